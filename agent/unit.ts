@@ -136,7 +136,7 @@ class UnitServer {
       const revision = poller.unit(this.#unit)?.revision;
       // Asking clears the fault at the controller.
       this.#fault = undefined;
-      const request = { unit: this.#unit, run: this.#run, charm };
+      const request = { unit: this.#unit, run: this.#run, charm, spans: true };
       const { hook, askAgainInMs } = await poller.withHeartbeat((heartbeat) =>
         controller.once('beginHook', { ...request, heartbeat }, this.#signal),
       );

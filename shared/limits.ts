@@ -49,7 +49,7 @@ export const LIMITS = {
   remoteUnits: 5000,
   /** All of the other side's data in one relation across models. Every hook's start reads it. */
   remoteBytes: 16 * MIB,
-  /** A unit's record names each unit that it is related to. The rest of the item is kept for its removal. */
+  /** A unit's record lists the units that it is related to, as spans. The rest of the item is kept for its removal. */
   unitRecordBytes: 320 * KIB,
   /** One revision as JSON, with its values in base64. Sealing adds a third. */
   secretBytes: 280 * KIB,

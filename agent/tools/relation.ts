@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RelationData, RelationSnapshot } from '../../shared/api/schemas/hook.ts';
 import { applicationName, applicationOf, unitName } from '../../shared/names.ts';
+import { unitsIn } from '../../shared/relation/spans.ts';
 import { quote } from '../../shared/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import type { BagAddress } from '../hook/writes.ts';
@@ -26,8 +27,9 @@ export const relationList: Tool = {
   options: OPTIONS,
   mostArguments: 0,
   run(context, call): string | string[] {
-    const relation = chooseRelation(context, call);
-    return call.flags.has('app') ? relation.remoteApplication : relation.members;
+    const { remoteApplication, members, memberSpans } = chooseRelation(context, call);
+    if (call.flags.has('app')) return remoteApplication;
+    return memberSpans ? unitsIn(memberSpans, remoteApplication) : members;
   },
 };
 

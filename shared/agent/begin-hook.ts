@@ -9,6 +9,7 @@ import { enterRelation } from '../relation/bags.ts';
 import { endsFor } from '../relation/ends.ts';
 import { relationsOf } from '../relation/relation.ts';
 import { readRemoteSide } from '../relation/remote-side.ts';
+import { fileSeen } from '../relation/seen-pages.ts';
 import { dueSecretHook, isMoot } from '../secret/hooks.ts';
 import { isOpen, unitRemoval } from '../teardown/lineage.ts';
 import { isForced } from '../teardown/removal.ts';
@@ -53,7 +54,7 @@ export async function beginHook(
       const resumes = unit.run?.id === request.run || unit.run?.requeued;
       if (!resumes && (await tidyUp(change, state, unit, address))) return undefined;
       if (lacksCharm(state, unit, request.charm)) return { askAgainInMs: SECOND };
-      return openRun(change, state, unit, request.run, address);
+      return openRun(change, state, unit, request, address);
     });
     if (reply) return reply;
   }
@@ -91,7 +92,7 @@ async function openRun(
   change: Change,
   state: ModelState,
   unit: Unit,
-  id: string,
+  { run: id, spans }: Parsed<'beginHook'>,
   address: string,
 ): Promise<Reply> {
   if (unit.failure && !unit.run) {
@@ -114,11 +115,12 @@ async function openRun(
   const isLast = due === update;
   const hook = withCurrentVersion(due, state, unit, sides);
   await enterIfCreated(change, state, unit, hook, address);
+  await fileSeen(change, state.model.uuid, unit);
   unit.run = { id, hook, startedAt: unit.run?.id === id ? unit.run.startedAt : change.now };
   saveUnit(change, state.model.uuid, unit);
   const message = `running ${hookName(hook)} hook`;
   const [snapshot] = await Promise.all([
-    takeSnapshot(change, state, unit, hook, address),
+    takeSnapshot(change, state, unit, { hook, address, spans }),
     isInRoutineRun(unit) ||
       recordStatus(change, state.model.uuid, unit.name, { type: 'juju-unit', status: 'executing', message }),
   ]);

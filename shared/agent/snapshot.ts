@@ -12,12 +12,13 @@ import { charmLogLevel, proxyVariables } from '../model/hook-options.ts';
 import type { ModelState } from '../model/state.ts';
 import { applicationOf } from '../names.ts';
 import { bagKey, containerOf } from '../relation/bags.ts';
+import { counterpartSpans, isCounterpart } from '../relation/counterparts.ts';
 import { endsFor, isPeer } from '../relation/ends.ts';
 import { declaredEgress, type Relation, relationsOf } from '../relation/relation.ts';
+import { countIn, unitsIn, withoutUnit, withUnits } from '../relation/spans.ts';
 import { secretSubject } from '../secret/hooks.ts';
 import { lastUsedBy, mountOf } from '../storage/disks.ts';
 import { unitRemoval } from '../teardown/lineage.ts';
-import { compareNames } from '../text/order.ts';
 import { type Hook, hookName, isAboutRelation, isAboutStorage } from '../unit/hook.ts';
 import type { Unit } from '../unit/unit.ts';
 
@@ -27,21 +28,28 @@ const INLINE_BYTES = 2_000_000;
 /** Past this many, the few that fit would save little for a hook that reads all, and burden every other. */
 const MOST_MEMBERS_INLINED = 2 * INLINE_BAGS;
 
-/** Without a hook, it is for a task. */
+interface Occasion {
+  /** None for a task. */
+  hook?: Hook;
+  address: string;
+  /** Whether the agent understands `memberSpans`. */
+  spans?: boolean | undefined;
+}
+
 export async function takeSnapshot(
   change: Change,
   state: ModelState,
   unit: Unit,
-  hook: Hook | undefined,
-  address: string,
+  occasion: Occasion,
 ): Promise<HookSnapshot> {
+  const { hook, address } = occasion;
   const { model } = state;
   const application = applicationOf(unit.name);
   const leader = isLeader(state, unit.name);
   const [applicationStatus, { description, values }, relations] = await Promise.all([
     leader ? change.get(applicationStatuses.key(model.uuid, application)) : undefined,
     readUnitCharm(change, model, unit),
-    snapshotRelations(change, state, unit, hook),
+    snapshotRelations(change, state, unit, occasion),
   ]);
   const config = effectiveConfig(description.options, values);
   return {
@@ -100,8 +108,9 @@ function mayRead(state: ModelState, unit: Unit, relation: Relation, owner: strin
   if (owner === unit.name || owner === remote.application) return true;
   if (owner === own.application) return isLeader(state, unit.name);
   if (!owner.startsWith(`${remote.application}/`)) return false;
-  const known = unit.relations[relation.id]?.seen[owner] !== undefined;
-  return relation.scope === 'global' || known || containerOf(state, unit).includes(owner);
+  if (relation.scope === 'global' || containerOf(state, unit).includes(owner)) return true;
+  const progress = unit.relations[relation.id];
+  return progress !== undefined && isCounterpart(progress, owner);
 }
 
 function subjectOf(state: ModelState, unit: Unit, hook: Hook): Partial<HookSnapshot> {
@@ -120,23 +129,27 @@ async function snapshotRelations(
   change: Change,
   state: ModelState,
   unit: Unit,
-  hook: Hook | undefined,
+  { hook, spans }: Occasion,
 ): Promise<RelationSnapshot[]> {
   const remoteUnit = hook && 'relation' in hook ? hook.remoteUnit : undefined;
   const entries = relationsOf(state, unit).flatMap((relation) => {
     const progress = unit.relations[relation.id];
     if (!progress) return [];
     const subject = isAboutRelation(hook, relation.id) ? remoteUnit : undefined;
-    const members = new Set(Object.keys(progress.seen));
-    if (subject && hook?.kind === 'departed') members.delete(subject);
-    else if (subject) members.add(subject);
+    const known = counterpartSpans(progress);
+    const members =
+      subject && hook?.kind === 'departed'
+        ? withoutUnit(known, subject)
+        : withUnits(known, subject ? [subject] : []);
+    const isBrief = spans && countIn(members) > MOST_MEMBERS_INLINED;
     const { own, remote } = endsFor(relation, unit.name);
     const snapshot: RelationSnapshot = {
       id: relation.id,
       endpoint: own.endpoint,
       peer: isPeer(relation),
       remoteApplication: remote.application,
-      members: [...members].sort(compareNames),
+      members: isBrief ? [] : unitsIn(members, remote.application),
+      memberSpans: isBrief ? members : undefined,
       bags: {},
       egress: declaredEgress(relation),
     };

@@ -13,6 +13,7 @@ import { saveUnit, type Unit } from '../unit/unit.ts';
 import type { Subject } from '../work/handlers.ts';
 import { endsFor, isPeer } from './ends.ts';
 import { declaredEgress, type Relation, type RelationEnd, relations } from './relation.ts';
+import { seenPages } from './seen-pages.ts';
 
 /** One unit's or one application's data in a relation. It stays readable for as long as the relation exists. */
 export interface Bag {
@@ -119,5 +120,7 @@ export async function discardBags(
   context: WorkerContext,
   { model, id }: Subject,
 ): Promise<number | undefined> {
-  return (await eraseBatch(context.store, bags.range(model, `${id}#`))) ? undefined : context.now();
+  const ranges = [bags, seenPages].map((collection) => collection.range(model, `${id}#`));
+  const emptied = await Promise.all(ranges.map((range) => eraseBatch(context.store, range)));
+  return emptied.includes(false) ? context.now() : undefined;
 }

@@ -1,18 +1,20 @@
 import type { Change } from '../controller/change.ts';
 import type { ModelState } from '../model/state.ts';
 import { applicationOf } from '../names.ts';
-import { compareNames } from '../text/order.ts';
 import type { RelationProgress, Unit } from '../unit/unit.ts';
 import { type Bag, bagKey, bags, containerOf } from './bags.ts';
+import { counterparts } from './counterparts.ts';
 import { endsFor } from './ends.ts';
 import type { Relation } from './relation.ts';
+import { readSeen, type Versions } from './seen-pages.ts';
+import { byNumber } from './spans.ts';
 
 /** Versions alone: all that is needed to tell which hook is due. */
 export interface RemoteSide {
   members: Map<string, number>;
   application: number;
-  /** Set when only these units were read. A hook is then due for one of them. */
-  among?: string[];
+  /** What the charm last saw of the units that were read. If those are not all, a hook is due for one of them. */
+  seen: Versions;
 }
 
 /** A side of up to this many bags is read whole for each hook. */
@@ -37,25 +39,29 @@ export async function readRemoteSide(
   const read = (owners: string[]): Promise<(Bag | undefined)[]> =>
     Promise.all(owners.map((owner) => change.get(bagKey(model, relation.id, owner))));
   const [shared] = await read([application]);
-  const sideOf = (found: (Bag | undefined)[]): RemoteSide => ({
+  const seat = { model, unit: unit.name, relation: relation.id, progress };
+  const sideOf = (found: (Bag | undefined)[], seen: Versions): RemoteSide => ({
+    seen,
     members: new Map(
       found.flatMap((bag) => (bag?.member && bag.owner !== unit.name ? [[bag.owner, bag.version]] : [])),
     ),
     application: shared?.version ?? 0,
   });
-  if (relation.scope === 'container')
-    return sideOf(await read(containerOf(state, unit).filter((name) => applicationOf(name) === application)));
+  if (relation.scope === 'container') {
+    const neighbours = containerOf(state, unit).filter((name) => applicationOf(name) === application);
+    return sideOf(await read(neighbours), await readSeen(change, seat, counterparts(progress)));
+  }
 
   const among = headOfBacklog(progress);
-  const part = { ...sideOf(await read(among)), among };
-  const due = among.findIndex((name) => hasNews(progress, part, name));
+  const part = sideOf(...(await Promise.all([read(among), readSeen(change, seat, among)])));
+  const due = among.findIndex((name) => hasNews(part, name));
   if (due >= 0) {
     progress.backlog = progress.backlog?.slice(due);
     return part;
   }
   const all = await change.list(bags.range(model, `${relation.id}#${application}/`));
-  const whole = sideOf(all);
-  progress.backlog = all.length > SMALL_SIDE ? backlogOf(progress, whole) : undefined;
+  const whole = sideOf(all, await readSeen(change, seat, counterparts(progress)));
+  progress.backlog = all.length > SMALL_SIDE ? backlogOf(whole) : undefined;
   return whole;
 }
 
@@ -63,16 +69,16 @@ export function headOfBacklog({ backlog = [] }: RelationProgress): string[] {
   return backlog.slice(0, READ_AHEAD);
 }
 
-function hasNews({ seen }: RelationProgress, { members }: RemoteSide, name: string): boolean {
+function hasNews({ seen, members }: RemoteSide, name: string): boolean {
   return seen[name] !== members.get(name);
 }
 
 /** In the order of their hooks: those that have left, those that have come, and those that have changed. */
-function backlogOf(progress: RelationProgress, side: RemoteSide): string[] | undefined {
+function backlogOf(side: RemoteSide): string[] | undefined {
   const rank = (name: string): number =>
-    !side.members.has(name) ? 0 : progress.seen[name] === undefined ? 1 : 2;
-  const names = [...new Set([...Object.keys(progress.seen), ...side.members.keys()])]
-    .filter((name) => hasNews(progress, side, name))
-    .sort((left, right) => rank(left) - rank(right) || compareNames(left, right));
+    !side.members.has(name) ? 0 : side.seen[name] === undefined ? 1 : 2;
+  const names = [...new Set([...Object.keys(side.seen), ...side.members.keys()])]
+    .filter((name) => hasNews(side, name))
+    .sort((left, right) => rank(left) - rank(right) || byNumber(left, right));
   return names.length > 1 ? names.slice(0, BACKLOG_LENGTH) : undefined;
 }

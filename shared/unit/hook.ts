@@ -1,3 +1,4 @@
+import { forgetCounterpart } from '../relation/counterparts.ts';
 import type { SecretHook } from '../secret/hooks.ts';
 import { storageNameOf } from '../storage/storage.ts';
 import { SECOND } from '../text/duration.ts';
@@ -98,6 +99,6 @@ function markRelationHookDone(
   if (!progress || kind === 'created') return;
   if (kind === 'broken') delete unit.relations[relation];
   else if (remoteUnit === undefined) progress.seenApplication = version;
-  else if (kind === 'departed') delete progress.seen[remoteUnit];
+  else if (kind === 'departed') forgetCounterpart(progress, remoteUnit);
   else progress.seen[remoteUnit] = version;
 }

@@ -4,9 +4,9 @@ import { applicationOf } from '../names.ts';
 import { endsFor } from '../relation/ends.ts';
 import { type Relation, relationsOf } from '../relation/relation.ts';
 import type { RemoteSide } from '../relation/remote-side.ts';
+import { byNumber } from '../relation/spans.ts';
 import { mountOf } from '../storage/disks.ts';
 import { isOpen, unitRemoval } from '../teardown/lineage.ts';
-import { compareNames } from '../text/order.ts';
 import type { Hook, RelationHook } from './hook.ts';
 import { detachingHooks, leavingHooks, owedChanged, teardownHooks } from './teardown-hooks.ts';
 import type { RelationProgress, Unit } from './unit.ts';
@@ -91,17 +91,12 @@ function relationHook(
 ): RelationHook | undefined {
   if (progress.kind === 'implicit') return undefined;
   if (!side) return leavingHooks(relation, progress)[0];
-  const { endpoint, seen } = progress;
-  const first = (names: string[]): string | undefined =>
-    names.reduce<string | undefined>(
-      (low, name) => (low && compareNames(low, name) < 0 ? low : name),
-      undefined,
-    );
+  const { endpoint } = progress;
+  const { seen } = side;
+  const first = (names: string[]): string | undefined => names.sort(byNumber)[0];
   const members = [...side.members.keys()];
 
-  const gone = first(
-    (side.among ?? Object.keys(seen)).filter((name) => name in seen && !side.members.has(name)),
-  );
+  const gone = first(Object.keys(seen).filter((name) => !side.members.has(name)));
   if (gone) return { kind: 'departed', relation, endpoint, remoteUnit: gone };
   if (side.application !== progress.seenApplication) {
     return { kind: 'changed', relation, endpoint, version: side.application };

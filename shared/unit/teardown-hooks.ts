@@ -1,4 +1,4 @@
-import { compareNames } from '../text/order.ts';
+import { counterparts } from '../relation/counterparts.ts';
 import { describeHook, type Hook, markDone, openHook, type RelationHook } from './hook.ts';
 import { JUST_JOINED, type RelationProgress, type Unit } from './unit.ts';
 
@@ -20,10 +20,11 @@ export function detachingHooks(unit: Unit, storage: string): Hook[] {
   return unit.storage[storage]?.attached ? [{ kind: 'storage-detaching', storage }] : [];
 }
 
-export function leavingHooks(relation: number, { kind, endpoint, seen }: RelationProgress): RelationHook[] {
-  const departures = Object.keys(seen)
-    .sort(compareNames)
-    .map((remoteUnit): RelationHook => ({ kind: 'departed', relation, endpoint, remoteUnit }));
+export function leavingHooks(relation: number, progress: RelationProgress): RelationHook[] {
+  const { kind, endpoint } = progress;
+  const departures = counterparts(progress).map(
+    (remoteUnit): RelationHook => ({ kind: 'departed', relation, endpoint, remoteUnit }),
+  );
   return kind === 'regular' ? [...departures, { kind: 'broken', relation, endpoint }] : departures;
 }
 

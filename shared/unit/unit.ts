@@ -2,6 +2,7 @@ import type { OpenedPort } from '../api/schemas/ports.ts';
 import type { Application } from '../application/application.ts';
 import type { Change } from '../controller/change.ts';
 import { type Model, notFound } from '../model/model.ts';
+import type { Span } from '../relation/spans.ts';
 import { ModelCollection } from '../store/collection.ts';
 import type { OpenTask } from '../task/task.ts';
 import type { Removal } from '../teardown/removal.ts';
@@ -21,8 +22,10 @@ export interface RelationProgress {
   endpoint: string;
   /** `peer` gets no `broken`, and `implicit`, the `juju-info` that every charm provides, gets no hooks at all. */
   kind: 'regular' | 'peer' | 'implicit';
-  /** The version of each remote unit's data that it last saw. */
+  /** The version of each remote unit's data that it last saw, unless that has been filed since. */
   seen: Record<string, number>;
+  /** In a large relation, further remote units, whose versions are in `seenPages`. */
+  filed?: { application: string; spans: Span[] } | undefined;
   seenApplication: number;
   /** In a large relation, the next remote units that it has yet to hear of. Only a hint. */
   backlog?: string[] | undefined;

@@ -174,6 +174,19 @@ test('relation-get fetches a missing bag once, and passes on a refusal', async (
   expect(machine.inputs('readRelationData').map(({ owner }) => owner)).toEqual(['store/1', 'app/1']);
 });
 
+test('relation-list names the members of a large relation, which come as spans', async () => {
+  const large = {
+    ...db,
+    members: [],
+    memberSpans: [
+      [0, 1],
+      [9, 10],
+    ],
+  };
+  const listed = await machine.output('relation-list', { ...hook, relations: [large] });
+  expect(listed).toBe('store/0\nstore/1\nstore/9\nstore/10\n');
+});
+
 test('a broken relation is not listed, but its name and data can still be read', async () => {
   const broken = { ...hook, name: 'db-relation-broken', remoteUnit: undefined };
   const script = 'relation-ids db; echo "$JUJU_REMOTE_APP"; relation-list --app; relation-get tier';

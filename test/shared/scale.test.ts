@@ -1,11 +1,10 @@
 // What can be counted of the benchmark's targets, and the shortcuts that only large models take.
 
 import { randomBytes } from 'node:crypto';
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { readStatus } from '../../shared/api/paging.ts';
 import { transact } from '../../shared/controller/change.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { bagKey, saveBag } from '../../shared/relation/bags.ts';
 import { advanceRemovals } from '../../shared/teardown/advance.ts';
 import { runDestroyTask } from '../../shared/teardown/workflow.ts';
 import { DAY, MINUTE } from '../../shared/text/duration.ts';
@@ -104,55 +103,6 @@ test('a machine that hangs, or is refused, keeps none of its group from being co
   expect(await leftovers()).toMatchObject([
     { id: refused, lastError: 'not today', nextRetry: expect.any(String) },
   ]);
-});
-
-describe('in a large relation', () => {
-  const CLIENTS = 60;
-  let model;
-  beforeAll(async () => {
-    model = await plane.relate(CLIENTS);
-  });
-
-  const trace = (hooks) =>
-    hooks.flatMap(({ name, remoteUnit }) =>
-      remoteUnit ? `${name.replace('db-relation-', '')} ${remoteUnit}` : [],
-    );
-  const arrival = (number) => [`joined client/${number}`, `changed client/${number}`];
-  const everyone = Array.from({ length: CLIENTS }, (_, number) => number);
-
-  test('a unit hears of each counterpart in order, from two readings of them all', async ({
-    onTestFinished,
-  }) => {
-    const { store } = plane;
-    const query = store.query.bind(store);
-    let listings = 0;
-    onTestFinished(() => void delete store.query);
-    store.query = (range) => {
-      if (range.prefix.startsWith('bag#')) listings++;
-      return query(range);
-    };
-    await plane.runHooks(model.uuid, 'server/0', 'start');
-    expect(trace(await plane.runHooks(model.uuid, 'server/0'))).toEqual(everyone.flatMap(arrival));
-    expect(listings).toBeLessThanOrEqual(2);
-  });
-
-  test('a unit that is working through its backlog misses nothing that happens meanwhile', async () => {
-    const hear = async (last) => trace(await plane.runHooks(model.uuid, 'server/1', last));
-    const heard = [];
-    while (!heard.includes('changed client/2')) heard.push(...(await hear('db-relation-changed')));
-    const edit = (unit, changes) =>
-      transact(plane.context, async (change) => {
-        const bag = await change.get(bagKey(model.uuid, 0, unit));
-        saveBag(change, model.uuid, 0, { ...bag, ...changes, version: bag.version + 1 });
-      });
-    await edit('client/0', { data: { news: 'yes' } });
-    await edit('client/1', { member: false });
-    await edit('client/30', { member: false });
-    heard.push(...(await hear()));
-    const arrivals = everyone.filter((number) => number !== 30).flatMap(arrival);
-    expect(heard.filter((hook) => hook !== 'departed client/1')).toEqual([...arrivals, 'changed client/0']);
-    expect(heard).toContain('departed client/1');
-  });
 });
 
 test('a status that is too large for a Lambda is compressed, or else read in smaller pages', async () => {

@@ -51,8 +51,14 @@ export const agentRoutes = {
       'open one. A hook that comes with `askAgainInMs` is the last one due: after it succeeds, wait as if ' +
       'there had been none. ' +
       '`charm` is the hash of the charm on disk: no hook starts while a poll would name another. ' +
-      '`heartbeat` renews the presence of a listening agent, as its poll would.',
-    input: z.strictObject({ ...inRun, charm: sha256.optional(), heartbeat: z.boolean().optional() }),
+      '`heartbeat` renews the presence of a listening agent, as its poll would. ' +
+      'With `spans`, the members of a large relation come as `memberSpans`.',
+    input: z.strictObject({
+      ...inRun,
+      charm: sha256.optional(),
+      heartbeat: z.boolean().optional(),
+      spans: z.boolean().optional(),
+    }),
     output: z.object({ hook: hookSnapshot.optional(), askAgainInMs: z.number().optional() }),
   },
   finishHook: {

@@ -64,6 +64,8 @@ export const relationSnapshot = z.object({
   remoteApplication: z.string(),
   /** What relation-list gives. */
   members: z.array(z.string()),
+  /** In place of `members`, if they are many and the agent asked for `spans`: the first and last number of each run. */
+  memberSpans: z.array(z.tuple([z.int(), z.int()])).optional(),
   /** Data by unit or application name. Whatever is missing here is read with `readRelationData`. */
   bags: z.record(z.string(), relationData),
   /** The subnets of `integrate --via`. */
