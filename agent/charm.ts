@@ -1,6 +1,6 @@
 import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ApiError } from '../shared/api/client.ts';
 import { CharmArchive } from '../shared/charm/archive.ts';
 import { messageOf } from '../shared/errors.ts';

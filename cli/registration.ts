@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { WispClient } from '../shared/api/client.ts';
 import { hashToken, newToken } from '../shared/api/token.ts';
 import { isLoopback } from '../shared/http.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 
 const NUMBER = '(?:0|[1-9][0-9]{0,8})';

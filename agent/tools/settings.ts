@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { textMap } from '../../shared/api/schemas/common.ts';
 import { YamlFile } from '../../shared/text/yaml.ts';
 import { parsePair, type ToolCall } from './tool.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf } from '../../shared/errors.ts';
 import { counted } from '../../shared/text/words.ts';
 import { describeIssue } from '../../shared/text/yaml.ts';

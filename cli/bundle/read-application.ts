@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { StorageRequest } from '../../shared/api/routes/application.ts';
 import { cidr } from '../../shared/api/schemas/exposure.ts';
 import { offerAccess } from '../../shared/api/schemas/offer.ts';

@@ -1,6 +1,6 @@
 // What applications and machines have in common.
 import { isAbsolute, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { annotations as annotationsSchema } from '../../shared/api/schemas/layout.ts';
 import { WispError } from '../../shared/errors.ts';
 import { constraintsText } from '../../shared/machine/constraints.ts';

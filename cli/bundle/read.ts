@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicationName, endpointReference, machineId } from '../../shared/names.ts';
 import { offerUrl } from '../offer/url.ts';
 import type { Bundle, BundleMachine } from './bundle.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { describeValue, YamlFile, type YamlPath } from '../../shared/text/yaml.ts';
 
 /** The bytes of a bundle or an overlay. */

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import pRetry, { AbortError } from 'p-retry';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { checkCharmhubUrl, DEFAULT_CHARMHUB_URL } from '../../shared/charm/charmhub-url.ts';
 import { downloadFile } from '../../shared/host/download.ts';
 import { networkFault, readResponse } from '../../shared/http.ts';

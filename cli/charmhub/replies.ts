@@ -1,5 +1,5 @@
 // The parts of Charmhub's v2 replies that Wisp reads.
-import { z } from 'zod';
+import * as z from 'zod';
 import { sha256 } from '../../shared/api/schemas/common.ts';
 import { charmRevision } from '../../shared/api/schemas/origin.ts';
 

@@ -1,5 +1,5 @@
 // Juju's clouds.yaml and credentials.yaml.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type NewCredential, newCloud } from '../../shared/api/schemas/cloud.ts';
 import { own } from '../../shared/collections.ts';
 import { credentialName, regionName } from '../../shared/names.ts';

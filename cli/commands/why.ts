@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Output } from '../../shared/api/routes/index.ts';
 import { type Entity, type EntityKind, entityKind } from '../../shared/api/schemas/removal.ts';
 import { hasCode } from '../../shared/errors.ts';

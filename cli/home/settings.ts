@@ -1,6 +1,6 @@
 import { chmod, mkdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { hasCode } from '../../shared/errors.ts';
 import { ensureFile } from '../../shared/host/files.ts';
 import { parseJson } from '../../shared/text/json.ts';

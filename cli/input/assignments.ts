@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isMapping } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
 import type { YamlFile, YamlPath } from '../../shared/text/yaml.ts';

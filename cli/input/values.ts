@@ -1,5 +1,5 @@
 // Parsers for arguments and flags. Whatever they refuse is a usage error.
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { StorageRequest } from '../../shared/api/routes/application.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { LIMITS } from '../../shared/limits.ts';

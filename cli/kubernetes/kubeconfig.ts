@@ -3,7 +3,7 @@ import type { RequestOptions } from 'node:https';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { Cluster } from '../../shared/cloud/kubernetes/cluster.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { ifMissing } from '../../shared/host/files.ts';

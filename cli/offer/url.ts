@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { applicationName, controllerName, endpointName, modelName, userName } from '../../shared/names.ts';
 import { UsageError } from '../errors.ts';
 import { valid } from '../input/values.ts';

@@ -1,5 +1,5 @@
 // An action's parameters as users give them: a YAML file, and `key.key=value` on the command line.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Values, withValueAt } from '../../shared/api/schemas/task.ts';
 import { isMapping, own } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatBase } from '../../shared/charm/platform.ts';
 import { groupBy } from '../../shared/collections.ts';
 import { formatBytes } from '../../shared/limits.ts';

@@ -1,6 +1,6 @@
 import { unescape as decodeSegment } from 'node:querystring';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { hasBody, IDEMPOTENCY_HEADER, type Route } from '../../shared/api/route.ts';
 import { isMapping } from '../../shared/collections.ts';
 import { messageOf, WispError } from '../../shared/errors.ts';

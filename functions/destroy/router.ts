@@ -1,5 +1,5 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DestroyContext } from '../../shared/controller/context.ts';
 import { DESTROY_TASKS, type DestroyDecision } from '../../shared/controller/wiring.ts';
 import { runDestroyTask } from '../../shared/teardown/workflow.ts';

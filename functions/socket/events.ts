@@ -1,5 +1,5 @@
 import type { APIGatewayAuthorizerResult } from 'aws-lambda';
-import { z } from 'zod';
+import * as z from 'zod';
 import { bearerOf, hashToken } from '../../shared/api/token.ts';
 import type { Context } from '../../shared/controller/context.ts';
 import { readOne } from '../../shared/store/reading.ts';

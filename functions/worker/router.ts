@@ -1,5 +1,5 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { WorkerContext } from '../../shared/controller/context.ts';
 import { WORKER_EVENTS } from '../../shared/controller/wiring.ts';
 import { handleTick } from '../../shared/remote/schedule.ts';

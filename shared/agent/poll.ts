@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Parsed } from '../api/routes/index.ts';
 import type { PolledUnit, PollReply } from '../api/schemas/hook.ts';
 import type { PolledTask } from '../api/schemas/task.ts';

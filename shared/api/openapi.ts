@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ERROR_STATUS } from '../errors.ts';
 import { WISP_VERSION } from '../version.ts';
 import { type Access, hasBody, IDEMPOTENCY_HEADER, pathFields, type Route } from './route.ts';

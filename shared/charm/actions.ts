@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { actionName, type CharmAction, executionGroup } from '../api/schemas/action.ts';
 import { textMap } from '../api/schemas/common.ts';
 import type { Values } from '../api/schemas/task.ts';

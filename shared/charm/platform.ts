@@ -1,6 +1,6 @@
 // What a charm asks of the system that runs it: its bases, and what it assumes of Juju.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { WispError } from '../errors.ts';
 import { baseName } from '../names.ts';
 import { listed } from '../text/words.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CharmDescription } from '../api/schemas/charm.ts';
 import {
   type CharmResource,

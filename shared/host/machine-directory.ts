@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { AgentConfig } from '../cloud/cloud.ts';
 import { parseJson } from '../text/json.ts';
 import { ensureFile } from './files.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { CloudType } from '../api/schemas/cloud.ts';
 import { messageOf, WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type SecretContent, secretContent, secretKey } from '../api/schemas/secret.ts';
 import { messageOf, WispError } from '../errors.ts';
 import { quote } from '../text/words.ts';

@@ -11,7 +11,7 @@ import {
   type Tags,
   visit,
 } from 'yaml';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf, WispError } from '../errors.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
 import { quote } from './words.ts';

@@ -2,7 +2,7 @@
 // Every transaction runs it, so it imports only the types of what they write.
 
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Holding } from '../cloud/manual/holdings.ts';
 import type { Resource } from '../cloud/resource.ts';
 import type { Relation } from '../relation/relation.ts';

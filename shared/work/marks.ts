@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Collection, type Key, type Range } from '../store/collection.ts';
 
 /** Names some work. It says where to look, never what to do: the handler reads that from the records. */

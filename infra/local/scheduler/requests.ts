@@ -1,6 +1,6 @@
 // The limits are those of Scheduler's API model.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../../../shared/text/json.ts';
 import { ServiceError, Unsupported } from '../service.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicationName, unitName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { empty, message, sha256 } from '../schemas/common.ts';

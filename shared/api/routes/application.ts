@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatBytes, LIMITS } from '../../limits.ts';
 import { constraintsText } from '../../machine/constraints.ts';
 import {

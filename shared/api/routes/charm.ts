@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicationName, baseName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { charmDescription, configValue } from '../schemas/charm.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { constraintsText } from '../../machine/constraints.ts';
 import { applicationName, cloudName, credentialName, machineId } from '../../names.ts';
 import type { Route } from '../route.ts';

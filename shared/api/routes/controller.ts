@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { userName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { empty, pageOf, paging, sha256, timestamp } from '../schemas/common.ts';

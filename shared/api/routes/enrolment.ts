@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Route } from '../route.ts';
 import { empty, sha256 } from '../schemas/common.ts';
 

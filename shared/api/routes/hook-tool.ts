@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Route } from '../route.ts';
 import { empty, textMap, timestamp } from '../schemas/common.ts';
 import { inRun } from '../schemas/hook.ts';

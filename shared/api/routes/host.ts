@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HOST } from '../../host/layout.ts';
 import { baseName } from '../../names.ts';
 import type { Route } from '../route.ts';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { agentRoutes } from './agent.ts';
 import { applicationRoutes } from './application.ts';
 import { charmRoutes } from './charm.ts';

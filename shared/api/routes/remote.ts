@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Route } from '../route.ts';
 import { empty } from '../schemas/common.ts';
 import { challenge, exchangeReply, relationExchange, relationKey } from '../schemas/remote.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicationName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { empty, inModel, message, pageOf, paging } from '../schemas/common.ts';

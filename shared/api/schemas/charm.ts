@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicationName, endpointName, storageName } from '../../names.ts';
 import { actionName, charmAction } from './action.ts';
 import { textMap } from './common.ts';

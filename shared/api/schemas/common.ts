@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { LIMITS } from '../../limits.ts';
 import { modelReference } from '../../names.ts';
 import { LONGEST_DURATION } from '../../text/duration.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const [ipv4, ipv6] = [z.cidrv4(), z.cidrv6()];
 

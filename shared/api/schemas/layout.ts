@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatBytes, jsonBytes, LIMITS } from '../../limits.ts';
 import { life, textMap } from './common.ts';
 import { exposedEndpoints } from './exposure.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { configValue } from './charm.ts';
 import { life, timestamp } from './common.ts';
 import { commandSet } from './removal.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { applicationName, controllerName, modelName, userName } from '../../names.ts';
 import { charmEndpoint } from './charm.ts';
 import { life, timestamp } from './common.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { jsonBytes, LIMITS } from '../../limits.ts';
 import { endpointName } from '../../names.ts';
 import { message, milliseconds } from './common.ts';

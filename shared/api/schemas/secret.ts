@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { formatBytes, jsonBytes, LIMITS } from '../../limits.ts';
 import { unitName } from '../../names.ts';
 import { message, timestamp } from './common.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { life, timestamp } from './common.ts';
 import { exposedEndpoints } from './exposure.ts';
 import { blocker } from './removal.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isMapping, own } from '../../collections.ts';
 import { formatBytes, jsonBytes, LIMITS } from '../../limits.ts';
 import { applicationName, unitName } from '../../names.ts';

@@ -5,7 +5,7 @@ import {
   RunInstancesCommand,
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { unless } from '../../aws/errors.ts';
 import { parseConstraints } from '../../machine/constraints.ts';
 import {

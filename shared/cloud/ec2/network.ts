@@ -1,5 +1,5 @@
 import { DescribeVpcsCommand } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { listed } from '../../text/words.ts';
 import { ProvisioningError, type ResourceDetails, type ResourceRef, type ResourceSpec } from '../cloud.ts';
 import { type Account, filter, tagOf } from './account.ts';

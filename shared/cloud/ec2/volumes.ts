@@ -7,7 +7,7 @@ import {
   type Volume,
   type VolumeAttachment,
 } from '@aws-sdk/client-ec2';
-import { z } from 'zod';
+import * as z from 'zod';
 import { unless } from '../../aws/errors.ts';
 import {
   NotReady,

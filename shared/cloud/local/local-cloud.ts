@@ -1,7 +1,7 @@
 import { readdir, readFile, realpath, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { ensureFile, exists, ifMissing, makePrivateDirectory, removeTree } from '../../host/files.ts';
 import { tryLock } from '../../host/lock.ts';
 import { writeAgentConfig } from '../../host/machine-directory.ts';

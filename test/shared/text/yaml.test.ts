@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { WispError } from '../../../shared/errors.ts';
 import { writeYaml } from '../../../shared/text/write-yaml.ts';
 import { YAML_BYTES, YamlFile } from '../../../shared/text/yaml.ts';
