@@ -20,7 +20,7 @@ import {
   updateSecret,
   wakeSecret,
 } from './edit.ts';
-import { readHolding, relationHolder, saveHolding, unitHolder } from './holding.ts';
+import { readHolding, relationHolder, saveHolding, unitHolder, wakeHolder } from './holding.ts';
 import { findSecret, latestOf, newSecret, type Secret, secretNotFound, secrets } from './secret.ts';
 import type { Vault } from './vault.ts';
 
@@ -125,5 +125,7 @@ async function track(change: Change, state: ModelState, unit: Unit, write: Track
   const seen = Math.max(before?.seen ?? 0, read ?? 0);
   holding.tracked[secret.id] = { key: secret.key, revision, seen, label: write.label ?? before?.label };
   saveHolding(change, model, holding);
+  // A hook may read more secrets than a transaction can guard, so they are checked again afterwards.
+  if (before?.key !== secret.key) wakeHolder(change, model, holding.holder);
   if (revision !== (before?.revision ?? latest)) wakeSecret(change, model, secret.key);
 }

@@ -6,8 +6,15 @@ import { relations } from '../relation/relation.ts';
 import { units } from '../unit/unit.ts';
 import type { Subject } from '../work/handlers.ts';
 import { saveSecret, wakeSecret } from './edit.ts';
-import { type Holder, type Holding, holdingKey, isSameHolder } from './holding.ts';
-import { isFull, wakeUnits } from './review.ts';
+import {
+  type Holder,
+  type Holding,
+  holdingKey,
+  isSameHolder,
+  saveHolding,
+  type Tracking,
+} from './holding.ts';
+import { isFull, mayTrack, wakeUnits } from './review.ts';
 import { deadlinesOf } from './schedule.ts';
 import { findSecret, findSecrets, ownerApplication } from './secret.ts';
 
@@ -19,7 +26,10 @@ export function tendHolder(context: WorkerContext, { model, id }: Subject): Prom
   return transact(context, async (change) => {
     const holding = await change.get(holdingKey(model, id));
     if (!holding) return undefined;
-    if (await exists(change, model, holding.holder)) return keepDeadlines(change, model, holding);
+    if (await exists(change, model, holding.holder)) {
+      await dropLostTracking(change, model, holding);
+      return keepDeadlines(change, model, holding);
+    }
     const done = await letGo(change, model, holding);
     if (done) change.delete(holdingKey(model, id));
     else change.put(holdingKey(model, id), holding);
@@ -38,6 +48,17 @@ async function exists(change: Change, model: string, { kind, name, life }: Holde
     case 'relation':
       return (await change.get(relations.key(model, name))) !== undefined;
   }
+}
+
+/** A hook may commit its first reading of a secret just after that secret's review found no such reader. */
+async function dropLostTracking(change: Change, model: string, holding: Holding): Promise<void> {
+  const dropIfLost = async ([id, { key }]: [string, Tracking]): Promise<void> => {
+    const secret = await findSecret(change, model, key);
+    if (secret && mayTrack(holding.holder.name, secret)) return;
+    delete holding.tracked[id];
+    saveHolding(change, model, holding);
+  };
+  await Promise.all(Object.entries(holding.tracked).map(dropIfLost));
 }
 
 async function keepDeadlines(change: Change, model: string, { owned }: Holding): Promise<number | undefined> {

@@ -2,6 +2,7 @@ import { applications } from '../application/application.ts';
 import { own } from '../collections.ts';
 import { type Change, transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
+import { applicationOf } from '../names.ts';
 import { eraseBatch, readOne } from '../store/reading.ts';
 import { MAX_WRITES } from '../store/store.ts';
 import { units } from '../unit/unit.ts';
@@ -63,20 +64,23 @@ async function dropGrantsToGoneUnits(change: Change, model: string, secret: Secr
   }
 }
 
+export function mayTrack(unit: string, { removed, owner, grants }: Secret): boolean {
+  const owns = owner.kind !== 'relation' && [unit, applicationOf(unit)].includes(owner.name);
+  return !removed && (owns || grants.some((grant) => isGrantTo(unit, grant)));
+}
+
 type Trackers = Map<string, Tracking[]>;
 
 /** Makes the units that lost access forget the secret, and gives the rest by application. */
 async function keepTrackers(change: Change, model: string, secret: Secret): Promise<Trackers | undefined> {
   const trackers: Trackers = new Map();
-  const { owner, grants } = secret;
+  const { grants } = secret;
   for (const application of secret.audience) {
     const kept: Tracking[] = [];
     for (const holding of await change.list(unitHoldings(model, application))) {
       const tracking = holding.tracked[secret.id];
       if (tracking?.key !== secret.key) continue;
-      const unit = holding.holder.name;
-      const owns = owner.kind !== 'relation' && [unit, application].includes(owner.name);
-      if (!secret.removed && (owns || grants.some((grant) => isGrantTo(unit, grant)))) {
+      if (mayTrack(holding.holder.name, secret)) {
         kept.push(tracking);
       } else {
         if (isFull(change)) return undefined;

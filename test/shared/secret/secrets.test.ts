@@ -218,6 +218,33 @@ describe("a charm's secret", () => {
     expect(await secretHooks(model)).toEqual(['db/1 secret-remove 1', 'db/1 secret-remove 2']);
   });
 
+  test.for(['secret-remove', 'secret-revoke --relation 0'])(
+    'is forgotten by a unit whose first reading commits just after %s',
+    async (command, { onTestFinished }) => {
+      const uri = await shared('key=value');
+      const { store } = plane.context;
+      const write = store.write.bind(store);
+      const isTracked = () =>
+        store.records().some(({ value }) => value.tracked?.[idOf(uri)] && value.holder.name === 'web/0');
+      const isReviewed = () =>
+        !store.records().some(({ pk, sk }) => pk === 'work' && sk.includes('#secret#'));
+      onTestFinished(() => void delete store.write);
+      let raced = false;
+      store.write = async (writes) => {
+        if (!writes.some(({ key }) => key.sk.startsWith('secret-holding#unit:web/0'))) return write(writes);
+        delete store.write;
+        await run('db/0', `${command} ${uri}`);
+        await until(() => expect(isReviewed()).toBe(true));
+        await write(writes);
+        raced = isTracked();
+      };
+      expect(await run('web/0', `secret-get ${uri} key`)).toBe('value');
+      expect(raced).toBe(true);
+      await until(() => expect(isTracked()).toBe(false));
+      await run('db/0', `secret-remove ${uri}`);
+    },
+  );
+
   test('is rotated and expires on time, with reminders until its owner acts', async () => {
     const uri = await run('db/0', 'secret-add --label timed --rotate hourly --expire 90m pass=one');
     await run('db/1', 'secret-add --owner unit --rotate yearly --expire 8760h pass=one');
