@@ -44,7 +44,11 @@ export async function transact<Result>(
 ): Promise<Result> {
   const { result, work, subjects } = await retryConflicts(async () => {
     const change = new Change(context);
-    const result = await decide(change);
+    const result = await decide(change).catch(async (error: unknown) => {
+      // Reads can straddle another commit, such as that of this request's twin, and show a state that never was.
+      if (error instanceof WispError && error.code !== 'busy') await change.confirmReads();
+      throw error;
+    });
     const subjects = audienceOf(await change.commit(), change.actor);
     return { result, work: change.dueWork, subjects };
   });

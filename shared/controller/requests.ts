@@ -27,14 +27,8 @@ export function transactOnce<Result>(
       throw new WispError('invalid-request', 'this idempotency key was used for another request', hint);
     }
     if (earlier) return earlier.result as Result;
-    try {
-      const result = await decide(change);
-      change.put(record, { fingerprint, at: change.now, result });
-      return result;
-    } catch (error) {
-      // A twin of this request may have committed meanwhile, and be the very reason for the refusal.
-      if (error instanceof WispError) await change.confirmUnchanged([record]);
-      throw error;
-    }
+    const result = await decide(change);
+    change.put(record, { fingerprint, at: change.now, result });
+    return result;
   });
 }

@@ -104,6 +104,12 @@ export class Transaction {
     if (keys.some((key) => current.get(keyText(key)) !== this.versionOf(key))) throw new ConflictError();
   }
 
+  /** `confirmUnchanged` for all that has been read. */
+  async confirmReads(): Promise<void> {
+    const read = [...this.#slots.values()].filter(({ stored }) => stored !== 'unread');
+    await this.confirmUnchanged(read.map(({ key }) => key));
+  }
+
   /** How many items a commit would name, at most. */
   get size(): number {
     return this.#touched.size;

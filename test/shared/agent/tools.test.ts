@@ -209,6 +209,29 @@ describe('trust', () => {
     agent.token = token;
   }
 
+  test('a machine is not refused its enrolment because a copy of its request commits meanwhile', async ({
+    onTestFinished,
+  }) => {
+    const model = await plane.addModel({}, 'twins', { cloud: 'own', credential: 'ci' });
+    await model.deploy('app', SERVER);
+    const token = newToken();
+    const client = plane.clientFor(plane.cloud.agentOf(model.uuid, '0').token);
+    const send = () => client.call('enrol', { tokenHash: hashToken(token) });
+    const { store } = plane.context;
+    const get = store.get.bind(store);
+    const twins = [];
+    onTestFinished(() => void delete store.get);
+    store.get = async (keys) => {
+      if (keys.some(({ sk }) => sk === hashToken(token))) {
+        delete store.get;
+        twins.push(await send());
+      }
+      return get(keys);
+    };
+    expect([await send(), ...twins]).toEqual([{}, {}]);
+    expect((await plane.clientFor(token).call('poll', {})).state).toBe('active');
+  });
+
   test('is granted only by a controller admin, and lets credential-get read the credential until it is removed', async () => {
     const model = await plane.addModel({}, 'trusting', { cloud: 'own', credential: 'ci' });
     await model.deploy('app', SERVER);
