@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Logger } from '@aws-lambda-powertools/logger';
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { EventBus } from '../shared/aws/event-bus.ts';
+import { tableClient } from '../shared/aws/table-client.ts';
 import { builtInClouds } from '../shared/cloud/directory.ts';
 import type { Blobs, Context, DestroyContext, KeyedContext } from '../shared/controller/context.ts';
 import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/controller/settings.ts';
@@ -19,8 +19,8 @@ export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
 /** What every function has. */
 export function coreContext(serviceName: string): Context {
   return {
-    store: new DynamoStore(new DynamoDBClient({ cacheMiddleware: true }), variable('table')),
-    bus: new EventBus(new EventBridgeClient({}), variable('bus')),
+    store: new DynamoStore(tableClient(), variable('table')),
+    bus: new EventBus(new EventBridgeClient({ cacheMiddleware: true }), variable('bus')),
     settings: resolveSettings(process.env),
     log: new Logger({ serviceName }),
     now: Date.now,

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type AttributeValue,
@@ -123,7 +124,10 @@ export class DynamoStore implements Store {
     const lone = actions.length === 1 ? actions[0] : undefined;
     if (lone?.Put) return this.#client.send(new PutItemCommand(lone.Put));
     if (lone?.Delete) return this.#client.send(new DeleteItemCommand(lone.Delete));
-    return this.#client.send(new TransactWriteItemsCommand({ TransactItems: actions }));
+    // With the token, the SDK's retry after a lost reply is not taken for a conflict.
+    return this.#client.send(
+      new TransactWriteItemsCommand({ TransactItems: actions, ClientRequestToken: randomUUID() }),
+    );
   }
 
   #toAction(write: Write): TransactWriteItem {

@@ -2,6 +2,7 @@ import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, describe } from 'vitest';
 import { readBuiltTemplate } from '../../infra/local/stack.ts';
 import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
+import { tableClient } from '../../shared/aws/table-client.ts';
 import { storeContract } from '../shared/store/contract.ts';
 import { startMotoAccount } from '../support/moto-account.ts';
 
@@ -18,6 +19,6 @@ describe('the store on moto', () => {
     await client.send(
       new CreateTableCommand({ TableName: 'wisp', KeySchema, AttributeDefinitions, BillingMode }),
     );
-    return new DynamoStore(client, 'wisp');
+    return new DynamoStore(tableClient(account.clientConfig), 'wisp');
   });
 });
