@@ -1,50 +1,46 @@
-// Parsing the same few conditions for each member was a third of a transaction's time.
+// Validating the same few kinds of write, member by member, was most of a transaction's time.
 
-import type { Delete } from '@aws-sdk/client-dynamodb';
+import type { Delete, Put } from '@aws-sdk/client-dynamodb';
+import db from 'dynalite/db/index.js';
+import type { Item } from './storage.ts';
 
-type Conditional = Pick<
-  Delete,
-  'ConditionExpression' | 'ExpressionAttributeNames' | 'ExpressionAttributeValues'
->;
+type Request = Partial<Put & Delete>;
 
-/** dynalite's tree holds the very objects that are the request's values. */
-interface Parsed extends Conditional {
-  _condition?: unknown;
-}
+/** The tree of its condition holds the very objects that are its values. */
+type Parsed = Pick<Request, 'ExpressionAttributeValues'>;
+
+export type Condition = (existing: Item | undefined) => boolean;
 
 const KEPT = 100;
 const known = new Map<string, Parsed>();
 
-/** Gives what `parse` would. A condition that was valid with other strings as its values is not parsed again. */
-export function parseConditional(request: Conditional, parse: (request: object) => Parsed): object {
-  const {
-    ConditionExpression,
-    ExpressionAttributeNames,
-    ExpressionAttributeValues: values,
-    ...rest
-  } = request;
-  const isPlain = Object.values(values ?? {}).every((value) => typeof value?.S === 'string');
-  if (!ConditionExpression || !isPlain) return parse(request);
-  const shape = JSON.stringify([
-    ConditionExpression,
-    ExpressionAttributeNames,
-    values && Object.keys(values),
-  ]);
-  const earlier = known.get(shape);
-  if (!earlier) {
-    const parsed = parse(request);
-    if (known.size < KEPT) known.set(shape, parsed);
-    return parsed;
+/** `parse` validates the request. It is skipped for one that differs from an earlier one only in plain values. */
+export function conditionOf(request: Request, parse: () => Parsed): Condition {
+  const { Item, Key, ExpressionAttributeValues: values, ...rest } = request;
+  if (!isPlain(Item) || !isPlain(Key) || !Object.values(values ?? {}).every(isText)) {
+    const parsed = parse();
+    return (existing) => !db.checkConditional(parsed, existing);
   }
-  const swaps = new Map<unknown, unknown>(
-    Object.entries(earlier.ExpressionAttributeValues ?? {}).map(([name, value]) => [value, values?.[name]]),
-  );
-  return { ...parse(rest), _condition: swapped(earlier._condition, swaps) };
+  const shape = JSON.stringify([rest, !Item, !Key, values && Object.keys(values)]);
+  const parsed = known.get(shape) ?? parse();
+  if (known.size < KEPT) known.set(shape, parsed);
+  return (existing) => {
+    for (const name in values) Object.assign(parsed.ExpressionAttributeValues?.[name] ?? {}, values[name]);
+    return !db.checkConditional(parsed, existing);
+  };
 }
 
-function swapped(node: unknown, swaps: Map<unknown, unknown>): unknown {
-  if (swaps.has(node)) return swaps.get(node);
-  if (Array.isArray(node)) return node.map((child) => swapped(child, swaps));
-  if (typeof node !== 'object' || node === null) return node;
-  return Object.fromEntries(Object.entries(node).map(([name, child]) => [name, swapped(child, swaps)]));
+/** Text and small whole numbers are valid wherever they stand, but in a key, which the caller checks. */
+function isPlain(item: Item | undefined): boolean {
+  return Object.values(item ?? {}).every((value) => isText(value) || isWholeNumber(value));
+}
+
+function isText(value: Item[string]): boolean {
+  return typeof value?.S === 'string' && Object.keys(value).length === 1;
+}
+
+function isWholeNumber(value: Item[string]): boolean {
+  return (
+    typeof value?.N === 'string' && /^(?:0|[1-9]\d{0,14})$/.test(value.N) && Object.keys(value).length === 1
+  );
 }

@@ -4,7 +4,8 @@ declare module 'dynalite/db/index.js' {
   const db: {
     validateItem(item: object, table: object): Error | undefined;
     validateKey(key: object, table: object): Error | undefined;
-    createKey(item: object, table: object): string;
+    createKey(item: object, table: object, keySchema?: object[]): string;
+    toRangeStr(value: object): string;
     checkConditional(request: object, existing: object | undefined): Error | null | undefined;
     itemSize(item: object, compress?: boolean, addMetaSize?: boolean, rangeKey?: string): number;
   };

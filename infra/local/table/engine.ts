@@ -1,8 +1,6 @@
 // dynalite's validation, expressions and operations, without its HTTP server.
 
 import { promisify } from 'node:util';
-import batchGetItem from 'dynalite/actions/batchGetItem.js';
-import batchWriteItem from 'dynalite/actions/batchWriteItem.js';
 import getItem from 'dynalite/actions/getItem.js';
 import query from 'dynalite/actions/query.js';
 import batchGetItemRules from 'dynalite/validations/batchGetItem.js';
@@ -24,10 +22,8 @@ const RULES = {
   Query: queryRules,
 };
 
-/** A single put or delete is not here, as it commits like a transaction. */
+/** Writes and batches are only validated by dynalite. */
 const OPERATIONS = {
-  BatchGetItem: promisify(batchGetItem),
-  BatchWriteItem: promisify(batchWriteItem),
   GetItem: promisify(getItem),
   Query: promisify(query),
 };

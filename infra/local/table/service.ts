@@ -11,8 +11,9 @@ import type {
 } from '@aws-sdk/client-dynamodb';
 import pLimit from 'p-limit';
 import { type Needs, type Service, ServiceError } from '../service.ts';
-import { type EngineOperation, run } from './engine.ts';
-import { checkedItemBytes, type Storage } from './storage.ts';
+import { getBatch, parseWrites } from './batch.ts';
+import { run } from './engine.ts';
+import type { Storage } from './storage.ts';
 import {
   CONDITION_FAILED,
   CONFLICT,
@@ -34,7 +35,7 @@ export function tableService(storage: Storage, faults: TableFaults): Service {
   // Readers need no turn: a query reads a snapshot, and a transaction is one write.
   const inTurn = pLimit(1);
 
-  function declare(needs: Needs, operation: EngineOperation, tables: (string | undefined)[]): void {
+  function declare(needs: Needs, operation: string, tables: (string | undefined)[]): void {
     for (const name of tables) needs(`dynamodb:${operation}`, storage.table(name).arn);
   }
 
@@ -60,9 +61,9 @@ export function tableService(storage: Storage, faults: TableFaults): Service {
       declare(needs, 'GetItem', [input.TableName]);
       return run(storage, 'GetItem', input);
     },
-    BatchGetItem(input: BatchGetItemInput, needs: Needs): Promise<object> {
+    async BatchGetItem(input: BatchGetItemInput, needs: Needs): Promise<object> {
       declare(needs, 'BatchGetItem', Object.keys(input.RequestItems ?? {}));
-      return run(storage, 'BatchGetItem', input);
+      return getBatch(storage, input);
     },
     Query(input: QueryInput, needs: Needs): Promise<object> {
       declare(needs, 'Query', [input.TableName]);
@@ -72,12 +73,11 @@ export function tableService(storage: Storage, faults: TableFaults): Service {
     },
     PutItem: (input: PutItemInput, needs: Needs) => writeOne({ Put: input }, input, needs),
     DeleteItem: (input: DeleteItemInput, needs: Needs) => writeOne({ Delete: input }, input, needs),
-    BatchWriteItem(input: BatchWriteItemInput, needs: Needs): Promise<object> {
+    async BatchWriteItem(input: BatchWriteItemInput, needs: Needs): Promise<object> {
       declare(needs, 'BatchWriteItem', Object.keys(input.RequestItems ?? {}));
-      for (const { PutRequest } of Object.values(input.RequestItems ?? {}).flat()) {
-        if (PutRequest?.Item) checkedItemBytes(PutRequest.Item);
-      }
-      return inTurn(() => run<object>(storage, 'BatchWriteItem', input));
+      const writes = parseWrites(storage, input);
+      await inTurn(() => storage.writeAtomically(writes));
+      return { UnprocessedItems: {} };
     },
     async TransactWriteItems({ TransactItems = [] }: TransactWriteItemsInput, needs: Needs): Promise<object> {
       const members = parseTransaction(storage, TransactItems, needs);

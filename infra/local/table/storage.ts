@@ -77,10 +77,6 @@ export class Storage {
           Promise.resolve().then(() => table.items.getSync(key)),
           done,
         ),
-      put: (key: string, item: Item, done: Callback) => settle(table.items.put(key, item), done),
-      del: (key: string, done: Callback) => settle(table.items.del(key), done),
-      // Writers already take turns.
-      lock: (_key: string, work: (release: (done: Callback) => Callback) => void) => work((done) => done),
       createValueStream: (range: object) => Readable.from(onePage(table, range)),
     };
   }
@@ -107,10 +103,26 @@ async function* onePage({ items, description }: StoredTable, range: object): Asy
   }
 }
 
+const PARTITIONS_KEPT = 1000;
+const partitionPrefixes = new Map<string, string>();
+
+/** dynalite's key for an item, without its hashing the same partition for each one. */
+export function storedKey({ description }: StoredTable, item: Item): string {
+  const [hash, range] = description.KeySchema;
+  const partition = hash && item[hash.AttributeName]?.S;
+  const sort = range && item[range.AttributeName];
+  if (!partition || !sort) return db.createKey(item, description);
+  if (partitionPrefixes.size >= PARTITIONS_KEPT) partitionPrefixes.clear();
+  const prefix = partitionPrefixes.get(partition) ?? db.createKey(item, description, [hash]);
+  partitionPrefixes.set(partition, prefix);
+  return `${prefix}${db.toRangeStr(sort)}/`;
+}
+
 /** dynalite measures text in UTF-16 units, where DynamoDB counts UTF-8 bytes. */
 export function checkedItemBytes(item: Item): number {
-  const json = JSON.stringify(item);
-  const bytes = db.itemSize(item) + Buffer.byteLength(json) - json.length;
+  const texts = Object.values(item).map((value) => value?.S ?? JSON.stringify(value));
+  const text = texts.join('') + Object.keys(item).join('');
+  const bytes = db.itemSize(item) + Buffer.byteLength(text) - text.length;
   if (bytes > MAX_ITEM_BYTES) {
     throw new ServiceError('ValidationException', 'Item size has exceeded the maximum allowed size');
   }

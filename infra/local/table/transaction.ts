@@ -1,9 +1,9 @@
 import type { CancellationReason, TransactWriteItem } from '@aws-sdk/client-dynamodb';
-import db from 'dynalite/db/index.js';
 import { type Needs, ServiceError, Unsupported } from '../service.ts';
-import { parseConditional } from './conditions.ts';
-import { parse, translate } from './engine.ts';
-import { checkedItemBytes, type Item, type Storage, type StoredTable } from './storage.ts';
+import { type Condition, conditionOf } from './conditions.ts';
+import { parse } from './engine.ts';
+import type { Storage } from './storage.ts';
+import { areDistinct, invalid, type Target, targetOf } from './target.ts';
 
 const MAX_MEMBERS = 100;
 const MAX_BYTES = 4 * 1024 * 1024;
@@ -12,14 +12,9 @@ export const CONDITION_FAILED = 'The conditional request failed';
 export const CONFLICT = 'Transaction is ongoing for the item';
 
 /** One validated write or check. */
-export interface Member {
+export interface Member extends Target {
   action: 'PutItem' | 'DeleteItem' | 'ConditionCheckItem';
-  table: StoredTable;
-  key: string;
-  /** What a put stores. */
-  item: Item | undefined;
-  bytes: number;
-  parsed: object;
+  holds: Condition;
   wantsItemOnFailure: boolean;
 }
 
@@ -36,22 +31,10 @@ export function parseMember(storage: Storage, member: TransactWriteItem, needs: 
   const table = storage.table(request.TableName);
   needs(`dynamodb:${action}`, table.arn);
   // A check has the shape of a delete.
-  const parsed = parseConditional(request, (input) =>
-    parse(storage, member.Put ? 'PutItem' : 'DeleteItem', input),
-  );
-  const item = member.Put?.Item;
-  const keyed = item ?? (member.Delete ?? member.ConditionCheck)?.Key ?? {};
-  const fault = item ? db.validateItem(item, table.description) : db.validateKey(keyed, table.description);
-  if (fault) throw translate(fault);
-  return {
-    action,
-    table,
-    key: db.createKey(keyed, table.description),
-    item,
-    bytes: checkedItemBytes(keyed),
-    parsed,
-    wantsItemOnFailure: request.ReturnValuesOnConditionCheckFailure === 'ALL_OLD',
-  };
+  const holds = conditionOf(request, () => parse(storage, member.Put ? 'PutItem' : 'DeleteItem', request));
+  const target = targetOf(table, member.Put?.Item, (member.Delete ?? member.ConditionCheck)?.Key);
+  const wantsItemOnFailure = request.ReturnValuesOnConditionCheckFailure === 'ALL_OLD';
+  return Object.assign(target, { action, holds, wantsItemOnFailure } as const);
 }
 
 export function parseTransaction(storage: Storage, items: TransactWriteItem[], needs: Needs): Member[] {
@@ -59,7 +42,7 @@ export function parseTransaction(storage: Storage, items: TransactWriteItem[], n
     throw invalid(`TransactItems must have between 1 and ${MAX_MEMBERS} members, not ${items.length}`);
   }
   const members = items.map((item) => parseMember(storage, item, needs));
-  if (new Set(members.map(({ table, key }) => table.arn + key)).size < members.length) {
+  if (!areDistinct(members)) {
     throw invalid('Transaction request cannot include multiple operations on one item');
   }
   if (members.reduce((sum, { bytes }) => sum + bytes, 0) > MAX_BYTES) {
@@ -78,7 +61,7 @@ export async function commit(storage: Storage, members: Member[]): Promise<Cance
 
 function judge(member: Member): CancellationReason {
   const existing = member.table.items.getSync(member.key);
-  if (!db.checkConditional(member.parsed, existing)) return { Code: 'None' };
+  if (member.holds(existing)) return { Code: 'None' };
   const Item = member.wantsItemOnFailure ? existing : undefined;
   return { Code: 'ConditionalCheckFailed', Message: CONDITION_FAILED, Item };
 }
@@ -91,8 +74,4 @@ export function cancelled(reasons: CancellationReason[]): ServiceError {
     400,
     { CancellationReasons: reasons },
   );
-}
-
-function invalid(message: string): ServiceError {
-  return new ServiceError('ValidationException', message);
 }
