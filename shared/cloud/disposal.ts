@@ -6,6 +6,7 @@ import { type Change, transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
 import { messageOf } from '../errors.ts';
 import { decode } from '../store/collection.ts';
+import { EarlierReading } from '../store/earlier-reading.ts';
 import { readOne } from '../store/reading.ts';
 import { SECOND } from '../text/duration.ts';
 import { listed } from '../text/words.ts';
@@ -67,6 +68,7 @@ export class Disposals {
 /** A slow or failing resource holds up no other: it is recorded alone, and tried again by work of its own. */
 export async function disposeGroup(context: WorkerContext, { model, id }: Subject): Promise<undefined> {
   const items = await context.store.get(id.split(',').map((each) => resources.key(model, each)));
+  const reading = new EarlierReading(items);
   const tries = items
     .map((item) => decode<Resource>(item))
     .filter(({ goal, attempts }) => goal !== 'create' && attempts === 0)
@@ -76,9 +78,10 @@ export async function disposeGroup(context: WorkerContext, { model, id }: Subjec
   await Promise.all([
     recordOutcomes(
       context,
+      reading,
       quick.flatMap((outcome) => outcome ?? []),
     ),
-    ...slow.map(async (outcome) => recordOutcomes(context, [await outcome])),
+    ...slow.map(async (outcome) => recordOutcomes(context, reading, [await outcome])),
   ]);
 }
 
@@ -91,9 +94,11 @@ function within<Value>(milliseconds: number, promises: Promise<Value>[]): Promis
   return Promise.all(promises.map((each) => Promise.race([each, late]))).finally(() => clearTimeout(timer));
 }
 
-function recordOutcomes(context: WorkerContext, outcomes: Outcome[]): Promise<void> {
+function recordOutcomes(context: WorkerContext, reading: EarlierReading, outcomes: Outcome[]): Promise<void> {
   return transact(context, async (change) => {
-    await change.prefetch(outcomes.map(({ resource }) => resources.key(resource.modelUuid, resource.id)));
+    const keys = outcomes.map(({ resource }) => resources.key(resource.modelUuid, resource.id));
+    reading.lend(change, keys);
+    await change.prefetch(keys);
     for (const { resource, setback } of outcomes) {
       const dueAt = await (setback ? recordAttempt(change, resource, setback) : recordGone(change, resource));
       if (dueAt !== undefined) change.wake({ kind: 'resource', model: resource.modelUuid, id: resource.id });

@@ -62,9 +62,13 @@ export async function loadModelState(store: Store, model: Model): Promise<ModelS
 }
 
 /** For planning removals, which never asks whether an agent is there. It keeps the same order. */
-export async function loadWithoutHeartbeats(store: Store, model: Model): Promise<ModelState> {
+export async function loadForPlanning(
+  store: Store,
+  model: Model,
+): Promise<{ state: ModelState; items: Item[] }> {
   const entities = await readItems(store, partitionOf('model', model.uuid));
-  return stateOf(model, entities, [], await readItems(store, resources.range(model.uuid)));
+  const cloud = await readItems(store, resources.range(model.uuid));
+  return { state: stateOf(model, entities, [], cloud), items: entities.concat(cloud) };
 }
 
 function stateOf(model: Model, entities: Item[], heartbeats: Item[], cloud: Item[]): ModelState {

@@ -53,6 +53,11 @@ export class Transaction {
     await Promise.all(keys.map((key) => this.get(key)));
   }
 
+  /** Takes an item, or its absence, as if it had just been read. */
+  assume(key: ItemKey, item: Item | undefined): void {
+    this.#remember(key, item);
+  }
+
   /** Lists what is stored, so it misses what this transaction has added. */
   async list<Value>(range: Range<Value>): Promise<Value[]> {
     const items = await readItems(this.#store, range);

@@ -2,16 +2,17 @@ import { transact } from '../controller/change.ts';
 import type { Context, WorkerContext } from '../controller/context.ts';
 import { WispError } from '../errors.ts';
 import { isRemoved, models } from '../model/model.ts';
-import { isEmpty, loadWithoutHeartbeats, type ModelState } from '../model/state.ts';
+import { isEmpty, loadForPlanning, type ModelState } from '../model/state.ts';
+import { EarlierReading } from '../store/earlier-reading.ts';
 import { readOne } from '../store/reading.ts';
 import { SECOND } from '../text/duration.ts';
 import type { Subject } from '../work/handlers.ts';
-import { isPastForcedDeadline, startAttempt } from './destroy.ts';
+import { forcedDeadline, isPastForcedDeadline, startAttempt } from './destroy.ts';
 import { nextDeadline, planRemovals, RELIES_ON_EARLIER_STEPS, type Step } from './plan.ts';
-import { applySteps } from './steps.ts';
+import { applySteps, type Basis } from './steps.ts';
 
 /** Well inside a function's timeout. What is left is done by the next run. */
-const TIME_BUDGET = 10 * SECOND;
+const TIME_BUDGET = 20 * SECOND;
 const STEPS_PER_BATCH = 60;
 
 export interface Advance {
@@ -27,7 +28,7 @@ export async function advanceRemovals(context: Context, uuid: string): Promise<A
   for (;;) {
     const model = await readOne(context.store, models.key(uuid));
     if (!model) return undefined;
-    const state = await loadWithoutHeartbeats(context.store, model);
+    const { state, items } = await loadForPlanning(context.store, model);
     const now = context.now();
     // Counted from here, or a model that is slow to read would never get to a step.
     stopAt ??= now + TIME_BUDGET;
@@ -35,18 +36,19 @@ export async function advanceRemovals(context: Context, uuid: string): Promise<A
     if (isPastForcedDeadline(model, now) && !isRemoved(model)) return { state, dueAt: undefined };
     const steps = planRemovals(state, now);
     if (steps.length === 0) return { state, dueAt: nextDeadline(state, now) };
-    await takeSteps(context, state, steps, stopAt);
+    const pauseAt = isRemoved(model) ? stopAt : Math.min(stopAt, forcedDeadline(model));
+    await takeSteps(context, { state, reading: new EarlierReading(items) }, steps, pauseAt);
     if (context.now() >= stopAt) return { state, dueAt: now };
   }
 }
 
 /** A step that cannot commit is thrown in the end, but first the steps that cannot depend on it are taken. */
-async function takeSteps(context: Context, state: ModelState, steps: Step[], stopAt: number): Promise<void> {
+async function takeSteps(context: Context, basis: Basis, steps: Step[], stopAt: number): Promise<void> {
   let size = STEPS_PER_BATCH;
   for (let next = 0; next < steps.length && context.now() < stopAt; ) {
     const batch = steps.slice(next, next + size);
     try {
-      const taken = await transact(context, (change) => applySteps(change, state, batch));
+      const taken = await transact(context, (change) => applySteps(change, basis, batch));
       next += taken;
       // The records of a step that does not fit are read in vain.
       size = taken < batch.length ? taken + 1 : Math.min(2 * size, STEPS_PER_BATCH);
@@ -58,7 +60,7 @@ async function takeSteps(context: Context, state: ModelState, steps: Step[], sto
       const independent = steps
         .slice(next + 1)
         .filter(({ action }) => !RELIES_ON_EARLIER_STEPS.includes(action));
-      await takeSteps(context, state, independent, stopAt);
+      await takeSteps(context, basis, independent, stopAt);
       throw error;
     }
   }

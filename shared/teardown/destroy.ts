@@ -6,7 +6,7 @@ import { WispError } from '../errors.ts';
 import { modelDuration } from '../model/config.ts';
 import { type Destruction, type Model, models } from '../model/model.ts';
 import { sequences } from '../model/sequences.ts';
-import { loadWithoutHeartbeats, type ModelState } from '../model/state.ts';
+import { loadForPlanning, type ModelState } from '../model/state.ts';
 import { locationOf } from '../storage/storage.ts';
 import { formatDuration } from '../text/duration.ts';
 import { counted, listed } from '../text/words.ts';
@@ -38,7 +38,7 @@ export async function requestDestroy(
   // New storage takes a number, so none can slip in between this reading and the commit.
   await change.get(sequences.key(model.uuid, 'storage'));
   change.guard(sequences.key(model.uuid, 'storage'));
-  const state = await loadWithoutHeartbeats(change.context.store, model);
+  const { state } = await loadForPlanning(change.context.store, model);
   checkStorageChoice(state, request.storage);
 
   const asked = askedFor(change, model, user, request);
@@ -64,8 +64,13 @@ export function startAttempt(change: Change, model: Model, destruction: Destruct
   change.wake({ kind: 'destroy', model: model.uuid });
 }
 
-export function isPastForcedDeadline({ destruction }: Model, now: number): boolean {
-  return destruction?.removal.forceAt !== undefined && destruction.deadline <= now;
+/** When the model is removed whatever it still holds. Without force, that is never. */
+export function forcedDeadline({ destruction }: Model): number {
+  return destruction?.removal.forceAt === undefined ? Infinity : destruction.deadline;
+}
+
+export function isPastForcedDeadline(model: Model, now: number): boolean {
+  return forcedDeadline(model) <= now;
 }
 
 interface Terms {

@@ -18,22 +18,15 @@ import { machines, presences } from '../machine/machine.ts';
 import { annotations } from '../model/annotations.ts';
 import type { Model } from '../model/model.ts';
 import type { ModelState } from '../model/state.ts';
-import { applicationOf } from '../names.ts';
-import { bagKey, stamps, withdraw } from '../relation/bags.ts';
+import { stamps, withdraw } from '../relation/bags.ts';
 import { doomRelation } from '../relation/ending.ts';
 import { relationName } from '../relation/ends.ts';
 import { relations } from '../relation/relation.ts';
-import {
-  applicationHolder,
-  holdingKey,
-  relationHolder,
-  releaseSecrets,
-  secretStamps,
-  unitHolder,
-} from '../secret/holding.ts';
+import { applicationHolder, relationHolder, releaseSecrets, secretStamps } from '../secret/holding.ts';
 import { storages } from '../storage/storage.ts';
 import type { Key } from '../store/collection.ts';
-import { type ItemKey, MAX_WRITES } from '../store/store.ts';
+import type { EarlierReading } from '../store/earlier-reading.ts';
+import { MAX_WRITES } from '../store/store.ts';
 import { units } from '../unit/unit.ts';
 import { tokens } from '../user/tokens.ts';
 import { connections } from '../wake/connections.ts';
@@ -42,18 +35,29 @@ import { makeLeftover } from './leftovers.ts';
 import type { Step } from './plan.ts';
 import { deleteOffer, deleteSaas, doomSaas, removeConsumer, unlink } from './remote-steps.ts';
 import { type Removal, strongest } from './removal.ts';
+import { readsOf } from './step-reads.ts';
 import { deleteUnit, detach, doomSubordinate, leaveRelation, skipHooks } from './unit-steps.ts';
 
 /** More than nearly any one step writes. A batch that overflows all the same is tried again smaller. */
 const ROOM_FOR_A_STEP = 15;
 
+/** What the steps were planned from. */
+export interface Basis {
+  state: ModelState;
+  reading: EarlierReading;
+}
+
 /** Takes as many of the steps as fit in one transaction, and says how many. */
-export async function applySteps(change: Change, state: ModelState, steps: Step[]): Promise<number> {
-  await change.prefetch(steps.flatMap((step) => likelyReads(state, step)));
+export async function applySteps(change: Change, { state, reading }: Basis, steps: Step[]): Promise<number> {
+  const reads = steps.map((step) => readsOf(state, step));
+  for (const { planned } of reads) reading.lend(change, planned);
+  await change.prefetch(reads.flatMap(({ planned, fresh }) => [...planned, ...fresh]));
   const disposals = new Disposals(change, state.model.uuid);
   let taken = 0;
   for (const step of steps) {
-    if (change.size > MAX_WRITES - ROOM_FOR_A_STEP) break;
+    // Steps about one entity write mostly the same records, so parting them would write those twice.
+    const room = step.id === steps[taken - 1]?.id ? ROOM_FOR_A_STEP / 2 : ROOM_FOR_A_STEP;
+    if (change.size > MAX_WRITES - room) break;
     await applyStep(change, state.model, step, disposals);
     taken++;
   }
@@ -109,34 +113,6 @@ async function applyStep(change: Change, model: Model, step: Step, disposals: Di
       return detach(unitStep, step.storage);
     case 'delete-unit':
       return deleteUnit(unitStep);
-  }
-}
-
-/** What the steps that come by the thousand will read, so that a batch of them can read it in one request. */
-function likelyReads(state: ModelState, step: Step): ItemKey[] {
-  const { uuid } = state.model;
-  switch (step.action) {
-    case 'withdraw':
-      return [units.key(uuid, step.id), bagKey(uuid, step.relation, step.id)];
-    case 'delete-unit': {
-      const unit = state.units.get(step.id);
-      const around = unit ? [machines.key(uuid, unit.machine), holdingKey(uuid, unitHolder(unit))] : [];
-      return [units.key(uuid, step.id), leaders.key(uuid, applicationOf(step.id)), ...around];
-    }
-    case 'leave-relation':
-    case 'skip-hooks':
-      return [units.key(uuid, step.id)];
-    case 'dispose': {
-      const { agentTokenHash: hash, owner } = state.resources.get(step.id) ?? {};
-      return [
-        resources.key(uuid, step.id),
-        ...(hash && owner ? [tokens.key(hash), machines.key(uuid, owner.id)] : []),
-      ];
-    }
-    case 'delete-machine':
-      return [machines.key(uuid, step.id), resources.key(uuid, state.machines.get(step.id)?.resource ?? '')];
-    default:
-      return [];
   }
 }
 

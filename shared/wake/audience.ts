@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Holding } from '../cloud/manual/holdings.ts';
 import type { Resource } from '../cloud/resource.ts';
+import type { Machine } from '../machine/machine.ts';
 import type { Relation } from '../relation/relation.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Edit } from '../store/transaction.ts';
@@ -62,8 +63,12 @@ function watchersOf(edit: Edit): Subject[] {
       const ends = relation ? [relation.provider, relation.requirer] : [];
       return ends.flatMap((end) => (end.remote ? [] : named('application', end.application)));
     }
-    case 'machine':
-      return named('machine', id);
+    case 'machine': {
+      const machine = after as Machine | undefined;
+      // Its agent's tombstone comes next, and wakes it.
+      const isEmptied = machine?.removal && machine.units.length === 0;
+      return isEmptied ? [] : named('machine', id);
+    }
     case 'unit':
       return named('machine', (after as Unit | undefined)?.machine);
     case 'storage':

@@ -1,6 +1,6 @@
 import type { WorkerContext } from '../controller/context.ts';
 import { encode } from '../store/collection.ts';
-import { readRange } from '../store/reading.ts';
+import { readPage, readRange } from '../store/reading.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import { backoff } from '../timing.ts';
 import { WORK_HANDLERS } from './handlers.ts';
@@ -8,18 +8,24 @@ import { dropLease, takeLease } from './lease.ts';
 import { type Mark, markKey, marksOf, type Work } from './marks.ts';
 
 const SWEEP_INTERVAL = MINUTE;
+const FIRST_MARKS = 4;
 
 /** Does the work if it is due and nobody else is doing it. A repeated or early call does no harm. */
 export async function runWork(context: WorkerContext, work: Work): Promise<void> {
-  const seen = await readRange(context.store, marksOf(work));
-  if (!seen.some((mark) => mark.dueAt <= context.now())) return wakeLater(context, seen);
+  const readAll = (): Promise<Mark[]> => readRange(context.store, marksOf(work));
+  // Each change during a long run brings a mark and a worker. If all of those read every mark, that would be quadratic.
+  const first = await readPage(context.store, marksOf(work), { limit: FIRST_MARKS });
+  const areAll = first.next === undefined;
+  if (areAll && !first.items.some((mark) => mark.dueAt <= context.now()))
+    return wakeLater(context, first.items);
   if (!(await takeLease(context, work))) return;
   try {
-    await runMarked(context, work, seen);
+    const seen = areAll ? first.items : await readAll();
+    if (areAll || seen.some((mark) => mark.dueAt <= context.now())) await runMarked(context, work, seen);
   } finally {
     await dropLease(context, work);
     // Read after the lease is gone: a worker that was turned away had its mark stored before that.
-    await wakeLater(context, await readRange(context.store, marksOf(work)));
+    await wakeLater(context, await readAll());
   }
 }
 

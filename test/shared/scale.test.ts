@@ -7,7 +7,7 @@ import { transact } from '../../shared/controller/change.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { advanceRemovals } from '../../shared/teardown/advance.ts';
 import { runDestroyTask } from '../../shared/teardown/workflow.ts';
-import { DAY, MINUTE } from '../../shared/text/duration.ts';
+import { DAY, MINUTE, SECOND } from '../../shared/text/duration.ts';
 import { units } from '../../shared/unit/unit.ts';
 import { takeLease } from '../../shared/work/lease.ts';
 import { startHandDriven } from '../bench/support/hand-driven.ts';
@@ -72,13 +72,26 @@ test('a destroy leaves its steps to a worker that is taking them, but not past i
 test('a model that takes longer to read than a run may last still gets its steps', async () => {
   const model = await plane.relate(1);
   await model.call('destroyModel', FORCED);
-  // Each call to the table takes ten seconds.
+  // Each call to the table takes half a minute.
   const [start, calls] = [plane.context.now(), plane.store.used.calls];
   await advanceRemovals(
-    { ...plane.context, now: () => start + 10_000 * (plane.store.used.calls - calls) },
+    { ...plane.context, now: () => start + 30_000 * (plane.store.used.calls - calls) },
     model.uuid,
   );
   expect((await model.call('destruction')).remaining.units).toBe(0);
+  await plane.doDueWork();
+});
+
+test('a large destroy stops taking steps at its forced deadline, so that the model is removed on time', async () => {
+  const model = await plane.relate(100);
+  await model.call('destroyModel', { ...FORCED, timeoutMs: SECOND / 4 });
+  const deadline = Date.parse((await model.call('destruction')).deadline);
+  const asked = plane.context.now();
+  await advanceRemovals(
+    { ...plane.context, now: () => deadline - 200 + plane.context.now() - asked },
+    model.uuid,
+  );
+  expect((await model.call('destruction')).remaining.units).toBeGreaterThan(0);
   await plane.doDueWork();
 });
 
