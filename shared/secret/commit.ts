@@ -21,6 +21,7 @@ import {
   wakeSecret,
 } from './edit.ts';
 import { readHolding, relationHolder, saveHolding, unitHolder } from './holding.ts';
+import { isFull } from './review.ts';
 import { findSecret, latestOf, newSecret, type Secret, secretNotFound, secrets } from './secret.ts';
 import type { Vault } from './vault.ts';
 
@@ -38,7 +39,11 @@ export async function commitSecrets(
   ]);
   for (const each of writes.changes) await applyChange(vault, state, unit, each);
   for (const holder of holdersOf(state, unit)) await refuseSharedLabel(change, model, holder);
-  for (const each of writes.tracking) await track(change, state, unit, each);
+  const moved: (string | undefined)[] = [];
+  for (const each of writes.tracking) moved.push(await track(change, state, unit, each));
+  // A review that runs before this commit misses the unit, and may delete the secret or the revision that it takes up.
+  // A hook may read more secrets than a commit can name, and is not refused for that.
+  for (const key of moved) if (key !== undefined && !isFull(change)) change.guard(secrets.key(model, key));
 }
 
 async function applyChange(vault: Vault, state: ModelState, unit: Unit, write: SecretChange): Promise<void> {
@@ -105,13 +110,21 @@ async function grant(
   });
 }
 
-/** Others may have changed the secret since the hook read it, and that is no fault of the hook's. */
-async function track(change: Change, state: ModelState, unit: Unit, write: TrackingChange): Promise<void> {
+/**
+ * Gives the secret's key if the unit takes up a revision of it. Others may have changed the secret since the hook
+ * read it, and that is no fault of the hook's.
+ */
+async function track(
+  change: Change,
+  state: ModelState,
+  unit: Unit,
+  write: TrackingChange,
+): Promise<string | undefined> {
   const model = state.model.uuid;
   const secret = await requireReadable(change, state, unit, write).catch((error: unknown) => {
     if (!(error instanceof WispError) || !['not-found', 'forbidden'].includes(error.code)) throw error;
   });
-  if (!secret) return;
+  if (!secret) return undefined;
   const holding = await readHolding(change, model, unitHolder(unit));
   const before = holding.tracked[secret.id];
   const latest = latestOf(secret).revision;
@@ -126,4 +139,5 @@ async function track(change: Change, state: ModelState, unit: Unit, write: Track
   holding.tracked[secret.id] = { key: secret.key, revision, seen, label: write.label ?? before?.label };
   saveHolding(change, model, holding);
   if (revision !== (before?.revision ?? latest)) wakeSecret(change, model, secret.key);
+  return before?.key === secret.key && before.revision === revision ? undefined : secret.key;
 }

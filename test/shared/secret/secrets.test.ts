@@ -293,6 +293,23 @@ describe("a user's secret", () => {
 });
 
 describe('removal', () => {
+  test("of a secret just before a new reader's commit leaves nothing that tracks it", async () => {
+    const uri = await shared('pass=one');
+    const { store } = plane.context;
+    await inHook(model, 'web/0', async ({ tool }) => {
+      expect(await tool(`secret-get ${uri}`)).toBe('pass: one');
+      await plane.settle();
+      const held = vi.spyOn(store, 'write').mockImplementationOnce(async (writes) => {
+        held.mockRestore();
+        expect(JSON.stringify(writes)).toContain(idOf(uri));
+        await run('db/0', `secret-remove ${uri}`);
+        await plane.settle();
+        return store.write(writes);
+      });
+    });
+    expect(JSON.stringify(store.records())).not.toContain(idOf(uri));
+  });
+
   test('of a unit takes its secrets and its grants, and of a relation revokes the rest', async () => {
     const uri = await shared('pass=one');
     const forOne = await run('web/0', 'secret-add pass=one');
