@@ -28,7 +28,8 @@ export function planFor(seed: number): Step[] {
   const operations = [some(BUILDING), some(CHANGING), some(REMOVING), some(REMOVING)].flat();
   const opening = dice.pick(OPENINGS);
   const steps = opening.map((name) => step(name));
-  steps.push(step('status', dice.anyScale(500, MINUTE)));
+  const settling = step('status', dice.anyScale(500, MINUTE));
+  steps.push(settling);
   for (let left = dice.between(4, 14); left > 0; left--)
     steps.push(
       step(dice.pick(operations) ?? 'status', dice.anyScale(1, dice.pick([100, 5 * SECOND, 2 * MINUTE]))),
@@ -38,5 +39,7 @@ export function planFor(seed: number): Step[] {
     steps.splice(dice.between(0, steps.length - 1), 0, step(dice.pick(faults) ?? 'crash', 0));
   // Races are between a decision and its commit, so many plans widen that gap.
   if (dice.chance(0.3)) steps.splice(dice.between(0, opening.length), 0, step('slow-commit', 0));
+  // Agents add most of their records just after the opening, before any step could remove their parents.
+  if (dice.chance(0.3)) steps.splice(steps.indexOf(settling), 0, step('overtaken-commit', 0));
   return steps;
 }

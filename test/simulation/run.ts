@@ -34,8 +34,7 @@ export async function inNewWorld(options, script) {
 }
 
 async function play(world, steps: Step[]) {
-  const { clock, sites } = world;
-  const answers = [];
+  const { clock, sites, answers } = world;
   let isOver = false;
   // An operation that has no target yet waits for one, or those that need a leftover or a failed hook would seldom run.
   const operate = async (operation, user, waits) => {

@@ -4,6 +4,7 @@ import { WispError } from '../../../shared/errors.ts';
 import { ConflictError } from '../../../shared/store/store.ts';
 import { SECOND } from '../../../shared/text/duration.ts';
 import { Injected } from './faults.ts';
+import { addsRecord, overtake } from './rival.ts';
 
 /** One call out of a function. Other processes run before it, and the function may crash on either side of it. */
 export async function callOut({ world, faults }, effect) {
@@ -46,8 +47,13 @@ export function storeOverAws(site, table) {
     const second = await act(keys.filter((key) => !early.includes(key)));
     return first && [...first, ...second];
   };
+  const get = (keys) => {
+    clock.current.reads.push(...keys);
+    return table.get(keys);
+  };
   const query = async (request) => {
     const whole = await table.query(request);
+    clock.current.reads.push(...whole.items);
     if (!straddles(whole.items.length)) return whole;
     const first = whole.items.slice(0, dice.between(1, whole.items.length - 1));
     await clock.sleep(dice.anyScale(5, 500));
@@ -58,13 +64,15 @@ export function storeOverAws(site, table) {
   const isConditional = (writes) => writes.some(({ expect }) => expect !== 'anything');
   const write = (writes) => {
     if (isConditional(writes) && site.faults.strikes('conflict')) throw new ConflictError();
+    if (addsRecord(writes) && site.faults.strikes('overtaken-commit'))
+      return overtake(site, writes).then(() => table.write(writes));
     if (!site.faults.strikes('slow-commit')) return table.write(writes);
     return clock.sleep(dice.anyScale(20, 3 * SECOND)).then(() => table.write(writes));
   };
   // The SDK sends a write again when its reply is lost, and the copy then fails its own condition.
   const lostReply = (writes) => (isConditional(writes) && dice.chance(0.5) ? new ConflictError() : reset());
   return {
-    get: (keys) => callAws(site, () => inParts(keys, (part) => table.get(part))),
+    get: (keys) => callAws(site, () => inParts(keys, get)),
     query: (request) => callAws(site, () => query(request)),
     write: (writes) =>
       callAws(

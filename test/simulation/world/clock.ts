@@ -6,6 +6,8 @@ export class Process {
   /** Only of an invocation: when it times out, and how to end it as a crash does. */
   deadline = Infinity;
   crash = undefined;
+  /** The keys that it has read from the table. */
+  reads = [];
 }
 
 /**

@@ -9,6 +9,7 @@ export const FAULTS = {
   crash: { most: 0.1, inside: true },
   stall: { most: 0.1, inside: true },
   'slow-commit': { most: 1, inside: true },
+  'overtaken-commit': { most: 0.5, inside: true },
   conflict: { most: 0.5, inside: true },
   throttling: { most: 0.3, inside: true },
   'lost-aws-reply': { most: 0.3, inside: true },

@@ -31,6 +31,8 @@ export class World {
   sites = [];
   /** What users did and which faults began. With `verbose`, also each commit and each fault that struck. */
   trace = [];
+  /** A promise for each command of a user. */
+  answers = [];
   #stamps = 0;
 
   constructor({ template, tally = new Tally(), verbose = false }) {
