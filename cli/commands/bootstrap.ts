@@ -1,11 +1,12 @@
 import type { Command } from 'commander';
 import type { ListenAddress } from '../../infra/local/control.ts';
 import { CONTROLLER_SETTINGS } from '../../shared/controller/settings.ts';
-import { controllerName, regionName } from '../../shared/names.ts';
+import { controllerName } from '../../shared/names.ts';
 import { defineCommand } from '../command.ts';
 import { UsageError } from '../errors.ts';
-import { listenAddress, type SshTarget, sshTarget } from '../host/target.ts';
+import { listenAddress } from '../host/target.ts';
 import { changeOf, readAssignments } from '../input/assignments.ts';
+import { bootstrapCloud, type Site } from '../input/cloud.ts';
 import { parametersOf } from '../input/controller-settings.ts';
 import { each, valid, wholeNumber } from '../input/values.ts';
 import { bootstrapLocal } from '../local/bootstrap.ts';
@@ -48,23 +49,6 @@ interface BootstrapOptions {
   listen?: ListenAddress;
   config?: string[];
   switch: boolean;
-}
-
-type Site = { on: 'local' } | { on: 'manual'; target: SshTarget } | { on: 'aws'; region: string | undefined };
-
-function bootstrapCloud(text: string): Site {
-  const [, cloud, rest] = /^([^/]*)(?:\/(.*))?$/s.exec(text) ?? [];
-  if (text === 'local') return { on: 'local' };
-  if (cloud === 'aws') return { on: 'aws', region: rest === undefined ? undefined : valid(regionName)(rest) };
-  if (cloud !== 'manual') {
-    throw new UsageError(
-      `${JSON.stringify(text)} is not a valid cloud (use local, aws[/REGION] or manual/HOST)`,
-      'For Kubernetes, bootstrap one of those and then run "wisp add-k8s".',
-    );
-  }
-  if (rest === undefined)
-    throw new UsageError('the manual cloud needs a host', 'Write manual/[user@]host[:port].');
-  return { on: 'manual', target: sshTarget(rest) };
 }
 
 async function bootstrap(site: Site, name: string, options: BootstrapOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { readAll } from '../../shared/api/paging.ts';
 import type { ModelInfo } from '../../shared/api/schemas/model.ts';
-import { cloudName, credentialName, modelName, regionName } from '../../shared/names.ts';
+import { credentialName, modelName } from '../../shared/names.ts';
 import { compareNames } from '../../shared/text/order.ts';
 import { defineCommand } from '../command.ts';
 import {
@@ -18,6 +18,7 @@ import { UsageError } from '../errors.ts';
 import { makeCurrent } from '../home/controllers.ts';
 import { type ControllerRecord, updateSettings } from '../home/settings.ts';
 import { changeOf, readAssignments } from '../input/assignments.ts';
+import { cloudChoice } from '../input/cloud.ts';
 import { each, valid } from '../input/values.ts';
 import { type DataFormat, type FormatOptions, formatOption, printAs, printData } from '../output/format.ts';
 import { print } from '../output/print.ts';
@@ -81,14 +82,6 @@ interface AddModelOptions extends ControllerOptions {
   credential?: string;
   config?: string[];
   switch: boolean;
-}
-
-function cloudChoice(text: string): { cloud: string; region: string | undefined } {
-  const [, cloud = '', region] = /^([^/]*)(?:\/(.*))?$/s.exec(text) ?? [];
-  return {
-    cloud: valid(cloudName)(cloud),
-    region: region === undefined ? undefined : valid(regionName)(region),
-  };
 }
 
 async function addModel(

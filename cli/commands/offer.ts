@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { readAll } from '../../shared/api/paging.ts';
 import type { OfferInfo } from '../../shared/api/schemas/offer.ts';
-import { applicationName, endpointName } from '../../shared/names.ts';
+import { applicationName } from '../../shared/names.ts';
 import { defineCommand } from '../command.ts';
 import {
   type Connection,
@@ -9,14 +9,12 @@ import {
   connect,
   connectToModel,
   controllerOption,
-  type ModelChoice,
   type ModelOptions,
-  modelChoice,
   modelNameOf,
   modelOption,
 } from '../connection.ts';
-import { UsageError } from '../errors.ts';
-import { listOf, valid } from '../input/values.ts';
+import { valid } from '../input/values.ts';
+import { type OfferedEndpoints, offeredEndpoints } from '../offer/endpoints.ts';
 import { agreed, agreedModel, lookUpOffer } from '../offer/lookup.ts';
 import {
   looksLikeOfferUrl,
@@ -84,28 +82,10 @@ export function addOfferCommands(program: Command): void {
     .action(findOffers);
 }
 
-interface OfferedEndpoints {
-  model: ModelChoice | undefined;
-  application: string;
-  endpoints: string[];
-}
-
 interface OfferFilter {
   offer?: string | undefined;
   application?: string;
   interface?: string;
-}
-
-function offeredEndpoints(text: string): OfferedEndpoints {
-  const [, model, application, endpoints] = /^(?:(.+)\.)?([^.:]+):([^.:]+)$/.exec(text) ?? [];
-  if (!application || !endpoints) {
-    throw new UsageError(`${JSON.stringify(text)} is not [model.]application:endpoint[,endpoint]`);
-  }
-  return {
-    model: model === undefined ? undefined : modelChoice(model),
-    application: valid(applicationName)(application),
-    endpoints: [...new Set(listOf(valid(endpointName))(endpoints))],
-  };
 }
 
 async function addOffer(

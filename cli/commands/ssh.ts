@@ -12,10 +12,9 @@ import { sshArguments } from '../host/target.ts';
 import { warn } from '../output/print.ts';
 import { splitOptions, VALUED } from '../ssh/arguments.ts';
 import { type Destination, findDestination } from '../ssh/destination.ts';
+import { copyPath } from '../ssh/paths.ts';
 
 type SshOptions = ModelOptions & { hostKeyChecks: boolean; pty?: boolean; r?: true };
-
-const REMOTE_PATH = /^((?:[^:/]*@)?(?:\d+|[a-z][a-z0-9-]*\/(?:\d+|leader))):(.*)$/s;
 
 export function addSshCommands(program: Command): void {
   withSshOptions(
@@ -89,14 +88,13 @@ async function ssh(target: string, words: string[], given: SshOptions): Promise<
 
 async function scp(words: string[], given: SshOptions): Promise<void> {
   const { options, rest } = splitOptions(given.r ? ['-r', ...words] : words, VALUED.scp);
-  if (rest.length < 2 || !rest.some((word) => REMOTE_PATH.test(word)))
+  const named = rest.map(copyPath);
+  if (named.length < 2 || named.every(({ target }) => target === undefined))
     throw new UsageError('give a source and a destination, one of them as UNIT:path or MACHINE:path');
   const find = await finder(given);
   const ports = new Set<number | undefined>();
-  const paths = rest.map((word) => {
-    const [, target, path = ''] = REMOTE_PATH.exec(word) ?? [];
-    // With a directory in front, scp takes no name for a host's.
-    if (target === undefined) return isAbsolute(word) ? word : `./${word}`;
+  const paths = named.map(({ target, path }) => {
+    if (target === undefined) return path;
     const destination = find(target);
     if ('directory' in destination) return isAbsolute(path) ? path : `${destination.directory}/${path}`;
     const { user, host, port } = destination.login;
