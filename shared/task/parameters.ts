@@ -6,6 +6,7 @@ import { hasCode, messageOf, WispError } from '../errors.ts';
 import { formatBytes, jsonBytes, LIMITS } from '../limits.ts';
 import { formatDuration, SECOND } from '../text/duration.ts';
 import { listed } from '../text/words.ts';
+import { readGoPattern } from './go-pattern.ts';
 
 /** A charm's pattern may backtrack for ever, and only the engine can interrupt that. */
 const LONGEST_CHECK = 2 * SECOND;
@@ -54,14 +55,6 @@ async function findFaults(schema: Values, given: Values): Promise<ErrorObject[]>
       "Correct the charm's actions.",
     );
   }
-}
-
-/** Charms write patterns for Go, which has leading flags, `(?P<name>`, `\A` and `\z`. */
-function readGoPattern(pattern: string): RegExp {
-  const [prefix = '', flags = ''] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
-  const spelling: Record<string, string> = { '\\A': '^', '\\z': '$', '(?P<': '(?<' };
-  const source = pattern.slice(prefix.length).replace(/\\.|\(\?P</g, (token) => spelling[token] ?? token);
-  return new RegExp(source, source.includes('\\p{') ? `${flags}u` : flags);
 }
 
 function describeFault({ instancePath, keyword, params, message }: ErrorObject): string {
