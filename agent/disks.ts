@@ -4,6 +4,7 @@ import { promisify } from 'node:util';
 import type { Disk, HookSnapshot } from '../shared/api/schemas/hook.ts';
 import { ensureFile, ifMissing } from '../shared/host/files.ts';
 import { cleanEnvironment } from '../shared/host/machine-directory.ts';
+import { withEntry } from './fstab.ts';
 import { pause } from './waiting.ts';
 
 // Storage that the cloud hands over as a disk, which the agent must mount itself.
@@ -78,9 +79,8 @@ async function mountedAt(location: string): Promise<string | undefined> {
 }
 
 async function setFstabEntry(location: string, entry: string | undefined): Promise<void> {
-  const lines = ((await readFile(FSTAB, 'utf8').catch(ifMissing)) ?? '').trimEnd().split('\n');
-  const others = lines.filter((line) => line.split(/\s+/)[1] !== location);
-  await ensureFile(FSTAB, `${[...others, ...(entry ? [entry] : [])].join('\n')}\n`, 0o644);
+  const table = (await readFile(FSTAB, 'utf8').catch(ifMissing)) ?? '';
+  await ensureFile(FSTAB, withEntry(table, location, entry), 0o644);
 }
 
 async function run(program: string, ...args: string[]): Promise<string> {
