@@ -12,10 +12,10 @@ import { applicationOf, unitName } from '../../shared/names.ts';
 import { decodeContent, readContent } from '../../shared/secret/content.ts';
 import { accessOf, toTheSecond } from '../../shared/secret/report.ts';
 import { formatSecretUri, parseSecretUri, type SecretUri } from '../../shared/secret/uri.ts';
-import { DAY, parseDuration } from '../../shared/text/duration.ts';
-import { isoTime, quote } from '../../shared/text/words.ts';
+import { quote } from '../../shared/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import { notFound, type SecretUpdate } from '../hook/secrets.ts';
+import { expiryOf } from './expiry.ts';
 import { chooseRelation } from './relation.ts';
 import { type Tool, type ToolCall, UsageError } from './tool.ts';
 
@@ -28,7 +28,6 @@ const WRITING = { label: TEXT, description: TEXT, expire: TEXT, rotate: TEXT, ow
 const WRITING_USAGE =
   '[--label L] [--description D] [--expire TIME | DURATION] [--rotate POLICY] [--owner application | unit] ' +
   '[--file PATH] [KEY[#base64 | #file]=VALUE ...]';
-const LONGEST_EXPIRY = 100 * 365 * DAY;
 
 const secretAdd: Tool = {
   usage: WRITING_USAGE,
@@ -233,24 +232,11 @@ async function readUpdate(call: ToolCall, pairs: string[]): Promise<SecretUpdate
     label: labelOf(call),
     description: option(call, 'description', message),
     rotate: option(call, 'rotate', rotatePolicy, 'rotate policy'),
-    expiresAt: expire ? isoTime(expiryOf(expire)) : undefined,
+    expiresAt: expire ? expiryOf(expire, Date.now()) : undefined,
     content: await readContent(pairs, call.values.get('file'), call.readFile).catch((error: unknown) => {
       throw new UsageError(messageOf(error));
     }),
   };
-}
-
-/** A time without a zone is in UTC. */
-function expiryOf(text: string): number {
-  const time = [text, `${text}Z`].find((each) => z.iso.datetime({ offset: true }).safeParse(each).success);
-  if (time !== undefined) return Date.parse(time);
-  try {
-    const duration = parseDuration(text, LONGEST_EXPIRY);
-    if (duration > 0) return Date.now() + duration;
-  } catch {
-    // The message below names both forms.
-  }
-  throw new UsageError(`expire time or duration ${quote(text)} not valid (use 2030-01-31T12:00:00Z or 24h)`);
 }
 
 async function changeAccess({ secrets }: HookContext, uri: SecretUri, changes: Access[]): Promise<void> {
