@@ -46,7 +46,9 @@ function networkOf({ address, netmask, family, cidr }: NetworkInterfaceInfo): st
 
 function partsOf(address: string): number[] {
   if (!address.includes(':')) return address.split('.').map(Number);
-  const [head = [], tail = []] = address.split('::').map((half) => half.split(':').filter(Boolean));
+  // A URL has only groups, where the system may end in four decimal numbers.
+  const groups = new URL(`http://[${address}]`).hostname.slice(1, -1);
+  const [head = [], tail = []] = groups.split('::').map((half) => half.split(':').filter(Boolean));
   const zeros = Array<string>(8 - head.length - tail.length).fill('0');
   return [...head, ...zeros, ...tail].map((group) => Number.parseInt(group, 16));
 }

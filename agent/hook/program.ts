@@ -24,7 +24,8 @@ async function checkProgram(charm: string, program: string): Promise<void> {
     throw new Error(`${program} starts with a byte-order mark (save it without one)`);
   if (!line.startsWith('#!')) return;
   if (line.endsWith('\r')) throw new Error(`${program} has CRLF line endings (save it with LF)`);
-  const [interpreter = ''] = line.slice(2).trim().split(/\s/);
+  // To the kernel, a no-break space is part of the name.
+  const [interpreter = ''] = /[^ \t]+/.exec(line.slice(2)) ?? [];
   if (!(await isExecutable(resolve(charm, interpreter)))) {
     throw new Error(`${program} needs the interpreter ${interpreter}, which is missing or not executable`);
   }
