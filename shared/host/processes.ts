@@ -2,6 +2,7 @@ import { readdir, readFile, readlink } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { hasCode } from '../errors.ts';
+import { deletedMark, parseStat, variableIn } from './proc.ts';
 
 // A process is known as ours by its mark, a path within its machine's directory, and never by a stored pid.
 // It inherits the mark in two ways, because some daemons overwrite their environment and others close their files.
@@ -20,8 +21,6 @@ export interface HostProcess {
 export type MarkTest = (mark: string) => boolean;
 
 const ENDING_TIMEOUT_MS = 10_000;
-const MARK_IN_ENVIRONMENT = new RegExp(`(?:^|\0)${MARK_VARIABLE}=([^\0]*)`);
-const DELETED_FILE = /^(.*\.mark) \(deleted\)$/s;
 
 export function markedWithin(directory: string): MarkTest {
   return (mark) => mark.startsWith(`${directory}/`);
@@ -67,20 +66,14 @@ function withRelatives(all: HostProcess[], isOurs: MarkTest, sessions: Set<numbe
 }
 
 async function describe(pid: number): Promise<HostProcess | undefined> {
-  const stat = await readFile(`/proc/${pid}/stat`, 'utf8').catch(outOfSight);
-  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-  const [state, parent, , session] = fields;
-  // A zombie with other threads still holds its files and ports.
-  const ended = (state === 'Z' || state === 'X') && Number(fields[17]) <= 1;
-  if (!state || ended) return undefined;
-  return { pid, parent: Number(parent), session: Number(session), mark: await readMark(pid) };
+  const family = parseStat(await readFile(`/proc/${pid}/stat`, 'utf8').catch(outOfSight));
+  return family && { pid, ...family, mark: await readMark(pid) };
 }
 
 async function readMark(pid: number): Promise<string | undefined> {
-  const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(outOfSight);
   return (
-    MARK_IN_ENVIRONMENT.exec(environment)?.[1] ??
-    DELETED_FILE.exec(await readlink(`/proc/${pid}/fd/${MARK_DESCRIPTOR}`).catch(outOfSight))?.[1]
+    variableIn(await readFile(`/proc/${pid}/environ`, 'utf8').catch(outOfSight), MARK_VARIABLE) ??
+    deletedMark(await readlink(`/proc/${pid}/fd/${MARK_DESCRIPTOR}`).catch(outOfSight))
   );
 }
 

@@ -1,0 +1,22 @@
+// The formats of the files under /proc/PID.
+
+/** Gives nothing for a process that has ended. Its name comes first, in brackets, and may hold any character. */
+export function parseStat(stat: string): { parent: number; session: number } | undefined {
+  const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+  const [state, parent, , session] = fields;
+  // A zombie with other threads still holds its files and ports.
+  const ended = (state === 'Z' || state === 'X') && Number(fields[17]) <= 1;
+  return !state || ended ? undefined : { parent: Number(parent), session: Number(session) };
+}
+
+export function variableIn(environ: string, name: string): string | undefined {
+  return environ
+    .split('\0')
+    .find((entry) => entry.startsWith(`${name}=`))
+    ?.slice(name.length + 1);
+}
+
+/** `link` is where a file descriptor leads. */
+export function deletedMark(link: string): string | undefined {
+  return /^(.*\.mark) \(deleted\)$/s.exec(link)?.[1];
+}
