@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { ACTION_TOOLS } from '../../agent/tools/action.ts';
 import { openPort } from '../../agent/tools/ports.ts';
 import { chooseRelation } from '../../agent/tools/relation.ts';
 import { parseCall, parsePair, UsageError } from '../../agent/tools/tool.ts';
@@ -289,6 +290,20 @@ describe('any arguments', () => {
     const choose = (text) => chooseRelation({ hook }, { values: new Map([['relation', text]]) });
     readsOrRefuses(choose, UsageError, ['db:4', '1'], ({ id }, text) => {
       expect(id).toBe(Number(text.split(':').at(-1)));
+    });
+  });
+
+  test('of action-set are refused, or are a value under a path of plain words', () => {
+    const set = (pair) => {
+      let results;
+      const task = { isAction: true, setResults: (pairs) => ([results] = pairs) };
+      ACTION_TOOLS['action-set'].run({ task }, { args: [pair] });
+      return results;
+    };
+    readsOrRefuses(set, UsageError, ['a=b', 'file.size-mb=1.5=x', 'stdout.a=b'], ([path, value], text) => {
+      expect(`${path.join('.')}=${value}`).toBe(text);
+      expect(path[0]).not.toBe('stdout');
+      for (const word of path) expect(word).toMatch(/^(?!-)[a-z\d-]+(?<!-)$/);
     });
   });
 

@@ -7,6 +7,7 @@ import { coerceOption } from '../../shared/charm/config.ts';
 import { readMetadata } from '../../shared/charm/metadata.ts';
 import { WispError } from '../../shared/errors.ts';
 import { charmLogLevel, checkHookOption } from '../../shared/model/hook-options.ts';
+import { checkNetworkOption, sshCidrs } from '../../shared/model/network-options.ts';
 import { parseSshKeys } from '../../shared/model/ssh-keys.ts';
 import { decodeContent, readContent } from '../../shared/secret/content.ts';
 import { formatSecretUri, parseSecretUri } from '../../shared/secret/uri.ts';
@@ -50,6 +51,29 @@ test('any logging-config is refused when it is set, or gives a level when a hook
   readsOrRefuses(accept, WispError, ['<root>=INFO;unit=debug', 'warn', 'unit.a/0 = ERROR:'], (text) => {
     const level = charmLogLevel({ config: { 'logging-config': text } }, 'a/0');
     expect(`INFO ${text.toUpperCase()}`).toContain(level.slice(0, 4));
+  });
+});
+
+describe('ssh-allow', () => {
+  const read = (text) => sshCidrs({ config: { 'authorized-keys': 'a key', 'ssh-allow': text } });
+
+  test('gives back any list, with commas, spaces or lines between', () => {
+    const cidrs = fc.array(
+      fc.oneof(
+        fc.ipV4().map((address) => `${address}/32`),
+        fc.constant('fd00::/8'),
+      ),
+    );
+    forAll(fc.tuple(cidrs, fc.constantFrom(',', ', ', ' ', '\n', ',\r\n')), ([list, between]) => {
+      expect(read(list.map((each) => each + between).join(''))).toEqual(list);
+    });
+  });
+
+  test('is refused when it is set, or gives a network for each that it names', () => {
+    const accept = (text) => checkNetworkOption('ssh-allow', text) ?? text;
+    readsOrRefuses(accept, WispError, ['0.0.0.0/0,::/0', '10.0.0.0/8 FD00::/8'], (text) => {
+      expect(read(text)).toHaveLength(text.split('/').length - 1);
+    });
   });
 });
 
