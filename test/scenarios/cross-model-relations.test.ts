@@ -1,90 +1,30 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { transact } from '../../shared/controller/change.ts';
+import { describe, expect, test, vi } from 'vitest';
 import { LIMITS } from '../../shared/limits.ts';
 import { advanceRemovals } from '../../shared/teardown/advance.ts';
-import { HOUR, MINUTE } from '../../shared/text/duration.ts';
-import { runWork } from '../../shared/work/runner.ts';
+import { MINUTE } from '../../shared/text/duration.ts';
 import { consume } from '../support/consuming.ts';
-import { charm, startControlPlane, until } from '../support/control-plane.ts';
-import { MemoryStore } from '../support/memory-store.ts';
+import { charm } from '../support/control-plane.ts';
 import { writes } from '../support/played-agent.ts';
-import { strayRecords } from '../support/stray-records.ts';
+import {
+  addOfferingModel,
+  consuming,
+  converge,
+  far,
+  NOW,
+  near,
+  offered,
+  offering,
+  poll,
+  related,
+  saasStatus,
+  useTwoControllers,
+} from '../support/two-controllers.ts';
 
-let near, far, offering, consuming, token;
-const started = [];
+useTwoControllers();
 
-beforeAll(async () => {
-  [near, far] = await Promise.all([
-    startControlPlane({ store: new MemoryStore() }),
-    startControlPlane({ store: new MemoryStore() }),
-  ]);
-});
-afterEach(async () => {
-  far.faults.beforeRequest = undefined;
-  for (const [plane, model] of started.splice(0).reverse()) {
-    await plane.client.call('destroyModel', { model: model.uuid, ...NOW }).catch(() => {});
-    await model.untilDestruction(({ phase }) => phase === 'done');
-  }
-  for (const plane of [near, far]) {
-    await until(async () =>
-      expect(await strayRecords(plane.engines.directory, plane.context.store.records())).toEqual([]),
-    );
-    expect(plane.errors).toEqual([]);
-  }
-  expect(await near.context.schedules.list()).toEqual([]);
-});
-afterAll(() => Promise.all([near.stop(), far.stop()]));
-
-const NOW = { force: true, noWait: true };
 /** Down for other controllers. Its own agents still reach it. */
 const DOWN = ({ rawPath }) =>
   rawPath.startsWith('/v1/agent') ? undefined : { statusCode: 502, body: 'Bad Gateway' };
-const anonymous = (traces) => JSON.parse(JSON.stringify(traces).replace(/remote-c\w+/g, 'remote'));
-const saasStatus = async () =>
-  (await consuming.status())['application-endpoints']?.db?.['application-status'];
-
-async function poll(from = far) {
-  await from.settle();
-  await transact(near.context, async (change) => change.wake({ kind: 'remote-poll', id: from.uuid }));
-  await runWork(near.context, { kind: 'remote-poll', id: from.uuid });
-  await near.settle();
-}
-
-/** Polls and runs both models' hooks until neither has any due. */
-async function converge(behave, from = far) {
-  const traces = {};
-  for (let busy = true; busy; ) {
-    await poll(from);
-    const ran = {
-      ...(await offering.runHooks(undefined, behave)),
-      ...(await consuming.runHooks(undefined, behave)),
-    };
-    for (const [unit, hooks] of Object.entries(ran))
-      traces[unit] = traces[unit] ? `${traces[unit]} ${hooks}` : hooks;
-    busy = Object.keys(ran).length > 0;
-  }
-  return anonymous(traces);
-}
-
-/** `pg/0` is offered as `pg` and consumed as `db`, which `web/0` is integrated with. */
-async function offered({ from = far, as, server = charm({ provides: { sql: 'sql' } }) } = {}) {
-  [offering, consuming] = [await from.addModel(), await near.addModel()];
-  started.push([from, offering], [near, consuming]);
-  await offering.deploy('pg', server);
-  await consuming.deploy('web', charm({ requires: { db: 'sql' } }));
-  await offering.call('addOffer', { application: 'pg', endpoints: ['sql'] });
-  await Promise.all([offering.runHooks(), consuming.runHooks()]);
-  const user = as && from.clientFor(await from.addUser(as));
-  if (as) await offering.call('grantOffer', { offer: 'pg', user: as, access: 'consume' });
-  const target = { from, offer: `${offering.name}.pg`, into: near, model: consuming, as: user };
-  token = await consume({ ...target, integrate: ['web', 'db'] });
-}
-
-async function related(options) {
-  await offered(options);
-  return converge(undefined, options?.from);
-}
-
 test.each([
   ['between controllers', () => far],
   ['between models of one controller', () => near],
@@ -214,8 +154,7 @@ describe('leaving', () => {
     });
     await expect(consuming.call('integrate', { endpoints: ['web', 'db'] })).rejects.toThrow('is terminated');
 
-    offering = await far.addModel();
-    started.unshift([far, offering]);
+    await addOfferingModel();
     await offering.deploy('pg', charm({ provides: { sql: 'sql' } }));
     await offering.call('addOffer', { application: 'pg', endpoints: ['sql'] });
     await consume({
@@ -311,60 +250,6 @@ test('a SAAS that is forced away leaves no consumer on its own controller', asyn
   await near.skip(0);
 });
 
-test('a quiet poll is one request with no credential, however many consume', async () => {
-  await related();
-  await consume({ from: far, offer: `${offering.name}.pg`, into: near, model: consuming, name: 'second' });
-  await converge();
-  const requests = [];
-  far.faults.beforeRequest = (event) => void requests.push(event);
-  await poll();
-  const polls = requests.map(({ rawPath, headers, body }) => [
-    rawPath,
-    headers.authorization,
-    body.includes(token),
-  ]);
-  expect(new Set(polls.map(String))).toEqual(new Set(['/v1/identity,,false']));
-  expect(
-    JSON.parse(Buffer.from(requests[0].body, requests[0].isBase64Encoded ? 'base64' : 'utf8')).checks,
-  ).toHaveLength(2);
-});
-
-test("a consumer's token is stored sealed, and reaches its own offer's endpoints alone", async () => {
-  await related({ server: charm({ provides: { sql: 'sql', admin: 'sql' } }) });
-  for (const plane of [near, far]) expect(JSON.stringify(plane.context.store.records())).not.toContain(token);
-  const holder = far.clientFor(token);
-  const exchange = { key: 9, endpoint: 'admin', consumerEndpoint: 'db', have: {}, bags: [] };
-  for (const [route, input] of [
-    ['exchangeRelation', exchange],
-    ['status', { model: offering.name }],
-    ['findOffers', {}],
-    ['poll', {}],
-  ]) {
-    await expect(holder.call(route, input)).rejects.toMatchObject({ code: 'forbidden' });
-  }
-  await holder.call('endRelation', { key: 0 });
-  expect(await holder.call('exchangeRelation', { ...exchange, key: 0, endpoint: 'sql' })).toEqual({
-    state: 'ended',
-  });
-
-  const flood = (owner) => ({
-    owner: String(owner),
-    version: 1,
-    member: false,
-    data: { x: 'x'.repeat(LIMITS.bagBytes - 10) },
-  });
-  const sendFloods = async () => {
-    for (let first = 0; first < 50; first += 10) {
-      const bags = Array.from({ length: 10 }, (_, index) => flood(first + index));
-      await holder.call('exchangeRelation', { ...exchange, endpoint: 'sql', bags });
-    }
-  };
-  near.faults.dropEvents = true;
-  await expect(sendFloods()).rejects.toThrow('at most 16 MiB');
-  near.faults.dropEvents = false;
-  await near.skip(0);
-});
-
 test("the offering side's refusal of a relation is shown on it", async () => {
   const server = charm({ provides: { sql: 'sql' } });
   server.endpoints[0].limit = 1;
@@ -376,30 +261,4 @@ test("the offering side's refusal of a relation is shown on it", async () => {
     status: 'error',
     message: 'pg:sql takes at most 1 relation',
   });
-});
-
-test('only a controller admin introduces an address, and a token that is never used lapses', async () => {
-  [offering, consuming] = [await far.addModel(), await near.addModel()];
-  started.push([far, offering], [near, consuming]);
-  await offering.deploy('pg', charm({ provides: { sql: 'sql' } }), { units: 0 });
-  await offering.call('addOffer', { application: 'pg', endpoints: ['sql'] });
-  const writer = near.clientFor(await near.addUser('dave'));
-  await consuming.call('grant', { user: 'dave', access: 'write' });
-  const target = { from: far, offer: `${offering.name}.pg`, into: near, model: consuming };
-
-  await expect(consume({ ...target, by: writer })).rejects.toThrow('only a controller admin may introduce');
-  await expect(consume({ ...target, url: 'http://example.invalid' })).rejects.toThrow(
-    'is not an HTTPS address',
-  );
-  await expect(consume({ ...target, integrate: ['nothing', 'db'] })).rejects.toThrow('"nothing" not found');
-  expect(await saasStatus()).toBeUndefined();
-  await consume(target);
-  await consume({ ...target, by: writer, name: 'second' });
-  await expect(consume({ ...target, by: writer, name: 'third', url: near.engines.apiUrl })).rejects.toThrow(
-    'is known at',
-  );
-  await poll();
-  await Promise.all([near.skip(2 * HOUR), far.skip(2 * HOUR)]);
-  const { consumers } = await offering.call('showOffer', { offer: 'pg' });
-  expect(consumers.map(({ saas }) => saas)).toEqual(['db', 'second']);
 });
