@@ -219,9 +219,11 @@ describe("a charm's secret", () => {
   });
 
   test.for(['secret-remove', 'secret-revoke --relation 0'])(
-    'is forgotten by a unit whose first reading commits just after %s',
+    'is forgotten by a unit whose first reading of it, among very many, commits just after %s',
     async (command, { onTestFinished }) => {
-      const uri = await shared('key=value');
+      const all = [];
+      while (all.length < 52) all.push(await shared('key=value'));
+      const uri = all.at(-1);
       const { store } = plane.context;
       const write = store.write.bind(store);
       const isTracked = () =>
@@ -238,10 +240,11 @@ describe("a charm's secret", () => {
         await write(writes);
         raced = isTracked();
       };
-      expect(await run('web/0', `secret-get ${uri} key`)).toBe('value');
+      expect(await run('web/0', ...all.map((each) => `secret-get ${each} key`))).toBe('value');
       expect(raced).toBe(true);
       await until(() => expect(isTracked()).toBe(false));
-      await run('db/0', `secret-remove ${uri}`);
+      for (const some of [all.slice(0, 26), all.slice(26)])
+        await run('db/0', ...some.map((each) => `secret-remove ${each}`));
     },
   );
 
@@ -320,6 +323,23 @@ describe("a user's secret", () => {
 });
 
 describe('removal', () => {
+  test("of a secret just before a new reader's commit leaves nothing that tracks it", async () => {
+    const uri = await shared('pass=one');
+    const { store } = plane.context;
+    await inHook(model, 'web/0', async ({ tool }) => {
+      expect(await tool(`secret-get ${uri}`)).toBe('pass: one');
+      await plane.settle();
+      const held = vi.spyOn(store, 'write').mockImplementationOnce(async (writes) => {
+        held.mockRestore();
+        expect(JSON.stringify(writes)).toContain(idOf(uri));
+        await run('db/0', `secret-remove ${uri}`);
+        await plane.settle();
+        return store.write(writes);
+      });
+    });
+    expect(JSON.stringify(store.records())).not.toContain(idOf(uri));
+  });
+
   test('of a unit takes its secrets and its grants, and of a relation revokes the rest', async () => {
     const uri = await shared('pass=one');
     const forOne = await run('web/0', 'secret-add pass=one');
