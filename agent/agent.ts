@@ -1,6 +1,6 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { PolledTask } from '../shared/api/schemas/task.ts';
+import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
 import type { AgentConfig } from '../shared/cloud/cloud.ts';
 import { messageOf } from '../shared/errors.ts';
 import { ifMissing, removeTree } from '../shared/host/files.ts';

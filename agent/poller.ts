@@ -1,5 +1,5 @@
 import type { PolledUnit, PollReply } from '../shared/api/schemas/hook.ts';
-import type { PolledTask } from '../shared/api/schemas/task.ts';
+import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
 import type { AgentConfig } from '../shared/cloud/cloud.ts';
 import { messageOf } from '../shared/errors.ts';
 import { nextPollAt, type Pace } from '../shared/wake/pace.ts';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { HookResult } from '../shared/api/schemas/hook.ts';
-import type { PolledTask } from '../shared/api/schemas/task.ts';
+import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
 import { hasCode, messageOf } from '../shared/errors.ts';
 import { LIMITS } from '../shared/limits.ts';
 import { hasCharm, installCharm } from './charm.ts';

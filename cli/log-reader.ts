@@ -1,5 +1,5 @@
 import type { Output } from '../shared/api/routes/index.ts';
-import type { LogLevel } from '../shared/api/schemas/status.ts';
+import type { LogLevel } from '../shared/api/schemas/log.ts';
 import { SECOND } from '../shared/text/duration.ts';
 import type { ModelConnection } from './connection.ts';
 import { poll } from './waiting.ts';

@@ -1,11 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { Logger } from '@aws-lambda-powertools/logger';
-import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { DynamoStore } from '../shared/aws/dynamo-store.ts';
-import { EventBus } from '../shared/aws/event-bus.ts';
 import { tableClient } from '../shared/aws/table-client.ts';
 import { builtInClouds } from '../shared/cloud/directory.ts';
-import type { Blobs, Context, DestroyContext, KeyedContext } from '../shared/controller/context.ts';
+import type { Blobs, Bus, Context, DestroyContext, KeyedContext, Log } from '../shared/controller/context.ts';
 import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/controller/settings.ts';
 import { RESOURCE_VARIABLES, TLS_VARIABLES } from '../shared/controller/wiring.ts';
 
@@ -20,9 +18,9 @@ export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
 export function coreContext(serviceName: string): Context {
   return {
     store: new DynamoStore(tableClient(), variable('table')),
-    bus: new EventBus(new EventBridgeClient({ cacheMiddleware: true }), variable('bus')),
+    bus: busNamed(variable('bus')),
     settings: resolveSettings(process.env),
-    log: new Logger({ serviceName }),
+    log: logOf(serviceName),
     now: Date.now,
     newId: randomUUID,
   };
@@ -51,6 +49,24 @@ export function secret(resource: 'adminSecret' | 'keySecret'): () => Promise<str
   return async () => (await reader())();
 }
 
+/** Most instances never log a line. */
+function logOf(serviceName: string): Log {
+  const open = once(() => new Logger({ serviceName }));
+  return {
+    info: (message, details) => open().info(message, details),
+    warn: (message, details) => open().warn(message, details),
+    error: (message, details) => open().error(message, details),
+  };
+}
+
+function busNamed(name: string): Bus {
+  const open = once(async () => (await import('./bus-client.ts')).openBus(name));
+  return {
+    announce: async (work) => (await open()).announce(work),
+    publish: async (type, detail) => (await open()).publish(type, detail),
+  };
+}
+
 function blobsIn(bucket: string): Blobs {
   const open = once(async () => (await import('./rare-clients.ts')).openBucket(bucket));
   return {
@@ -62,8 +78,8 @@ function blobsIn(bucket: string): Blobs {
   };
 }
 
-function once<Value>(make: () => Promise<Value>): () => Promise<Value> {
-  let made: Promise<Value> | undefined;
+export function once<Value>(make: () => Value): () => Value {
+  let made: Value | undefined;
   return () => {
     made ??= make();
     return made;

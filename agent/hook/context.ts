@@ -1,6 +1,6 @@
 import type { Input, Output, RouteName } from '../../shared/api/routes/index.ts';
 import type { HookSnapshot, RelationData, RelationSnapshot } from '../../shared/api/schemas/hook.ts';
-import type { LogLevel } from '../../shared/api/schemas/status.ts';
+import type { LogLevel } from '../../shared/api/schemas/log.ts';
 import { own } from '../../shared/collections.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { applicationOf } from '../../shared/names.ts';

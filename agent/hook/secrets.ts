@@ -2,11 +2,10 @@ import type { Output } from '../../shared/api/routes/index.ts';
 import type {
   SecretChange,
   SecretContent,
-  SecretIndex,
-  SecretInfo,
   SecretWrites,
   TrackingChange,
 } from '../../shared/api/schemas/secret.ts';
+import type { SecretIndex, SecretInfo } from '../../shared/api/schemas/secret-report.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { decodeContent } from '../../shared/secret/content.ts';
 import { newSecretId, type SecretUri } from '../../shared/secret/uri.ts';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { HookResult } from '../../shared/api/schemas/hook.ts';
-import type { PolledTask } from '../../shared/api/schemas/task.ts';
+import type { PolledTask } from '../../shared/api/schemas/polled-task.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { makePrivateDirectory, removeTree } from '../../shared/host/files.ts';
 import { LIMITS } from '../../shared/limits.ts';

@@ -1,11 +1,7 @@
 import * as z from 'zod';
 import { message } from '../../shared/api/schemas/common.ts';
-import {
-  rotatePolicy,
-  type SecretChange,
-  type SecretInfo,
-  secretLabel,
-} from '../../shared/api/schemas/secret.ts';
+import { rotatePolicy, type SecretChange, secretLabel } from '../../shared/api/schemas/secret.ts';
+import type { SecretInfo } from '../../shared/api/schemas/secret-report.ts';
 import { own } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { applicationOf, unitName } from '../../shared/names.ts';

@@ -1,4 +1,4 @@
-import { LOG_LEVELS } from '../../shared/api/schemas/status.ts';
+import { LOG_LEVELS } from '../../shared/api/schemas/log.ts';
 import { parseLogLevel } from '../../shared/model/hook-options.ts';
 import { quote } from '../../shared/text/words.ts';
 import { pick, type Tool, UsageError } from './tool.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { LOG_LEVELS, type LogLevel } from '../../shared/api/schemas/status.ts';
+import { LOG_LEVELS, type LogLevel } from '../../shared/api/schemas/log.ts';
 import { applicationOf } from '../../shared/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { readAll } from '../../shared/api/paging.ts';
-import { type SecretContent, type SecretInfo, secretName } from '../../shared/api/schemas/secret.ts';
+import { type SecretContent, secretName } from '../../shared/api/schemas/secret.ts';
+import type { SecretInfo } from '../../shared/api/schemas/secret-report.ts';
 import { applicationName } from '../../shared/names.ts';
 import { formatSecretUri, parseSecretUri } from '../../shared/secret/uri.ts';
 import { defineCommand } from '../command.ts';

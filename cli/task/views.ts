@@ -1,5 +1,5 @@
+import { EXEC_ACTION } from '../../shared/api/schemas/polled-task.ts';
 import {
-  EXEC_ACTION,
   isFinished,
   type OperationSummary,
   type TaskReport,

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { SecretContent, SecretInfo } from '../../shared/api/schemas/secret.ts';
+import type { SecretContent } from '../../shared/api/schemas/secret.ts';
+import type { SecretInfo } from '../../shared/api/schemas/secret-report.ts';
 import { accessOf, toTheSecond } from '../../shared/secret/report.ts';
 import { compareNames } from '../../shared/text/order.ts';
 import type { DataFormat } from '../output/format.ts';

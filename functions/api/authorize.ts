@@ -1,4 +1,3 @@
-import { type RouteName, routes } from '../../shared/api/routes/index.ts';
 import { bearerOf, hashToken } from '../../shared/api/token.ts';
 import { Change } from '../../shared/controller/change.ts';
 import type { ApiContext } from '../../shared/controller/context.ts';
@@ -9,7 +8,7 @@ import { findModel, isRemoved, type Model, modelNotFound, models } from '../../s
 import { readOne } from '../../shared/store/reading.ts';
 import { type AgentToken, type ConsumerToken, tokenRefused, tokens } from '../../shared/user/tokens.ts';
 import { type User, users } from '../../shared/user/user.ts';
-import type { ModelCall, UserCall } from './call.ts';
+import type { ModelCall, NamedRoute, UserCall } from './call.ts';
 
 interface Caller {
   tokenHash?: string;
@@ -21,10 +20,9 @@ interface Caller {
 /** Finds who holds the token, and refuses anyone whose kind the route is not for. */
 export async function identify(
   context: ApiContext,
-  name: RouteName,
+  { name, access }: NamedRoute,
   header: string | undefined,
 ): Promise<Caller> {
-  const { access } = routes[name];
   if (access === 'public') return {};
   const bearer = bearerOf(header);
   if (!bearer)
@@ -58,14 +56,13 @@ export async function identify(
 /** Checks a user's access to the model in the path, and gives what the handler may use. */
 export async function authorize(
   context: ApiContext,
-  name: RouteName,
+  { name, access, method }: NamedRoute,
   caller: Caller,
   input: Record<string, unknown>,
   request: Omit<RequestIdentity, 'user'>,
 ): Promise<Caller | UserCall | ModelCall> {
   const { user } = caller;
   if (!user) return caller;
-  const { access, method } = routes[name];
   const once: UserCall['once'] = (decide) => transactOnce(context, { ...request, user: user.name }, decide);
   if (access !== 'read' && access !== 'write' && access !== 'admin') return { user, once };
 

@@ -1,3 +1,4 @@
+import type { Route } from '../../shared/api/route.ts';
 import type { Output, Parsed, RouteName, routes } from '../../shared/api/routes/index.ts';
 import type { Change } from '../../shared/controller/change.ts';
 import type { ApiContext } from '../../shared/controller/context.ts';
@@ -5,6 +6,8 @@ import type { Impact } from '../../shared/model/access.ts';
 import type { Model } from '../../shared/model/model.ts';
 import type { AgentToken, ConsumerToken } from '../../shared/user/tokens.ts';
 import type { User } from '../../shared/user/user.ts';
+
+export type NamedRoute = Route & { name: RouteName };
 
 // What a handler is given follows from its route's access, so it cannot use more than was checked.
 

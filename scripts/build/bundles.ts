@@ -1,75 +1,18 @@
-import { chmod, cp, mkdir, writeFile } from 'node:fs/promises';
+import { chmod, cp } from 'node:fs/promises';
 import { basename } from 'node:path';
-import { type BuildOptions, type OutputFile, type Plugin, transform } from 'esbuild';
+import type { BuildOptions, Plugin } from 'esbuild';
 import { distPath } from '../../infra/dist.ts';
 import { FUNCTION_NAMES } from '../../infra/names.ts';
 import { packAgentProgram } from './agent-program.ts';
+import { bundleFunction } from './function.ts';
 import { bundle } from './notices.ts';
-
-/** Names are kept and lines are short, so that a stack trace can be read without a source map. */
-const OUTPUT = {
-  platform: 'node',
-  target: 'node20.19',
-  minifySyntax: true,
-  minifyWhitespace: true,
-  lineLimit: 200,
-  logLevel: 'warning',
-} as const;
-
-/** They are half of zod. English is not among those that this leaves out. */
-const withoutZodLocales: Plugin = {
-  name: 'zod-locales',
-  setup(bundler) {
-    bundler.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {};' }));
-  },
-};
-
-export const COMMON: BuildOptions = {
-  ...OUTPUT,
-  absWorkingDir: distPath('..'),
-  bundle: true,
-  plugins: [withoutZodLocales],
-};
+import { COMMON, withoutZodLocales } from './options.ts';
 
 /** Bundled CommonJS packages call `require` for Node's own modules. */
 const PROLOGUE = `#!/usr/bin/env node
 import { createRequire as makeRequire } from 'node:module'; const require = makeRequire(import.meta.url);`;
 
 const MODULE: BuildOptions = { ...COMMON, format: 'esm', banner: { js: PROLOGUE } };
-
-/** Only the SDK's ES modules can be trimmed to the commands in use. */
-export const FUNCTION_BUNDLE: BuildOptions = {
-  ...COMMON,
-  format: 'esm',
-  splitting: true,
-  mainFields: ['module', 'main'],
-};
-
-/**
- * Writes `index.cjs`, and a file for each part that is imported only when it is needed, so that a cold start does not
- * parse those. The local host gives each function its own `require` and `process`, which only CommonJS allows,
- * and esbuild splits only ES modules.
- */
-export async function bundleFunction(entry: string, outdir: string, plugins: Plugin[] = []): Promise<void> {
-  const outputFiles = await bundle({
-    ...FUNCTION_BUNDLE,
-    entryPoints: { index: entry },
-    outdir,
-    outExtension: { '.js': '.cjs' },
-    plugins: [withoutZodLocales, ...plugins],
-    write: false,
-  });
-  await mkdir(outdir, { recursive: true });
-  const convert = async ({ path, text }: OutputFile): Promise<void> => {
-    const { code } = await transform(text, {
-      ...OUTPUT,
-      format: 'cjs',
-      supported: { 'dynamic-import': false },
-    });
-    await writeFile(path, code);
-  };
-  await Promise.all(outputFiles.map(convert));
-}
 
 /** The state machine engine loads these for features that the host never asks of it. */
 const withoutUnusedEngineImports: Plugin = {

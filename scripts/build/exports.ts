@@ -1,6 +1,6 @@
 import { distPath } from '../../infra/dist.ts';
-import { COMMON } from './bundles.ts';
 import { bundle } from './notices.ts';
+import { COMMON } from './options.ts';
 
 /** What the package exports. Their declarations come from tsconfig.types.json. */
 export async function bundleExports(): Promise<void> {

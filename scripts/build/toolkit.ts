@@ -1,7 +1,7 @@
 import { cp } from 'node:fs/promises';
 import { distPath } from '../../infra/dist.ts';
-import { COMMON } from './bundles.ts';
 import { bundle } from './notices.ts';
+import { COMMON } from './options.ts';
 
 /** What the toolkit reads from the directory above its code. */
 const DATA_FILES = [

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { Parsed } from '../api/routes/index.ts';
 import type { PolledUnit, PollReply } from '../api/schemas/hook.ts';
-import type { PolledTask } from '../api/schemas/task.ts';
+import type { PolledTask } from '../api/schemas/polled-task.ts';
 import { claimIfFree } from '../application/leadership.ts';
 import { charmOf } from '../application/revisions.ts';
 import { volumesToDiscard } from '../cloud/manual/agent-requests.ts';

@@ -5,14 +5,15 @@ import { type Change, transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
 import { WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
-import { addMachine, type Machine, machines } from '../machine/machine.ts';
+import { addMachine, machines } from '../machine/machine.ts';
 import { beingRemoved, type Model, models, notFound } from '../model/model.ts';
 import { takeNumbers } from '../model/sequences.ts';
 import type { UnitRange } from '../names.ts';
-import { attachStorage, provideStorage } from '../storage/attachments.ts';
+import { attachStorage } from '../storage/attachments.ts';
 import { MAX_WRITES } from '../store/store.ts';
 import { counted } from '../text/words.ts';
-import { newUnit, type Unit, units } from '../unit/unit.ts';
+import { placeUnit } from '../unit/place.ts';
+import { newUnit } from '../unit/unit.ts';
 import type { Subject } from '../work/handlers.ts';
 import { type Application, applications, type UnitOrder, unitOrders } from './application.ts';
 import { growScale } from './scale.ts';
@@ -75,20 +76,6 @@ export function fillUnitOrder(context: WorkerContext, subject: Subject): Promise
     else change.delete(key);
     return order.count > 0 ? change.now : undefined;
   });
-}
-
-/** Puts a new unit on a machine, with its storage. The caller guards the unit's other parents. */
-export async function placeUnit(
-  change: Change,
-  model: Model,
-  application: Application,
-  machine: Machine,
-  unit: Unit,
-): Promise<void> {
-  machine.units.push(unit.name);
-  change.put(machines.key(model.uuid, machine.id), machine);
-  change.put(units.key(model.uuid, unit.name), unit);
-  await provideStorage(change, model, unit, application.storage);
 }
 
 export function hasRoomForUnit(change: Change, application: Application): boolean {

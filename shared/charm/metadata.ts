@@ -7,9 +7,8 @@ import {
   type ConfigValue,
   charmEndpoint,
   charmOption,
-  configValue,
 } from '../api/schemas/charm.ts';
-import { textMap } from '../api/schemas/common.ts';
+import { configValue, textMap } from '../api/schemas/common.ts';
 import { messageOf } from '../errors.ts';
 import { applicationName, endpointName, storageName } from '../names.ts';
 import { parseSize } from '../text/size.ts';

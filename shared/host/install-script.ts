@@ -6,22 +6,9 @@ import { shellQuote } from '../text/shell.ts';
 import { FETCH_AGENT, REACH_CONTROLLER } from './fetch-agent.ts';
 import { HOST, machineDirectory } from './layout.ts';
 import { AGENT_READY, agentConfigText, agentMark, SYSTEM_PATH } from './machine-directory.ts';
+import { NODE_BUILD, NODE_DOWNLOAD_URL, type NodeBuild } from './node-build.ts';
 import { MARK_VARIABLE } from './processes.ts';
 
-export interface NodeBuild {
-  version: string;
-  /** Of each official `.tar.gz` for Linux. */
-  sha256: { x64: string; arm64: string };
-}
-
-const NODE_BUILD: NodeBuild = {
-  version: '22.20.0',
-  sha256: {
-    x64: 'eeaccb0378b79406f2208e8b37a62479c70595e20be6b659125eb77dd1ab2a29',
-    arm64: '4181609e03dcb9880e7e5bf956061ecc0503c77a480c6631d868cb1f65a2c7dd',
-  },
-};
-export const NODE_DOWNLOAD_URL = 'https://nodejs.org/dist';
 const OLDEST_NODE = { major: 20, minor: 19 };
 
 /** The exit status of a script that found the host taken. What it printed says by whom. */

@@ -1,6 +1,6 @@
 import type { Output, Parsed } from '../api/routes/index.ts';
 import type { LogLine } from '../api/schemas/hook.ts';
-import { LOG_LEVELS } from '../api/schemas/status.ts';
+import { LOG_LEVELS } from '../api/schemas/log.ts';
 import type { Change } from '../controller/change.ts';
 import type { Context } from '../controller/context.ts';
 import { WispError } from '../errors.ts';

@@ -1,5 +1,5 @@
+import type { CommandSet } from '../api/schemas/model.ts';
 import { MODEL_ACCESS, type ModelAccess, type ModelInfo } from '../api/schemas/model.ts';
-import type { CommandSet } from '../api/schemas/removal.ts';
 import { placeOf } from '../cloud/cloud.ts';
 import { own } from '../collections.ts';
 import { WispError } from '../errors.ts';

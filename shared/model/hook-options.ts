@@ -1,5 +1,5 @@
 import type { CharmOption } from '../api/schemas/charm.ts';
-import { type LogLevel, logLevel } from '../api/schemas/status.ts';
+import { type LogLevel, logLevel } from '../api/schemas/log.ts';
 import { WispError } from '../errors.ts';
 import { parseDuration, SECOND } from '../text/duration.ts';
 import { quote } from '../text/words.ts';

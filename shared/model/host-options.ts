@@ -1,5 +1,5 @@
 import { WispError } from '../errors.ts';
-import { NODE_DOWNLOAD_URL } from '../host/install-script.ts';
+import { NODE_DOWNLOAD_URL } from '../host/node-build.ts';
 import type { Model } from './model.ts';
 
 export const HOST_OPTIONS = {

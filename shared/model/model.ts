@@ -1,6 +1,6 @@
 import type { ConfigValues } from '../api/schemas/charm.ts';
-import type { ModelAccess } from '../api/schemas/model.ts';
-import type { CommandSet, Leftover } from '../api/schemas/removal.ts';
+import type { CommandSet, ModelAccess } from '../api/schemas/model.ts';
+import type { Leftover } from '../api/schemas/removal.ts';
 import type { CloudPlace } from '../cloud/cloud.ts';
 import { WispError } from '../errors.ts';
 import { isUuid } from '../names.ts';

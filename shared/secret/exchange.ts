@@ -1,5 +1,5 @@
 import type { Output, Parsed } from '../api/routes/index.ts';
-import type { SecretNews } from '../api/schemas/secret.ts';
+import type { SecretNews } from '../api/schemas/secret-news.ts';
 import { Change, transact } from '../controller/change.ts';
 import type { KeyedContext } from '../controller/context.ts';
 import { requireOpenOffer } from '../offer/exchange.ts';

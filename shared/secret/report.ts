@@ -1,4 +1,4 @@
-import type { SecretInfo } from '../api/schemas/secret.ts';
+import type { SecretInfo } from '../api/schemas/secret-report.ts';
 
 // Parts of what Juju prints of a secret, which the CLI and the hook tools share.
 

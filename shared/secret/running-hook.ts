@@ -1,5 +1,5 @@
 import type { Output, Parsed } from '../api/routes/index.ts';
-import type { SecretIndex } from '../api/schemas/secret.ts';
+import type { SecretIndex } from '../api/schemas/secret-report.ts';
 import type { Change } from '../controller/change.ts';
 import type { ModelState } from '../model/state.ts';
 import type { Unit } from '../unit/unit.ts';

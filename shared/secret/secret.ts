@@ -1,4 +1,5 @@
-import type { RotatePolicy, SecretInfo } from '../api/schemas/secret.ts';
+import type { RotatePolicy } from '../api/schemas/secret.ts';
+import type { SecretInfo } from '../api/schemas/secret-report.ts';
 import type { Change } from '../controller/change.ts';
 import { WispError } from '../errors.ts';
 import { applicationOf } from '../names.ts';

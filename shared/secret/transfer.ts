@@ -1,5 +1,5 @@
 import { BYTES_PER_EXCHANGE } from '../api/schemas/remote.ts';
-import { SECRETS_PER_EXCHANGE, type SecretNews } from '../api/schemas/secret.ts';
+import { SECRETS_PER_EXCHANGE, type SecretNews } from '../api/schemas/secret-news.ts';
 import type { Change } from '../controller/change.ts';
 import { jsonBytes } from '../limits.ts';
 import { sidesOf } from '../relation/ends.ts';

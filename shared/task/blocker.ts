@@ -1,4 +1,4 @@
-import { holdsMachine } from '../api/schemas/task.ts';
+import { holdsMachine } from '../api/schemas/polled-task.ts';
 import type { ModelState } from '../model/state.ts';
 import type { Unit } from '../unit/unit.ts';
 import type { OpenTask } from './task.ts';

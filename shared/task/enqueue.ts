@@ -1,6 +1,6 @@
 import type { Parsed } from '../api/routes/index.ts';
 import type { Enqueued } from '../api/routes/task.ts';
-import { EXEC_ACTION } from '../api/schemas/task.ts';
+import { EXEC_ACTION } from '../api/schemas/polled-task.ts';
 import { requireApplication } from '../application/application.ts';
 import { leaders } from '../application/leadership.ts';
 import { readUnitCharm } from '../application/revisions.ts';

@@ -1,4 +1,4 @@
-import { EXEC_ACTION, type PolledTask } from '../api/schemas/task.ts';
+import { EXEC_ACTION, type PolledTask } from '../api/schemas/polled-task.ts';
 import { type Change, transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
 import { jsonBytes, LIMITS } from '../limits.ts';

@@ -1,5 +1,4 @@
 import { applications } from '../application/application.ts';
-import { placeUnit } from '../application/units.ts';
 import type { Change } from '../controller/change.ts';
 import { models } from '../model/model.ts';
 import { takeNumbers } from '../model/sequences.ts';
@@ -8,6 +7,7 @@ import { applicationOf } from '../names.ts';
 import { endsFor } from '../relation/ends.ts';
 import { relations, relationsOf } from '../relation/relation.ts';
 import { relationRemoval, unitRemoval } from '../teardown/lineage.ts';
+import { placeUnit } from './place.ts';
 import { newUnit, saveUnit, type Unit } from './unit.ts';
 
 /**

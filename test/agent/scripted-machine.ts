@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { vi } from 'vitest';
 import { distPath } from '../../infra/dist.ts';
-import { agentRoutes } from '../../shared/api/routes/agent.ts';
+import { routes } from '../../shared/api/routes/index.ts';
 import { openCharm } from '../../shared/charm/source.ts';
 import { LocalCloud } from '../../shared/cloud/local/local-cloud.ts';
 import { Charms } from '../support/charms.ts';
@@ -146,7 +146,7 @@ export class ScriptedMachine {
     const url = new URL(request.url, this.url);
     if (url.pathname === '/archive') return response.end(this.#archives.get(url.searchParams.get('unit')));
     const run = /\/runs\/([^/]+)\//.exec(url.pathname)?.[1];
-    const [route, { input: schema }] = Object.entries(agentRoutes).find(
+    const [route, { input: schema }] = Object.entries(routes).find(
       ([, { path, method }]) => method === request.method && path.replace('{run}', run) === url.pathname,
     );
     const body = await text(request).catch(() => undefined);

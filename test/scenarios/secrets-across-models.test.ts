@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SECRETS_PER_EXCHANGE } from '../../shared/api/schemas/secret.ts';
+import { SECRETS_PER_EXCHANGE } from '../../shared/api/schemas/secret-news.ts';
 import { transact } from '../../shared/controller/change.ts';
 import { runWork } from '../../shared/work/runner.ts';
 import { consume } from '../support/consuming.ts';

@@ -17,17 +17,8 @@ import { Change, transact } from '../../../shared/controller/change.ts';
 import { storeBatch } from '../../../shared/log/log.ts';
 import { applicationOf } from '../../../shared/names.ts';
 import type { Handlers } from '../call.ts';
-import { agentProgramHandlers } from './agent-program.ts';
-import { resourceAgentHandlers } from './charm.ts';
-import { hookToolHandlers } from './hook-tool.ts';
-import { hookSecretHandlers } from './secret.ts';
 
 export const agentHandlers: Handlers<keyof typeof agentRoutes> = {
-  ...agentProgramHandlers,
-  ...resourceAgentHandlers,
-  ...hookToolHandlers,
-  ...hookSecretHandlers,
-
   poll: ({ context, agent, input }) => poll(context, agent, input),
 
   async charmUrl({ context, agent, input }) {

@@ -12,15 +12,9 @@ import {
   relationData,
   settableStatus,
 } from '../schemas/hook.ts';
-import { agentProgramRoutes } from './agent-program.ts';
-import { resourceAgentRoutes } from './charm.ts';
-import { hookToolRoutes } from './hook-tool.ts';
-import { hookSecretRoutes } from './secret.ts';
 
 /** The token names the machine. A unit that is not on it is `not-found`, and a run that is over is `refused`. */
 export const agentRoutes = {
-  ...agentProgramRoutes,
-  ...resourceAgentRoutes,
   poll: {
     method: 'POST',
     path: '/v1/agent/poll',
@@ -118,6 +112,4 @@ export const agentRoutes = {
     input: z.strictObject({ batch: z.uuid(), lines: z.array(logLine).min(1) }),
     output: empty,
   },
-  ...hookToolRoutes,
-  ...hookSecretRoutes,
 } as const satisfies Record<string, Route>;

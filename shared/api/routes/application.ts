@@ -11,8 +11,8 @@ import {
   unitName,
 } from '../../names.ts';
 import type { Route } from '../route.ts';
-import { charmDescription, charmOption, configValue } from '../schemas/charm.ts';
-import { empty, inModel, pageOf, paging, sha256, textMap } from '../schemas/common.ts';
+import { charmDescription, charmOption } from '../schemas/charm.ts';
+import { configValue, empty, inModel, pageOf, paging, sha256, textMap } from '../schemas/common.ts';
 import { egressSubnets } from '../schemas/exposure.ts';
 import { relationData } from '../schemas/hook.ts';
 import { charmOrigin } from '../schemas/origin.ts';

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { applicationName, baseName } from '../../names.ts';
 import type { Route } from '../route.ts';
-import { charmDescription, configValue } from '../schemas/charm.ts';
-import { inModel, sha256, textMap } from '../schemas/common.ts';
+import { charmDescription } from '../schemas/charm.ts';
+import { configValue, inModel, sha256, textMap } from '../schemas/common.ts';
 import { inRun } from '../schemas/hook.ts';
 import { charmOrigin, charmRevision } from '../schemas/origin.ts';
 import { resourceFilename, resourceReport, resourceUploads } from '../schemas/resource.ts';

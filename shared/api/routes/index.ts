@@ -1,18 +1,20 @@
 import type * as z from 'zod';
 import { agentRoutes } from './agent.ts';
+import { agentProgramRoutes } from './agent-program.ts';
 import { applicationRoutes } from './application.ts';
-import { charmRoutes } from './charm.ts';
+import { charmRoutes, resourceAgentRoutes } from './charm.ts';
 import { cloudRoutes } from './cloud.ts';
 import { controllerRoutes } from './controller.ts';
 import { enrolmentRoutes } from './enrolment.ts';
 import { exposureRoutes } from './exposure.ts';
+import { hookToolRoutes } from './hook-tool.ts';
 import { hostRoutes } from './host.ts';
 import { kubernetesRoutes } from './kubernetes.ts';
 import { layoutRoutes } from './layout.ts';
 import { modelRoutes } from './model.ts';
 import { offerRoutes } from './offer.ts';
 import { remoteRoutes } from './remote.ts';
-import { secretRoutes } from './secret.ts';
+import { hookSecretRoutes, secretRoutes } from './secret.ts';
 import { taskRoutes } from './task.ts';
 import { teardownRoutes } from './teardown.ts';
 
@@ -31,7 +33,11 @@ export const routes = {
   ...secretRoutes,
   ...remoteRoutes,
   ...hostRoutes,
+  ...agentProgramRoutes,
+  ...resourceAgentRoutes,
   ...agentRoutes,
+  ...hookToolRoutes,
+  ...hookSecretRoutes,
   ...enrolmentRoutes,
 };
 

@@ -10,12 +10,11 @@ import {
   userName,
 } from '../../names.ts';
 import type { Route } from '../route.ts';
-import { configValue } from '../schemas/charm.ts';
-import { empty, inModel, message, pageOf, paging, textMap } from '../schemas/common.ts';
+import { configValue, empty, inModel, message, pageOf, paging, textMap } from '../schemas/common.ts';
 import { logLine } from '../schemas/hook.ts';
-import { modelAccess, modelConfig, modelInfo } from '../schemas/model.ts';
-import { commandSet } from '../schemas/removal.ts';
-import { logLevel, modelStatus, statusLogEntry } from '../schemas/status.ts';
+import { logLevel } from '../schemas/log.ts';
+import { commandSet, modelAccess, modelConfig, modelInfo } from '../schemas/model.ts';
+import { modelStatus, statusLogEntry } from '../schemas/status.ts';
 
 export const modelRoutes = {
   listModels: {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Route } from '../route.ts';
 import { empty } from '../schemas/common.ts';
 import { challenge, exchangeReply, relationExchange, relationKey } from '../schemas/remote.ts';
-import { secretNews } from '../schemas/secret.ts';
+import { secretNews } from '../schemas/secret-news.ts';
 
 /** Called by a consuming controller. The offering controller never opens a connection. */
 export const remoteRoutes = {

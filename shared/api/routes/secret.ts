@@ -3,14 +3,8 @@ import { applicationName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { empty, inModel, message, pageOf, paging } from '../schemas/common.ts';
 import { inRun } from '../schemas/hook.ts';
-import {
-  revisionNumber,
-  secretContent,
-  secretId,
-  secretIndex,
-  secretInfo,
-  secretName,
-} from '../schemas/secret.ts';
+import { revisionNumber, secretContent, secretId, secretName } from '../schemas/secret.ts';
+import { secretIndex, secretInfo } from '../schemas/secret-report.ts';
 
 const ofSecret = { ...inModel, secret: secretName };
 const revision = z.coerce.number().int().positive().optional();

@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { applicationName, endpointName, storageName } from '../../names.ts';
 import { actionName, charmAction } from './action.ts';
-import { textMap } from './common.ts';
+import { configValue, textMap } from './common.ts';
 import { charmResource } from './resource.ts';
 
-export const configValue = z.union([z.string(), z.number(), z.boolean()]);
 export type ConfigValue = z.infer<typeof configValue>;
 export type ConfigValues = Record<string, ConfigValue>;
 

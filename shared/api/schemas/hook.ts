@@ -1,12 +1,11 @@
 import * as z from 'zod';
 import { LIMITS } from '../../limits.ts';
 import { unitName } from '../../names.ts';
-import { configValue } from './charm.ts';
-import { message, sha256, textMap, timestamp } from './common.ts';
+import { configValue, message, sha256, textMap, timestamp } from './common.ts';
+import { logLevel } from './log.ts';
+import { polledTask } from './polled-task.ts';
 import { openedPorts } from './ports.ts';
 import { secretWrites } from './secret.ts';
-import { logLevel } from './status.ts';
-import { polledTask } from './task.ts';
 
 /** The agent picks a new `run` for each hook, and repeats it when it repeats a request. */
 export const inRun = { unit: unitName, run: z.uuid() };

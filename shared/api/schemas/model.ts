@@ -1,12 +1,14 @@
 import * as z from 'zod';
-import { configValue } from './charm.ts';
-import { life, timestamp } from './common.ts';
-import { commandSet } from './removal.ts';
+import { configValue, life, timestamp } from './common.ts';
 
 /** Least first; each includes those before it. */
 export const MODEL_ACCESS = ['read', 'write', 'admin'] as const;
 export const modelAccess = z.enum(MODEL_ACCESS);
 export type ModelAccess = z.infer<typeof modelAccess>;
+
+/** `destroy-model` guards that command, `remove-object` every removal too, and `all` every change. */
+export const commandSet = z.enum(['destroy-model', 'remove-object', 'all']);
+export type CommandSet = z.infer<typeof commandSet>;
 
 export const modelInfo = z.object({
   name: z.string(),

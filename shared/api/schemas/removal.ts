@@ -168,7 +168,3 @@ export const auditEvent = z.object({
   skippedHooks: z.array(z.string()).optional(),
 });
 export type AuditEvent = z.infer<typeof auditEvent>;
-
-/** `destroy-model` guards that command, `remove-object` every removal too, and `all` every change. */
-export const commandSet = z.enum(['destroy-model', 'remove-object', 'all']);
-export type CommandSet = z.infer<typeof commandSet>;

@@ -32,39 +32,7 @@ export type SecretContent = Record<string, string>;
 export const rotatePolicy = z.enum(['never', 'hourly', 'daily', 'weekly', 'monthly', 'quarterly', 'yearly']);
 export type RotatePolicy = z.infer<typeof rotatePolicy>;
 
-export const secretInfo = z.object({
-  id: secretId,
-  owner: z.object({ kind: z.enum(['model', 'application', 'unit']), name: z.string() }),
-  /** Of a user's secret, its name. */
-  label: z.string().optional(),
-  description: z.string().optional(),
-  rotate: rotatePolicy,
-  rotatesAt: timestamp.optional(),
-  autoPrune: z.boolean(),
-  createdAt: timestamp,
-  updatedAt: timestamp,
-  /** Oldest first. The last is the latest. */
-  revisions: z.array(
-    z.object({ revision: revisionNumber, createdAt: timestamp, expiresAt: timestamp.optional() }),
-  ),
-  grants: z.array(
-    z.object({
-      application: z.string(),
-      unit: z.string().optional(),
-      relation: z.object({ id: z.int(), name: z.string() }).optional(),
-    }),
-  ),
-});
-export type SecretInfo = z.infer<typeof secretInfo>;
-
-const charmOwner = z.enum(['application', 'unit']);
-
-/** The secrets that a unit can name by a label. */
-export const secretIndex = z.object({
-  owned: z.array(z.object({ id: secretId, owner: charmOwner, label: z.string().optional() })),
-  tracked: z.array(z.object({ id: secretId, revision: revisionNumber, label: z.string().optional() })),
-});
-export type SecretIndex = z.infer<typeof secretIndex>;
+export const charmOwner = z.enum(['application', 'unit']);
 
 /** All that one hook did to one secret. */
 const secretChange = z.object({
@@ -106,31 +74,3 @@ export const secretWrites = z.object({
   tracking: z.array(trackingChange).max(LIMITS.secretsPerHolder),
 });
 export type SecretWrites = z.infer<typeof secretWrites>;
-
-export const SECRETS_PER_EXCHANGE = 10;
-
-/** What one side of a relation across models tells the other. */
-export const secretNews = z.object({
-  /** Its copies of the other side's secrets, each with the oldest revision that its units still need. */
-  copies: z
-    .array(z.object({ id: secretId, version: revisionNumber, needs: revisionNumber }))
-    .max(LIMITS.secretsPerHolder),
-  /** Its own secrets that the other side has been granted, and lacks this version of. */
-  shared: z
-    .array(
-      z.object({
-        id: secretId,
-        source: z.uuid(),
-        version: revisionNumber,
-        revisions: z.array(revisionNumber).min(1).max(LIMITS.revisionsPerSecret),
-        /** Of the last revision. */
-        content: secretContent,
-        /** The numbers of the units that may read it. Absent when all may. */
-        units: z.array(z.int().min(0)).max(LIMITS.grantsPerSecret).optional(),
-      }),
-    )
-    .max(SECRETS_PER_EXCHANGE),
-  /** Copies that the other side must drop, unless it has had a later version since. */
-  withdrawn: z.array(z.object({ id: secretId, version: revisionNumber })).max(SECRETS_PER_EXCHANGE),
-});
-export type SecretNews = z.infer<typeof secretNews>;

@@ -160,8 +160,3 @@ export const statusLogEntry = z.object({
   since: timestamp,
 });
 export type StatusLogEntry = z.infer<typeof statusLogEntry>;
-
-/** Least severe first. */
-export const LOG_LEVELS = ['TRACE', 'DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'] as const;
-export const logLevel = z.enum(LOG_LEVELS);
-export type LogLevel = z.infer<typeof logLevel>;

@@ -4,9 +4,6 @@ import { formatBytes, jsonBytes, LIMITS } from '../../limits.ts';
 import { applicationName, unitName } from '../../names.ts';
 import { message, textMap, timestamp } from './common.ts';
 
-/** The action that a command is listed as. */
-export const EXEC_ACTION = 'juju-exec';
-
 export const TASK_STATUSES = [
   'pending',
   'running',
@@ -103,23 +100,6 @@ export const taskReport = taskSummary.extend({
   output: taskOutput.optional(),
 });
 export type TaskReport = z.infer<typeof taskReport>;
-
-export const polledTask = z.object({
-  id: z.int(),
-  /** Absent for a command on the machine itself. */
-  unit: z.string().optional(),
-  parallel: z.boolean(),
-  executionGroup: z.string().optional(),
-  /** Set once it has begun. */
-  run: z.string().optional(),
-  aborting: z.boolean().optional(),
-});
-export type PolledTask = z.infer<typeof polledTask>;
-
-/** Whether every hook on the machine waits for it, and not only those of its own unit. */
-export function holdsMachine(task: Pick<PolledTask, 'parallel' | 'executionGroup'>): boolean {
-  return !task.parallel && task.executionGroup === undefined;
-}
 
 /** What an agent is to run. */
 export const taskOrder = z.object({

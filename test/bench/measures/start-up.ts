@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { distPath } from '../../../infra/dist.ts';
 import { RESOURCE_VARIABLES } from '../../../shared/controller/wiring.ts';
 import { WISP } from '../../support/cli.ts';
@@ -14,13 +16,17 @@ const LAMBDA_VARIABLES = {
 };
 
 export default async function* startUp({ runs }: Settings): AsyncIterable<Figure> {
-  const [bare, version, api] = await medians(
-    3 * runs,
+  const index = distPath('functions', 'api', 'index.cjs');
+  const router = readdirSync(dirname(index)).find((name) => name.startsWith('router-'));
+  const [bare, version, api, everyRoute] = await medians(
+    10 * runs,
     timeBareNode,
     () => timeNode([WISP, 'version']),
-    () => timeNode([distPath('functions', 'api', 'index.cjs')], LAMBDA_VARIABLES),
+    () => timeNode([index], LAMBDA_VARIABLES),
+    () => timeNode([join(dirname(index), router)], LAMBDA_VARIABLES),
   );
   const baseline = { name: BARE_NODE, value: bare };
   yield { name: 'wisp version', value: version, unit: 'ms', baseline, atMost: 2 };
   yield { name: 'loading the API bundle', value: api, unit: 'ms', baseline, atMost: 4 };
+  yield { name: 'the same, with the routes that load on first use', value: everyRoute, unit: 'ms', baseline };
 }

@@ -2,7 +2,7 @@ import { cp, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { hostPid } from '../../../infra/local/control.ts';
-import { bundleFunction } from '../../../scripts/build/bundles.ts';
+import { bundleFunction } from '../../../scripts/build/function.ts';
 import { type Arguments, makeScratch, ROOT, type RunOptions, TestController } from '../../support/cli.ts';
 import { CALL_LOG_VARIABLE } from '../../support/iam.ts';
 

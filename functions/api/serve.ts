@@ -1,0 +1,77 @@
+import middy, { type MiddyfiedHandler } from '@middy/core';
+import httpRouterHandler from '@middy/http-router';
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, Context } from 'aws-lambda';
+import type { Route } from '../../shared/api/route.ts';
+import type { RouteName } from '../../shared/api/routes/index.ts';
+import type { ApiContext } from '../../shared/controller/context.ts';
+import { keyedDigest } from '../../shared/controller/keys.ts';
+import { ERROR_STATUS, WispError } from '../../shared/errors.ts';
+import { authorize, identify } from './authorize.ts';
+import type { Handlers, NamedRoute } from './call.ts';
+import { idempotencyKey, parseInput } from './input.ts';
+import { json, success } from './reply.ts';
+
+type Event = APIGatewayProxyEventV2;
+type Response = APIGatewayProxyStructuredResultV2;
+export type Api = MiddyfiedHandler<Event, Response>;
+
+/** Each handler's own type is checked against its route in `Handlers`; here the route is any of them. */
+type Handler = (call: object) => Promise<unknown>;
+
+/** Gives any other route to `rest`. The gateway answers for one that the stack does not have. */
+export function serve<Name extends RouteName>(
+  context: ApiContext,
+  routes: Record<Name, Route>,
+  handlers: Handlers<Name>,
+  rest?: () => Promise<Api>,
+): Api {
+  const entries = (Object.keys(routes) as Name[]).map((name) => {
+    const route = { ...routes[name], name };
+    const handler = (event: Event): Promise<Response> =>
+      answer(context, route, handlers[name] as Handler, event).catch((error: unknown) =>
+        failure(context, route, event, error),
+      );
+    return { method: route.method, path: route.path, handler };
+  });
+  const handOn = rest && {
+    method: 'ANY' as const,
+    path: '/{proxy+}',
+    handler: async (event: Event, invocation: Context): Promise<Response> =>
+      (await rest())(event, invocation),
+  };
+  return middy(httpRouterHandler<Event, Response>(handOn ? [...entries, handOn] : entries));
+}
+
+/** The token is checked before the input, so a stranger learns nothing and costs little. */
+async function answer(
+  context: ApiContext,
+  route: NamedRoute,
+  handle: Handler,
+  event: Event,
+): Promise<Response> {
+  const caller = await identify(context, route, event.headers.authorization);
+  const input = parseInput(route, event);
+  // Only a user's change is recorded, so nothing else needs the key.
+  const recorded = caller.user && route.method !== 'GET';
+  const fingerprint = recorded
+    ? keyedDigest(await context.controllerKey(), JSON.stringify([route.name, input]))
+    : '';
+  const request = { key: idempotencyKey(event) ?? context.newId(), fingerprint };
+  const call = { context, input, ...(await authorize(context, route, caller, input, request)) };
+  // Parsing also strips whatever a record holds beyond what the route promises.
+  return success(event, route.output.parse(await handle(call)));
+}
+
+function failure(context: ApiContext, route: Route, event: Event, error: unknown): Response {
+  const { requestId } = event.requestContext;
+  if (!(error instanceof WispError)) context.log.error(`cannot ${route.action}`, { requestId, error });
+  const { code, message, hint } =
+    error instanceof WispError
+      ? error
+      : new WispError(
+          'internal',
+          'the controller failed',
+          `Its log has the cause, under request ${requestId}.`,
+        );
+  return json(ERROR_STATUS[code], { error: { code, message: `cannot ${route.action}: ${message}`, hint } });
+}
