@@ -69,7 +69,7 @@ async function joinStaticParts(parts: Map<string, string>): Promise<{ code: stri
   };
   // The first pass finds which they are.
   await link();
-  // With no format, only local names are shortened, so a stack trace still names its functions.
+  // With no format, only local and private names are shortened, so a stack trace can still be read.
   const { code } = await transform(await link(), { ...OUTPUT, minifyIdentifiers: true });
   return { code, inlined: [...inlined] };
 }

@@ -10,6 +10,10 @@ export class EarlierReading {
     this.#items = new Map(items.map((item) => [keyText(item), item]));
   }
 
+  canLend(key: ItemKey): boolean {
+    return !this.#lent.has(keyText(key));
+  }
+
   /**
    * Only for keys that the reading covered, and that are written or guarded if they are acted on. Each is lent once,
    * so a transaction that met a newer record reads it afresh when it is tried again.

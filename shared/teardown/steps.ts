@@ -49,15 +49,17 @@ export interface Basis {
 
 /** Takes as many of the steps as fit in one transaction, and says how many. */
 export async function applySteps(change: Change, { state, reading }: Basis, steps: Step[]): Promise<number> {
-  const reads = steps.map((step) => readsOf(state, step));
-  for (const { planned } of reads) reading.lend(change, planned);
-  await change.prefetch(reads.flatMap(({ planned, fresh }) => [...planned, ...fresh]));
+  const batch = steps.map((step) => ({ step, ...readsOf(state, step) }));
+  await change.prefetch(
+    batch.flatMap(({ planned, fresh }) => [...planned.filter((key) => !reading.canLend(key)), ...fresh]),
+  );
   const disposals = new Disposals(change, state.model.uuid);
   let taken = 0;
-  for (const step of steps) {
+  for (const { step, planned } of batch) {
     // Steps about one entity write mostly the same records, so parting them would write those twice.
     const room = step.id === steps[taken - 1]?.id ? ROOM_FOR_A_STEP / 2 : ROOM_FOR_A_STEP;
     if (change.size > MAX_WRITES - room) break;
+    reading.lend(change, planned);
     await applyStep(change, state.model, step, disposals);
     taken++;
   }

@@ -3,10 +3,12 @@ import { applications } from '../application/application.ts';
 import { resources } from '../cloud/resource.ts';
 import { Change, transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
+import { models } from '../model/model.ts';
 import { endsFor } from '../relation/ends.ts';
 import { relations } from '../relation/relation.ts';
 import { storages } from '../storage/storage.ts';
 import { readPage } from '../store/reading.ts';
+import { isForcedWhole } from '../teardown/discard.ts';
 import { MINUTE } from '../text/duration.ts';
 import { units } from '../unit/unit.ts';
 import type { Subject } from './audience.ts';
@@ -54,7 +56,11 @@ export async function wakeGroup(
   { model, id }: { model: string; id: string },
 ): Promise<undefined> {
   const [application = '', cursor] = id.split(':');
-  const page = await pageOf(new Change(context), { model, application }, cursor, PAGE);
+  const reading = new Change(context);
+  const record = application ? await reading.get(models.key(model)) : undefined;
+  // No unit of such a model has another hook to run, and each agent is about to be woken by its tombstone.
+  if (record && isForcedWhole(reading, record)) return;
+  const page = await pageOf(reading, { model, application }, cursor, PAGE);
   // Trying again would wake the whole page for the sake of one agent, whose next poll makes up for it anyway.
   await post(context, page.connections).catch((error) => context.log.error('cannot wake agents', { error }));
   if (page.next !== undefined) await markGroup(context, { model, application }, page.next);

@@ -18,6 +18,13 @@ export async function runWork(context: WorkerContext, work: Work): Promise<void>
   const areAll = first.next === undefined;
   if (areAll && !first.items.some((mark) => mark.dueAt <= context.now()))
     return wakeLater(context, first.items);
+  // It is marked once and makes one try, which is harmless to repeat. A lease would be half of its calls.
+  if (work.kind === 'disposal') {
+    return runMarked(context, work, first.items).catch(async (error: unknown) => {
+      await wakeLater(context, await readAll());
+      throw error;
+    });
+  }
   if (!(await takeLease(context, work))) return;
   try {
     const seen = areAll ? first.items : await readAll();
