@@ -90,6 +90,11 @@ export class Poller {
     return reply;
   }
 
+  /** A controller of an earlier release refuses a request that asks for them. */
+  get offersSpans(): boolean {
+    return this.#latest?.offersSpans === true;
+  }
+
   pollNow(): void {
     this.#wanted = true;
     this.#hurried.ring();

@@ -136,7 +136,7 @@ class UnitServer {
       const revision = poller.unit(this.#unit)?.revision;
       // Asking clears the fault at the controller.
       this.#fault = undefined;
-      const request = { unit: this.#unit, run: this.#run, charm, spans: true };
+      const request = { unit: this.#unit, run: this.#run, charm, spans: poller.offersSpans || undefined };
       const { hook, askAgainInMs } = await poller.withHeartbeat((heartbeat) =>
         controller.once('beginHook', { ...request, heartbeat }, this.#signal),
       );

@@ -75,6 +75,7 @@ export async function poll(
     ...paceOf(context.settings, listening, now - changedAt),
     leaseMs: context.settings['agent-lost-after'],
     socketUrl: socketUrlOf(context),
+    offersSpans: true,
     units: watched.units,
     tasks: watched.tasks,
     discard,

@@ -43,6 +43,8 @@ export const pollReply = z.discriminatedUnion('state', [
     leaseMs: z.number(),
     /** A WebSocket on which any message means "poll now". It may be relative to the API's address. */
     socketUrl: z.string().optional(),
+    /** Whether `beginHook` may be asked for `spans`. */
+    offersSpans: z.boolean().optional(),
     /** Every unit of the machine. One that is not listed has been removed, and never comes back. */
     units: z.array(polledUnit),
     /** The unfinished tasks of the machine and its units. One that is not listed is over. */

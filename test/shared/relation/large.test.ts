@@ -106,6 +106,7 @@ describe('with more counterparts than a record keeps versions for', () => {
 
   test('an agent that does not ask for spans is given every name', async () => {
     await editBag(model, 'client/8', { data: { news: 'yes' } });
+    expect((await model.agent(0).poll()).offersSpans).toBe(true);
     const agent = { kind: 'agent', model: model.uuid, machine: '0' };
     const inRun = { unit: 'server/0', run: randomUUID() };
     const { hook } = await beginHook(plane.context, agent, inRun);
