@@ -3,6 +3,7 @@ import type { HookResult } from '../shared/api/schemas/hook.ts';
 import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
 import { hasCode, messageOf } from '../shared/errors.ts';
 import { LIMITS } from '../shared/limits.ts';
+import { firstRunId, nextRunId } from '../shared/unit/run-id.ts';
 import { hasCharm, installCharm } from './charm.ts';
 import { isUnanswered, LONGEST_RETRY_MS } from './controller.ts';
 import { HookRun } from './hook/run.ts';
@@ -49,7 +50,7 @@ class UnitServer {
   readonly #unit: string;
   readonly #signal: AbortSignal;
   /** Kept until its hook has run, so that a begin whose reply was lost is repeated and not failed. */
-  #run = randomUUID();
+  #run = firstRunId(randomUUID());
   #ranHooks = false;
   #fault: string | undefined;
 
@@ -164,7 +165,7 @@ class UnitServer {
   async #finish(result: HookResult): Promise<void> {
     const { controller, log } = this.#machine;
     const request = { unit: this.#unit, run: this.#run, result };
-    this.#run = randomUUID();
+    this.#run = nextRunId(this.#run);
     // After its last hook the machine may be gone, and the log with it.
     await log.flush();
     try {

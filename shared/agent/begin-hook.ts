@@ -18,6 +18,7 @@ import { histories, recordStatus } from '../unit/history.ts';
 import { type Hook, hookName } from '../unit/hook.ts';
 import { nextHook, type RemoteSides, relationsToEnter, withCurrentVersion } from '../unit/next-hook.ts';
 import { closeHook, failHook, retryTime } from '../unit/outcome.ts';
+import { isEarlierRun } from '../unit/run-id.ts';
 import { addMissingSubordinate } from '../unit/subordinates.ts';
 import { saveUnit, type Unit } from '../unit/unit.ts';
 import { isInRoutineRun, updateStatusDueAt } from '../unit/update-status.ts';
@@ -43,8 +44,7 @@ export async function beginHook(
         ...keysOfEveryHook(agent, request.unit),
         ...history,
       ]);
-      // A late copy of a request whose hook has already run.
-      if (unit.lastRun?.id === request.run) return {};
+      if (isLateCopy(unit, request.run)) return {};
       const [{ state }] = await Promise.all([
         loadSurroundings(change, model, unit),
         prefetchBags(change, model, unit),
@@ -58,6 +58,11 @@ export async function beginHook(
     });
     if (reply) return reply;
   }
+}
+
+/** Its hook has already run. Taken as new, it would fail the open hook, or begin one that its old result then ends. */
+function isLateCopy({ run, lastRun }: Unit, id: string): boolean {
+  return id === lastRun?.id || isEarlierRun(id, lastRun?.id) || isEarlierRun(id, run?.id);
 }
 
 /** Makes one change that needs no hook, if any is due. It commits alone, and the records are then read again. */

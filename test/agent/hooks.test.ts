@@ -2,6 +2,7 @@ import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { jsonBytes, LIMITS } from '../../shared/limits.ts';
+import { isEarlierRun } from '../../shared/unit/run-id.ts';
 import { isRunning } from '../support/processes.ts';
 import { refusal, ScriptedMachine, TOKEN, until } from './scripted-machine.ts';
 
@@ -60,6 +61,13 @@ test('a storage hook is told of its storage, and has no variables of relations',
   expect(await machine.output('env | grep -E "^JUJU_(STORAGE|RE|DEP)" | sort', hook)).toBe(
     'JUJU_STORAGE_ID=data/0\nJUJU_STORAGE_KIND=filesystem\nJUJU_STORAGE_LOCATION=/srv\n',
   );
+});
+
+test("a unit's runs are numbered in order", async () => {
+  await machine.run('true');
+  await machine.run('true');
+  const [first, second] = machine.inputs('finishHook').slice(-2);
+  expect(isEarlierRun(first.run, second.run)).toBe(true);
 });
 
 test('the agent asks for spans only where the controller offers them', async () => {

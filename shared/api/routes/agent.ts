@@ -44,6 +44,7 @@ export const agentRoutes = {
       'revision changes or after `askAgainInMs`. Starting a new run while another is open fails the ' +
       'open one. A hook that comes with `askAgainInMs` is the last one due: after it succeeds, wait as if ' +
       'there had been none. ' +
+      "A `run` that differs from the unit's latest only by lower last eight digits is a late copy, and starts nothing. " +
       '`charm` is the hash of the charm on disk: no hook starts while a poll would name another. ' +
       '`heartbeat` renews the presence of a listening agent, as its poll would. ' +
       'With `spans`, the members of a large relation come as `memberSpans`.',

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { LIMITS } from '../../../shared/limits.ts';
 import { MINUTE } from '../../../shared/text/duration.ts';
+import { firstRunId, nextRunId } from '../../../shared/unit/run-id.ts';
 import { charm, startControlPlane, until } from '../../support/control-plane.ts';
 import { FAILS, writes } from '../../support/played-agent.ts';
 
@@ -48,6 +49,29 @@ describe('a run', () => {
       ['config-changed', { a: '1' }],
       ['ring-relation-changed', { a: '1' }],
     ]);
+  });
+
+  test('whose requests arrive again after later runs neither fails the open hook nor ends a due one', async () => {
+    const model = await peers();
+    const agent = model.agent(0);
+    let id = firstRunId(randomUUID());
+    const begin = async () => {
+      await model.call('setConfig', { application: 'app', set: { n: ++changes } });
+      id = nextRunId(id);
+      return agent.begin('app/0', id);
+    };
+    const old = await begin();
+    await old.finish(writes(bag('unit', { a: 'old' })));
+    await (await begin()).finish(writes(bag('unit', { a: 'new' })));
+    const open = await begin();
+    expect((await agent.begin('app/0', old.run)).hook).toBeUndefined();
+    expect(await open.finish()).toEqual({});
+
+    await model.call('setConfig', { application: 'app', set: { n: ++changes } });
+    expect((await agent.begin('app/0', old.run)).hook).toBeUndefined();
+    await expect(old.finish(writes(bag('unit', { a: 'old' })))).rejects.toMatchObject({ code: 'refused' });
+    const { hook } = await agent.begin('app/0', nextRunId(id));
+    expect([hook.name, hook.relations[0].bags['app/0']]).toEqual(['config-changed', { a: 'new' }]);
   });
 
   test('that changes no data wakes nobody', async () => {

@@ -1,6 +1,7 @@
 import { hashToken, newToken } from '../../../shared/api/token.ts';
 import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
 import { backoff } from '../../../shared/timing.ts';
+import { firstRunId, nextRunId } from '../../../shared/unit/run-id.ts';
 import { nextPollAt } from '../../../shared/wake/pace.ts';
 import { checkOneLeader } from '../checks/leaders.ts';
 import { checkHookWrites } from '../checks/writes.ts';
@@ -52,6 +53,7 @@ class AgentLife {
   #heardAt = -Infinity;
   #cutOffUntil = 0;
   #hurried = false;
+  #nextRuns = new Map();
   #served = new Set();
   #endedTasks = new Set();
 
@@ -137,12 +139,14 @@ class AgentLife {
   /** Gives nothing when another hook may be due at once. */
   async #runHook(unit, charm) {
     const { site, config } = this.#agent;
-    const run = this.#world.dice.uuid();
+    const run = this.#nextRuns.get(unit) ?? firstRunId(this.#world.dice.uuid());
+    this.#nextRuns.set(unit, run);
     const heartbeat = this.#socket?.isOpen && this.#poll.pollWithinMs !== undefined;
     const { hook, askAgainInMs, sentAt } =
       (await this.#call('beginHook', { unit, run, charm, heartbeat })) ?? {};
     if (heartbeat && sentAt) this.#heardAt = sentAt;
     if (!hook) return { askAgainInMs };
+    this.#nextRuns.set(unit, nextRunId(run));
     const result = await this.#play(unit, run, hook);
     const reply = result && (await this.#call('finishHook', { unit, run, result }));
     if (reply && result.writes) checkHookWrites(site, config.modelUuid, unit, result.writes, reply.rejected);
