@@ -19,11 +19,13 @@ export async function reviveLocalMachines(context: WorkerContext): Promise<void>
 async function revive(context: WorkerContext, resource: Resource): Promise<void> {
   if (resource.unsettledUntil !== undefined) await settle(context, resource);
   if (resource.kind === 'machine' && resource.goal === 'create' && resource.details) {
-    await createResource(context, resource);
+    const retryAt = await createResource(context, resource);
+    // A removal may be the very reason that it failed, and must not wait for it to land.
+    if (retryAt !== undefined) await settle(context, resource);
   }
 }
 
-/** The local cloud acts inside the worker, so a creation that was cut short can no longer land. */
+/** The local cloud acts inside the worker, so a creation that failed or was cut short can no longer land. */
 function settle(context: WorkerContext, { modelUuid, id }: Resource): Promise<void> {
   return transact(context, async (change) => {
     const resource = await change.get(resources.key(modelUuid, id));

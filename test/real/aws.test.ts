@@ -183,8 +183,14 @@ describe('destroy-model, on a second stack from a plain cdk deploy', () => {
     const stateMachineArn = await physicalId('Plain', 'DestroyMachine');
     const TableName = await physicalId('Plain', 'Table');
     await eventually(async () => {
-      const { executions } = await new SFN(account.clientConfig).listExecutions({ stateMachineArn });
-      const outcomes = executions.map(({ status }) => status);
+      const sfn = new SFN(account.clientConfig);
+      const { executions } = await sfn.listExecutions({ stateMachineArn });
+      const outcomeOf = async ({ status, executionArn }) => {
+        if (status !== 'FAILED') return status;
+        const { events } = await sfn.getExecutionHistory({ executionArn });
+        return `FAILED after ${JSON.stringify(events.slice(-3))}`;
+      };
+      const outcomes = await Promise.all(executions.map(outcomeOf));
       expect(outcomes.filter((each) => each === 'SUCCEEDED').length).toBeGreaterThanOrEqual(5);
       expect(outcomes.filter((each) => !['SUCCEEDED', 'ABORTED'].includes(each))).toEqual([]);
     });
