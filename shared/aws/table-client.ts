@@ -5,8 +5,8 @@ const utf8 = new TextDecoder();
 
 /**
  * DynamoDB's protocol for requests that hold no binary value or time, whose JSON is then just the SDK's input and output.
- * The SDK's own walk of each item's schema was a tenth of a large destroy. It still reads errors, and no longer fills
- * in a `ClientRequestToken`.
+ * That spares the SDK's walk of each item's schema, a tenth of a large destroy. The SDK still reads errors, but a
+ * caller must give its own `ClientRequestToken`.
  */
 class PlainJsonProtocol extends AwsJson1_0Protocol {
   #input: unknown;

@@ -39,7 +39,7 @@ export async function readRemoteSide(
   const read = (owners: string[]): Promise<(Bag | undefined)[]> =>
     Promise.all(owners.map((owner) => change.get(bagKey(model, relation.id, owner))));
   const [shared] = await read([application]);
-  const seat = { model, unit: unit.name, relation: relation.id, progress };
+  const membership = { model, unit: unit.name, relation: relation.id, progress };
   const sideOf = (found: (Bag | undefined)[], seen: Versions): RemoteSide => ({
     seen,
     members: new Map(
@@ -49,18 +49,18 @@ export async function readRemoteSide(
   });
   if (relation.scope === 'container') {
     const neighbours = containerOf(state, unit).filter((name) => applicationOf(name) === application);
-    return sideOf(await read(neighbours), await readSeen(change, seat, counterparts(progress)));
+    return sideOf(await read(neighbours), await readSeen(change, membership, counterparts(progress)));
   }
 
   const among = headOfBacklog(progress);
-  const part = sideOf(...(await Promise.all([read(among), readSeen(change, seat, among)])));
+  const part = sideOf(...(await Promise.all([read(among), readSeen(change, membership, among)])));
   const due = among.findIndex((name) => hasNews(part, name));
   if (due >= 0) {
     progress.backlog = progress.backlog?.slice(due);
     return part;
   }
   const all = await change.list(bags.range(model, `${relation.id}#${application}/`));
-  const whole = sideOf(all, await readSeen(change, seat, counterparts(progress)));
+  const whole = sideOf(all, await readSeen(change, membership, counterparts(progress)));
   progress.backlog = all.length > SMALL_SIDE ? backlogOf(whole) : undefined;
   return whole;
 }

@@ -19,7 +19,7 @@ const KEPT_IN_RECORD = 200;
 const PAGES_AT_ONCE = 8;
 
 /** One unit's place in one relation. */
-export interface Seat {
+interface Membership {
   model: string;
   unit: string;
   relation: number;
@@ -30,16 +30,16 @@ function pageOf(counterpart: string): number {
   return Math.floor(numberOf(counterpart) / PAGE_LENGTH);
 }
 
-function pageKey({ model, unit, relation }: Seat, page: number): Key<Versions> {
+function pageKey({ model, unit, relation }: Membership, page: number): Key<Versions> {
   return seenPages.key(model, `${relation}#${unit}#${page}`);
 }
 
 /** The version of each one's data that the charm last saw. Those that it has not been told of are left out. */
-export async function readSeen(change: Change, seat: Seat, names: string[]): Promise<Versions> {
-  const { seen, filed } = seat.progress;
+export async function readSeen(change: Change, membership: Membership, names: string[]): Promise<Versions> {
+  const { seen, filed } = membership.progress;
   const inPages = names.filter((name) => seen[name] === undefined && spansUnit(filed?.spans ?? [], name));
   const pages = await Promise.all(
-    [...new Set(inPages.map(pageOf))].map((page) => change.get(pageKey(seat, page))),
+    [...new Set(inPages.map(pageOf))].map((page) => change.get(pageKey(membership, page))),
   );
   const versions: Versions = Object.assign({}, ...pages);
   const found: Versions = {};
@@ -55,11 +55,11 @@ export async function fileSeen(change: Change, model: string, unit: Unit): Promi
   );
   if (!crowded) return;
   const [id, progress] = crowded;
-  const seat = { model, unit: unit.name, relation: Number(id), progress };
+  const membership = { model, unit: unit.name, relation: Number(id), progress };
   // A `changed` that is owed is found in the record.
   const settled = Object.entries(progress.seen).filter(([, version]) => version !== JUST_JOINED);
   const filePage = async ([page, entries]: [number, [string, number][]]): Promise<void> => {
-    const key = pageKey(seat, page);
+    const key = pageKey(membership, page);
     change.put(key, { ...(await change.get(key)), ...Object.fromEntries(entries) });
     const names = entries.map(([name]) => name);
     for (const name of names) delete progress.seen[name];

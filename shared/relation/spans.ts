@@ -1,5 +1,7 @@
 // The units of one application, as runs of their numbers. Thousands of names are mostly a few runs.
 
+import { unitNames } from '../names.ts';
+
 /** Both ends are included. In a list, spans rise and none touches the next. */
 export type Span = [first: number, last: number];
 
@@ -22,9 +24,7 @@ export function countIn(spans: Span[]): number {
 }
 
 export function unitsIn(spans: Span[], application: string): string[] {
-  return spans.flatMap(([first, last]) =>
-    Array.from({ length: last - first + 1 }, (_, index) => `${application}/${first + index}`),
-  );
+  return spans.flatMap(([first, last]) => unitNames(application, { first, count: last - first + 1 }));
 }
 
 export function withUnits(spans: Span[], units: string[]): Span[] {
