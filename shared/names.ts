@@ -60,6 +60,10 @@ export function applicationOf(unit: string): string {
   return unit.slice(0, unit.indexOf('/'));
 }
 
+export function numberOf(unit: string): number {
+  return Number(unit.slice(unit.indexOf('/') + 1));
+}
+
 export interface UnitRange {
   first: number;
   count: number;

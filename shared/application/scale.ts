@@ -13,7 +13,7 @@ import type { Model } from '../model/model.ts';
 import { podOption } from '../model/pod-options.ts';
 import { loadModelState } from '../model/state.ts';
 import type { UnitRange } from '../names.ts';
-import { applicationOf } from '../names.ts';
+import { applicationOf, numberOf } from '../names.ts';
 import { MAX_WRITES } from '../store/store.ts';
 import { effectsOf, summarize } from '../teardown/effects.ts';
 import { checkForceFlags } from '../teardown/flags.ts';
@@ -79,9 +79,9 @@ export async function scaleApplication(
   const state = await loadModelState(change.context.store, model);
   // Units that an earlier request has not yet got rid of are forced and waited for with the rest.
   const surplus = [...state.units.values()].filter(
-    (unit) => applicationOf(unit.name) === name && ordinalOf(unit) >= wanted,
+    (unit) => applicationOf(unit.name) === name && numberOf(unit.name) >= wanted,
   );
-  const below = Math.max(previous, ...surplus.map((unit) => ordinalOf(unit) + 1));
+  const below = Math.max(previous, ...surplus.map((unit) => numberOf(unit.name) + 1));
   if (wanted > previous || below <= wanted) return { previous, scale: wanted, plan: summarize([]) };
 
   const entity = { kind: 'application', id: name } as const;
@@ -129,10 +129,6 @@ function removalOf(unit: Unit, asked: Removal): Removal {
   const flags = asked.flags.filter((flag) => flag !== '--destroy-storage');
   const joined = strongest({ ...asked, flags, storage: undefined }, unit.removal);
   return { ...joined, requests: joined.requests.slice(0, REQUESTS_FOLLOWED) };
-}
-
-function ordinalOf({ name }: Unit): number {
-  return Number(name.slice(name.indexOf('/') + 1));
 }
 
 function setScale(change: Change, model: Model, application: Application, count: number): Scale {

@@ -3,10 +3,10 @@
 
 import { groupBy } from '../collections.ts';
 import type { Change } from '../controller/change.ts';
-import { applicationOf } from '../names.ts';
+import { applicationOf, numberOf } from '../names.ts';
 import { type Key, ModelCollection } from '../store/collection.ts';
 import { JUST_JOINED, type RelationProgress, type Unit } from '../unit/unit.ts';
-import { numberOf, spansUnit, withUnits } from './spans.ts';
+import { spansUnit, withUnits } from './spans.ts';
 
 export type Versions = Record<string, number>;
 

@@ -1,13 +1,9 @@
 // The units of one application, as runs of their numbers. Thousands of names are mostly a few runs.
 
-import { unitNames } from '../names.ts';
+import { numberOf, unitNames } from '../names.ts';
 
 /** Both ends are included. In a list, spans rise and none touches the next. */
 export type Span = [first: number, last: number];
-
-export function numberOf(unit: string): number {
-  return Number(unit.slice(unit.indexOf('/') + 1));
-}
 
 /** For units of one application. */
 export function byNumber(left: string, right: string): number {

@@ -2,6 +2,7 @@ import { BYTES_PER_EXCHANGE } from '../api/schemas/remote.ts';
 import { SECRETS_PER_EXCHANGE, type SecretNews } from '../api/schemas/secret-news.ts';
 import type { Change } from '../controller/change.ts';
 import { jsonBytes } from '../limits.ts';
+import { numberOf } from '../names.ts';
 import { sidesOf } from '../relation/ends.ts';
 import { type Relation, relations } from '../relation/relation.ts';
 import { removeRevisions, removeSecret, wakeSecret } from './edit.ts';
@@ -66,7 +67,7 @@ function grantsOn({ grants }: Secret, { id }: Relation): Grant[] {
 
 async function share(vault: Vault, relation: Relation, secret: Secret): Promise<Shared> {
   const grants = grantsOn(secret, relation);
-  const units = grants.flatMap(({ unit }) => (unit === undefined ? [] : Number(unit.split('/')[1])));
+  const units = grants.flatMap(({ unit }) => (unit === undefined ? [] : numberOf(unit)));
   return {
     id: secret.id,
     source: vault.model,
