@@ -2,42 +2,21 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { WispError } from '../../../shared/errors.ts';
 import { MINUTE } from '../../../shared/text/duration.ts';
 import { charm, startControlPlane, until } from '../../support/control-plane.ts';
-import { FAILS, writes } from '../../support/played-agent.ts';
+import { writes } from '../../support/played-agent.ts';
 import { strayRecords } from '../../support/stray-records.ts';
+import { destroyWithoutTrace, effectsOf, failing, isDone, NOW, outline, skippedHooks } from './removing.ts';
 
 let plane, model;
 beforeAll(async () => {
   plane = await startControlPlane();
 });
-afterEach(async () => {
+afterEach(() => {
   plane.cloud.heal();
   plane.engines.faults.conflict = undefined;
   plane.engines.faults.duringQuery = undefined;
-  await model.call('destroyModel', { force: true, noWait: true, storage: 'destroy' });
-  await model.untilDestruction(({ phase }) => phase === 'done');
-  await until(async () => expect(await strayRecords(plane.engines.directory)).toEqual([]));
-  expect(plane.cloud.heldFor(model.uuid)).toEqual([]);
-  expect(plane.errors).toEqual([]);
+  return destroyWithoutTrace(plane, model);
 });
 afterAll(() => plane.stop());
-
-const NOW = { force: true, noWait: true };
-const failing =
-  (pattern) =>
-  (unit, { name }) =>
-    pattern.test(`${unit} ${name}`) ? FAILS : undefined;
-const effectsOf = ({ plan }) =>
-  plan.effects.map(({ action, entity }) => `${action} ${entity.kind} ${entity.id}`);
-const skipped = async () =>
-  Object.fromEntries(
-    (await model.events()).flatMap((e) => (e.skippedHooks ? [[e.entity.id, e.skippedHooks]] : [])),
-  );
-const isDone = async ({ removal }) => (await model.call('removalProgress', { removal })).done;
-const outline = (trees, depth = 0) =>
-  trees.flatMap(({ entity, reason, causes }) => [
-    `${' '.repeat(depth)}${entity.kind} ${entity.id}: ${reason}`,
-    ...outline(causes, depth + 1),
-  ]);
 
 /** db/0 on machine 0 and web/0 on machine 1, in relation 0. */
 async function relatedPair() {
@@ -68,9 +47,9 @@ describe('an application', () => {
     expect(await model.runHooks([0])).toEqual({
       'db/0': 'db-relation-departed(web/0) db-relation-broken stop remove',
     });
-    expect(await isDone(request)).toBe(false);
+    expect(await isDone(model, request)).toBe(false);
     expect(await model.runHooks([1])).toEqual({ 'web/0': 'db-relation-departed(db/0) db-relation-broken' });
-    expect(await isDone(request)).toBe(true);
+    expect(await isDone(model, request)).toBe(true);
     expect(await model.status()).toMatchObject({ relations: [], blockers: [] });
     await until(async () => expect(await strayRecords(plane.engines.directory)).toEqual([]));
   });
@@ -79,8 +58,8 @@ describe('an application', () => {
     await relatedPair();
     const request = await model.remove('application', 'db', NOW);
     await plane.settle();
-    expect(await isDone(request)).toBe(true);
-    expect(await skipped()).toEqual({
+    expect(await isDone(model, request)).toBe(true);
+    expect(await skippedHooks(model)).toEqual({
       'db/0': ['db-relation-departed for web/0', 'db-relation-broken', 'stop', 'remove'],
     });
     await model.deploy('db', charm({ provides: { db: 'sql' } }), { units: 0 });
@@ -132,10 +111,10 @@ describe('an application', () => {
 
     expect((await model.remove('application', 'db', { force: true })).removal).toBe(request.removal);
     await plane.settle();
-    expect(await isDone(request)).toBe(false);
+    expect(await isDone(model, request)).toBe(false);
     await plane.skip(MINUTE);
-    expect(await isDone(request)).toBe(true);
-    expect(await skipped()).toEqual({ 'db/0': ['db-relation-broken', 'stop', 'remove'] });
+    expect(await isDone(model, request)).toBe(true);
+    expect(await skippedHooks(model)).toEqual({ 'db/0': ['db-relation-broken', 'stop', 'remove'] });
     expect((await model.events()).map(({ type, user, flags }) => [type, user, ...flags].join(' '))).toEqual([
       'removal-requested admin',
       'removal-requested admin --force',
@@ -171,7 +150,7 @@ describe('an application', () => {
     const { units } = await model.call('addUnits', { application: 'many', count: 60 });
     expect([units[0], units.at(-1)]).toEqual(['many/0', 'many/59']);
     const request = await model.remove('application', 'many');
-    await until(async () => expect(await isDone(request)).toBe(true));
+    await until(async () => expect(await isDone(model, request)).toBe(true));
     expect(await model.status()).toMatchObject({ applications: {}, machines: {}, relations: [] });
   });
 });
@@ -182,7 +161,7 @@ describe('a unit', () => {
     await model.deploy('app');
     const request = await model.remove('unit', 'app/0');
     await plane.settle();
-    expect(await isDone(request)).toBe(true);
+    expect(await isDone(model, request)).toBe(true);
     expect((await model.call('addUnits', { application: 'app' })).units).toEqual(['app/1']);
   });
 
@@ -203,7 +182,7 @@ describe('a unit', () => {
       await plane.settle();
       await open?.finish();
       traces.push(`${open?.hook.name ?? 'nothing'}: ${(await model.runHooks())[unit] ?? 'nothing'}`);
-      expect(await isDone(request)).toBe(true);
+      expect(await isDone(model, request)).toBe(true);
     }
     expect(traces).toEqual([
       'nothing: nothing',
@@ -232,7 +211,7 @@ describe('a unit', () => {
     await plane.settle();
     await expect(open.finish()).rejects.toMatchObject({ code: 'not-found' });
     expect((await model.agent(1).poll()).units.map(({ name }) => name)).toEqual(['web/0']);
-    expect(await skipped()).toEqual({ 'db/1': ['install', 'remove'] });
+    expect(await skippedHooks(model)).toEqual({ 'db/1': ['install', 'remove'] });
   });
 
   test.each([
@@ -292,7 +271,9 @@ describe('a relation', () => {
 
     await model.remove('relation', 0, { force: true });
     await plane.skip(MINUTE);
-    expect(await skipped()).toEqual({ 'web/0': ['db-relation-departed for db/0', 'db-relation-broken'] });
+    expect(await skippedHooks(model)).toEqual({
+      'web/0': ['db-relation-departed for db/0', 'db-relation-broken'],
+    });
     expect((await model.status()).applications.web.units['web/0']['workload-status'].current).toBe('unknown');
     expect(await model.call('integrate', { endpoints: ['db', 'web'] })).toMatchObject({ id: 1 });
   });
@@ -350,145 +331,6 @@ describe('a machine', () => {
     await plane.settle();
     expect(plane.cloud.released.has(id)).toBe(true);
     expect(await model.agent(0).poll()).toMatchObject({ state: 'removed', keepInstance: true });
-  });
-});
-
-describe('a subordinate', () => {
-  async function withSubordinate() {
-    model = await plane.addModel();
-    await model.deploy('app', charm(), { units: 2 });
-    await model.deploy('logs', charm({ container: { host: 'juju-info' } }));
-    await model.call('integrate', { endpoints: ['app', 'logs'] });
-    return model.runHooks();
-  }
-
-  test('appears beside each principal, sees only that one, and dies with its relation', async () => {
-    const traces = await withSubordinate();
-    expect(traces['app/1']).toBe('install leader-settings-changed config-changed start');
-    expect(traces['logs/1']).toBe(
-      'install host-relation-created leader-settings-changed config-changed start host-relation-joined(app/1) host-relation-changed(app/1)',
-    );
-    await expect(model.remove('unit', 'logs/0')).rejects.toThrow('is a subordinate of app/0');
-
-    const request = await model.remove('relation', ['app', 'logs']);
-    expect(effectsOf(request)).toEqual(['remove relation 0', 'remove unit logs/0', 'remove unit logs/1']);
-    expect(await model.runHooks()).toEqual({
-      'logs/0': 'host-relation-departed(app/0) host-relation-broken stop remove',
-      'logs/1': 'host-relation-departed(app/1) host-relation-broken stop remove',
-    });
-    expect(await isDone(request)).toBe(true);
-  });
-
-  test('that is still dying is replaced only once it has gone', async () => {
-    await withSubordinate();
-    await model.remove('relation', 0);
-    await model.runHooks(undefined, failing(/logs\/0 stop/));
-    await model.call('integrate', { endpoints: ['app', 'logs'] });
-    await model.runHooks(undefined, failing(/logs\/0 stop/));
-    const beside = async () =>
-      Object.keys((await model.status()).applications.app.units['app/0'].subordinates);
-    expect(await beside()).toEqual(['logs/0']);
-    await model.remove('unit', 'logs/0', NOW);
-    await model.runHooks();
-    expect(await beside()).toEqual(['logs/3']);
-  });
-
-  test("keeps its storage when its principal's is destroyed", async () => {
-    model = await plane.addModel();
-    await model.deploy('app');
-    await model.deploy('logs', charm({ container: { host: 'juju-info' }, storage: [{ name: 'spool' }] }));
-    await model.call('integrate', { endpoints: ['app', 'logs'] });
-    await model.runHooks();
-    expect(effectsOf(await model.remove('application', 'app', NOW, { destroyStorage: true }))).toContain(
-      'detach storage spool/0',
-    );
-    await plane.settle();
-    expect((await model.status()).storage.storage['spool/0'].status.current).toBe('detached');
-  });
-
-  test('holds up its principal, and is forced with it', async () => {
-    await withSubordinate();
-    await model.remove('unit', 'app/0');
-    await model.runHooks(undefined, failing(/logs\/0 host-relation-broken/));
-    expect(outline((await model.call('why')).trees)).toEqual([
-      'unit app/0: waiting',
-      ' unit logs/0: hook-failed',
-    ]);
-    const request = await model.remove('unit', 'app/0', NOW);
-    await plane.settle();
-    expect(await isDone(request)).toBe(true);
-  });
-});
-
-describe('storage', () => {
-  const stateOf = async (id) => (await model.status()).storage?.storage[id]?.status.current;
-
-  test('outlives its unit, and a new unit can take it', async () => {
-    model = await plane.addModel();
-    await model.deploy('app', charm({ storage: [{ name: 'data', maximumCount: 1 }] }));
-    await model.runHooks();
-    await expect(model.call('detachStorage', { storage: 'data/0' })).rejects.toThrow(
-      'needs at least 1 instance',
-    );
-    await expect(model.call('addStorage', { unit: 'app/0', storage: [{ name: 'data' }] })).rejects.toThrow(
-      'at most 1',
-    );
-    expect(effectsOf(await model.remove('unit', 'app/0'))).toContain('detach storage data/0');
-    await model.runHooks();
-    expect(await stateOf('data/0')).toBe('detached');
-
-    await model.call('addUnits', { application: 'app', attachStorage: ['data/0'] });
-    await model.runHooks();
-    expect(Object.keys((await model.status()).storage.storage)).toEqual(['data/0']);
-    expect(await stateOf('data/0')).toBe('attached');
-  });
-
-  test('is added, detached, attached elsewhere and released', async () => {
-    model = await plane.addModel();
-    await model.deploy('app', charm({ storage: [{ name: 'data', minimumCount: 0 }] }), { units: 2 });
-    await model.runHooks();
-    await model.call('addStorage', { unit: 'app/0', storage: [{ name: 'data' }] });
-    expect(await model.runHooks()).toEqual({ 'app/0': 'data-storage-attached' });
-    await expect(model.remove('storage', 'data/0', {}, { choice: 'destroy' })).rejects.toThrow(
-      'is attached to app/0',
-    );
-    await model.call('detachStorage', { storage: 'data/0' });
-    expect(await model.runHooks()).toEqual({ 'app/0': 'data-storage-detaching' });
-    await model.call('attachStorage', { unit: 'app/1', storage: 'data/0' });
-    expect(await model.runHooks()).toEqual({ 'app/1': 'data-storage-attached' });
-
-    const { plan } = await model.remove('storage', 'data/0', NOW, { choice: 'release' });
-    await plane.settle();
-    expect(await skipped()).toEqual({ 'app/1': ['data-storage-detaching for data/0'] });
-    expect(await stateOf('data/0')).toBeUndefined();
-    expect([...plane.cloud.released.values()].map(({ details }) => details.location)).toContain(
-      plan.effects[0].detail,
-    );
-  });
-
-  test("is destroyed only after its unit's last hook, and that is put on record", async () => {
-    model = await plane.addModel();
-    await model.deploy('app', charm({ storage: [{ name: 'data' }] }));
-    await model.runHooks();
-    await model.remove('unit', 'app/0', {}, { destroyStorage: true });
-    await model.runHooks(undefined, failing(/stop/));
-    expect((await model.status()).storage.storage['data/0'].status.message).toBe(
-      'to be destroyed with its data',
-    );
-    const { details } = plane.cloud.heldFor(model.uuid).find(({ kind }) => kind === 'volume');
-    for (const [kind, id] of [
-      ['storage', 'data/0'],
-      ['machine', '0'],
-    ]) {
-      expect(outline((await model.call('why', { kind, id })).trees)).toEqual(['unit app/0: hook-failed']);
-    }
-
-    expect(effectsOf(await model.remove('unit', 'app/0', NOW))).toContain('destroy storage data/0');
-    await plane.settle();
-    expect((await model.events()).find(({ type }) => type === 'destroyed')).toMatchObject({
-      flags: ['--force', '--no-wait', '--destroy-storage'],
-      message: expect.stringContaining(details.location),
-    });
   });
 });
 
