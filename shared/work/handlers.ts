@@ -46,3 +46,6 @@ export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   'unit-order': fillUnitOrder,
   'unused-files': discardUnusedFiles,
 };
+
+/** Work that is marked once and makes one try, which is harmless to repeat. It takes no lease, which would be half of its calls. */
+export const ONE_TRY_KINDS: ReadonlySet<WorkKind> = new Set(['disposal']);
