@@ -29,6 +29,7 @@ from moto.s3.responses import S3Response
 from moto.secretsmanager.models import secretsmanager_backends
 from moto.server import ThreadedMotoServer
 from moto.stepfunctions import models as stepfunctions
+from moto.stepfunctions.parser.asl.eval.environment import Environment
 from moto.stepfunctions.parser.models import stepfunctions_parser_backends
 
 RUNTIME, SCRATCH = sys.argv[1:3]
@@ -114,6 +115,17 @@ def execute_state_machines():
     stepfunctions.StateMachine.__deepcopy__ = lambda self, _: copy.copy(self)
 
 
+def keep_stopped_executions_aborted():
+    """A stop in the middle of a state makes the rest of that state raise, which moto records as a failure."""
+    set_error = Environment.set_error
+
+    def fail_if_running(self, error):
+        if self.is_running():
+            set_error(self, error)
+
+    Environment.set_error = fail_if_running
+
+
 def run_functions_in_the_runtime():
     lock, unpacked = threading.Lock(), {}
 
@@ -186,6 +198,7 @@ keep_previous_ssm_parameters()
 retain_except_on_create()
 keep_checksums()
 execute_state_machines()
+keep_stopped_executions_aborted()
 run_functions_in_the_runtime()
 let_rules_reach_functions()
 ADDED_TYPES = [
