@@ -110,7 +110,8 @@ export class Cli {
       ...(typeof command === 'string' ? command.split(' ') : command),
     ];
     const [program, ...rest] = options.terminal ? onTerminal(words) : words;
-    const { WISP_MODEL: _, ...inherited } = process.env;
+    // Extra certificates are of no use on loopback, and reading them can double Node's start-up.
+    const { WISP_MODEL: _, NODE_EXTRA_CA_CERTS: __, ...inherited } = process.env;
     const env = {
       ...inherited,
       WISP_HOME: this.home,
