@@ -24,8 +24,11 @@ export function describeVolumes(world: World): void {
       Size: 2,
       Encrypted: true,
       AvailabilityZone: zone,
-      Attachments: [{ InstanceId: first.InstanceId, DeleteOnTermination: false }],
+      Attachments: [{ InstanceId: first.InstanceId }],
     });
+    expect(first.BlockDeviceMappings.map(({ Ebs }) => Ebs)).toContainEqual(
+      expect.objectContaining({ VolumeId: kept, DeleteOnTermination: false }),
+    );
 
     await model.remove('unit', 'db/0');
     await untilStorage(model, 'data/1', 'detached');
