@@ -23,6 +23,7 @@ export function coreContext(serviceName: string): Context {
     log: logOf(serviceName),
     now: Date.now,
     newId: randomUUID,
+    troubles: async () => [],
   };
 }
 

@@ -66,6 +66,8 @@ export interface Context {
   now(): number;
   /** A random UUID. */
   newId(): string;
+  /** What is wrong with the controller's own host, such as a full disk, each as a sentence with its remedy. */
+  troubles(): Promise<string[]>;
 }
 
 /** What it takes to act as this controller towards agents and other controllers. */

@@ -130,6 +130,7 @@ export async function startControlPlane({ store = undefined } = {}) {
     },
     now: () => Date.now() + skew,
     newId: randomUUID,
+    troubles: async () => [],
     adminSecret: async () => adminSecret,
     controllerKey: async () => key,
   };

@@ -134,6 +134,7 @@ export class Site {
       log: { info() {}, warn() {}, error: (_, { error }) => this.judgeError(error) },
       now: () => clock.now,
       newId: () => dice.uuid(),
+      troubles: async () => [],
       adminSecret: async () => this.#adminSecret,
       controllerKey: async () => key,
     };
