@@ -6,6 +6,7 @@ import type { HookSnapshot } from '../shared/api/schemas/hook.ts';
 import { messageOf } from '../shared/errors.ts';
 import { HOST } from '../shared/host/layout.ts';
 import { clearMachine, deleteVolumes, freeHost, readOwner, removeService } from '../shared/host/uninstall.ts';
+import { cut } from '../shared/text/cut.ts';
 import type { Machine } from './machine.ts';
 import type { Tombstone } from './poller.ts';
 import { report } from './report.ts';
@@ -57,7 +58,7 @@ export async function uninstall({ directory, controller }: Machine, tombstone: T
     } catch (error) {
       const fault = messageOf(error);
       report(`cannot uninstall: ${fault}`);
-      await controller.once('confirmRemoval', { fault: fault.slice(0, 500) }).catch(() => {});
+      await controller.once('confirmRemoval', { fault: cut(fault, 500) }).catch(() => {});
       await pause(backoffMs(failures, LONGEST_RETRY_MS));
     }
   }

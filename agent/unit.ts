@@ -3,6 +3,7 @@ import type { HookResult } from '../shared/api/schemas/hook.ts';
 import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
 import { hasCode, messageOf } from '../shared/errors.ts';
 import { LIMITS } from '../shared/limits.ts';
+import { cut } from '../shared/text/cut.ts';
 import { firstRunId, nextRunId } from '../shared/unit/run-id.ts';
 import { hasCharm, installCharm } from './charm.ts';
 import { isUnanswered, LONGEST_RETRY_MS } from './controller.ts';
@@ -86,9 +87,7 @@ class UnitServer {
     // The unit has been removed, as the next poll will say.
     if (hasCode(error, 'not-found')) return poller.pollNow();
     // A run's id is in some paths, and would make one lasting fault look like many.
-    const message = messageOf(error)
-      .replace(/\/run-[0-9a-f-]{36}/g, '/run')
-      .slice(0, LIMITS.messageLength);
+    const message = cut(messageOf(error).replace(/\/run-[0-9a-f-]{36}/g, '/run'), LIMITS.messageLength);
     if (message === this.#fault) return;
     log.add({ level: 'ERROR', unit: this.#unit, source: 'agent', message });
     try {

@@ -4,6 +4,7 @@ import type { LogLevel } from '../../shared/api/schemas/log.ts';
 import { own } from '../../shared/collections.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { applicationOf } from '../../shared/names.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { type Machine, unitDirectory } from '../machine.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { Turns } from '../waiting.ts';
@@ -98,7 +99,7 @@ export class HookContext {
 
   #remember(line: string): void {
     if (line.trim() === '') return;
-    this.lastLines.push(line.slice(0, LIMITS.logLineLength));
+    this.lastLines.push(cut(line, LIMITS.logLineLength));
     if (this.lastLines.length > LIMITS.failureOutputLines) this.lastLines.shift();
   }
 }

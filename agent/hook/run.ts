@@ -4,6 +4,7 @@ import { messageOf } from '../../shared/errors.ts';
 import { exists, makePrivateDirectory, removeTree } from '../../shared/host/files.ts';
 import { cleanEnvironment } from '../../shared/host/machine-directory.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { mountDisks, unmountDisks } from '../disks.ts';
 import { charmDirectory, type Machine, runDirectory, toolsDirectory } from '../machine.ts';
 import { report } from '../report.ts';
@@ -53,7 +54,7 @@ export class HookRun {
     );
     const stopped = AbortSignal.any([removed, context.requeued.signal]);
     const failure = await this.#runWithDisks(context, stopped).catch(
-      (error): Failure => ({ cause: messageOf(error).slice(0, LIMITS.messageLength) }),
+      (error): Failure => ({ cause: cut(messageOf(error), LIMITS.messageLength) }),
     );
     over.abort();
     if (context.requeued.signal.aborted) this.reboot = 'now';

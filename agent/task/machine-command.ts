@@ -4,6 +4,7 @@ import type { PolledTask } from '../../shared/api/schemas/polled-task.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { makePrivateDirectory, removeTree } from '../../shared/host/files.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { makeFifos } from '../hook/fifo.ts';
 import { RunProcess } from '../hook/process.ts';
 import { commandDirectory, type Machine } from '../machine.ts';
@@ -52,7 +53,7 @@ async function openWorkspace(machine: Machine, run: string): Promise<Workspace> 
     perform: (task, _, removed) =>
       execute(task, removed).catch((error) => ({
         outcome: 'failed',
-        cause: messageOf(error).slice(0, LIMITS.messageLength),
+        cause: cut(messageOf(error), LIMITS.messageLength),
         output: [],
       })),
     close: () => removeTree(directory).catch((error) => report(messageOf(error))),

@@ -3,6 +3,7 @@ import type { Input } from '../../shared/api/routes/index.ts';
 import type { HookResult } from '../../shared/api/schemas/hook.ts';
 import { type TaskOrder, type Values, withValueAt } from '../../shared/api/schemas/task.ts';
 import { formatBytes, jsonBytes, LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { findProgram } from '../hook/program.ts';
 import type { Machine } from '../machine.ts';
 
@@ -67,7 +68,7 @@ export class TaskRun {
   }
 
   async log(text: string, signal: AbortSignal): Promise<void> {
-    const entry = { time: new Date().toISOString(), message: text.slice(0, LIMITS.messageLength) };
+    const entry = { time: new Date().toISOString(), message: cut(text, LIMITS.messageLength) };
     await this.#machine.controller.call(
       'logTask',
       { ...this.#identity, number: this.#logged++, ...entry },
@@ -107,7 +108,7 @@ class Capture {
     // The limit is on JSON, where one character takes up to six bytes.
     for (let size = jsonBytes(text); size > LIMITS.taskOutputBytes; size = jsonBytes(text)) {
       length -= Math.ceil((size - LIMITS.taskOutputBytes) / 6);
-      text = whole.slice(0, length) + notice;
+      text = cut(whole, length) + notice;
     }
     return text;
   }

@@ -1,6 +1,7 @@
 import { ACTION_WORD } from '../../shared/api/schemas/action.ts';
 import { isMapping } from '../../shared/collections.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { quote } from '../../shared/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import type { TaskRun } from '../task/task-run.ts';
@@ -49,7 +50,7 @@ const actionFail: Tool = {
   usage: '[MESSAGE]',
   mostArguments: 1,
   run(context, { args: [message] }): void {
-    requireAction(context).failure = message?.slice(0, LIMITS.messageLength) || 'the action gave no reason';
+    requireAction(context).failure = cut(message ?? '', LIMITS.messageLength) || 'the action gave no reason';
   },
 };
 

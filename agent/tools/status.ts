@@ -1,5 +1,6 @@
 import { settableStatus } from '../../shared/api/schemas/hook.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { quote } from '../../shared/text/words.ts';
 import { type Tool, UsageError } from './tool.ts';
 
@@ -21,7 +22,7 @@ export const statusSet: Tool = {
     }
     const application = flags.has('application');
     // Charms put errors of any length here, and failing the hook would hide them.
-    const message = text.slice(0, LIMITS.messageLength);
+    const message = cut(text, LIMITS.messageLength);
     await context.turns.take(undefined, async () => {
       if (application) await context.requireLeadership();
       const subject = application ? 'applicationStatus' : 'status';

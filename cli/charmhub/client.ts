@@ -5,6 +5,7 @@ import { checkCharmhubUrl, DEFAULT_CHARMHUB_URL } from '../../shared/charm/charm
 import { downloadFile } from '../../shared/host/download.ts';
 import { networkFault, readResponse } from '../../shared/http.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { MINUTE } from '../../shared/text/duration.ts';
 import { parseJson } from '../../shared/text/json.ts';
 import { withDeadline } from '../../shared/timing.ts';
@@ -84,7 +85,7 @@ export class Charmhub {
       signal: this.#signal,
     }).catch((error) => this.#fail(`is unavailable (${networkFault(error)})`));
     const [fault] = faultReply.safeParse(content).data?.['error-list'] ?? [];
-    if (fault) throw new CommandError(`Charmhub says: ${fault.message.slice(0, LIMITS.messageLength)}`);
+    if (fault) throw new CommandError(`Charmhub says: ${cut(fault.message, LIMITS.messageLength)}`);
     if (status !== 200) this.#fail(`answered HTTP ${status}`);
     if (content === undefined) this.#fail('did not answer in JSON');
     const { data, error } = schema.safeParse(content);

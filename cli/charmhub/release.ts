@@ -1,6 +1,7 @@
 import { formatBase, preferredBase, splitBase } from '../../shared/charm/platform.ts';
 import { groupBy } from '../../shared/collections.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { listed } from '../../shared/text/words.ts';
 import { CommandError } from '../errors.ts';
 import { formatChannel, onTrackOf, parseChannel } from './channel.ts';
@@ -77,7 +78,7 @@ function explain(fault: HubFault | null | undefined, choice: ReleaseChoice, chan
     !fault ||
     !/^(?:revision-not-found|channel-not-found|invalid-charm-(?:base|platform))$/.test(fault.code)
   ) {
-    const said = fault?.message.slice(0, LIMITS.messageLength) ?? 'nothing';
+    const said = cut(fault?.message ?? 'nothing', LIMITS.messageLength);
     return new CommandError(`Charmhub says of "${name}": ${said}`);
   }
   if (revision !== undefined)

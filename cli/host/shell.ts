@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
 import { hasCode } from '../../shared/errors.ts';
+import { cutToLast } from '../../shared/text/cut.ts';
 import { CommandError } from '../errors.ts';
 import { formatTarget, isThisHost, type SshTarget, sshArguments } from './target.ts';
 
@@ -60,7 +61,7 @@ export class HostShell {
     this.#lines = createInterface({ input: this.#child.stdout })[Symbol.asyncIterator]();
     this.#child.stdin.on('error', () => {});
     this.#child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.#complaints = (this.#complaints + text).slice(-4000);
+      this.#complaints = cutToLast(this.#complaints + text, 4000);
     });
     this.#ended = new Promise((resolve) => {
       this.#child.on('close', resolve).on('error', (error) => {

@@ -1,5 +1,6 @@
 import type { Point } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
+import { cut } from '../../shared/text/cut.ts';
 import type { Layout, Line } from './layout.ts';
 import type { Edge } from './shape.ts';
 
@@ -48,8 +49,7 @@ export function Lines({ edges, layout, selected, compact }: Props): VNode {
       ))}
       {placeLabels(labelled.toReversed()).map(({ key, x, y, label, trouble }) => (
         <text key={key} x={x} y={y} class={trouble && `troubled ${trouble.tone}`}>
-          {trouble?.label ??
-            (label.length > LABEL.characters ? `${label.slice(0, LABEL.characters - 1)}…` : label)}
+          {trouble?.label ?? cut(label, LABEL.characters, '…')}
           <title>{label}</title>
         </text>
       ))}

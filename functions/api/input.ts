@@ -5,6 +5,7 @@ import { hasBody, IDEMPOTENCY_HEADER, type Route } from '../../shared/api/route.
 import { isMapping } from '../../shared/collections.ts';
 import { messageOf, WispError } from '../../shared/errors.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { cut } from '../../shared/text/cut.ts';
 import { listed } from '../../shared/text/words.ts';
 
 const ISSUE_LENGTH = 300;
@@ -51,5 +52,5 @@ function parseBody({ body = '', isBase64Encoded }: APIGatewayProxyEventV2): obje
 /** Our own messages name their subject already; zod's need the field. */
 function describeIssue({ path, message }: z.core.$ZodIssue): string {
   const text = /^[A-Z]/.test(message) && path.length > 0 ? `${path.join('.')}: ${message}` : message;
-  return text.slice(0, ISSUE_LENGTH);
+  return cut(text, ISSUE_LENGTH);
 }

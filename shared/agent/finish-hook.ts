@@ -16,6 +16,7 @@ import { addStorage } from '../storage/attachments.ts';
 import { markUsed } from '../storage/disks.ts';
 import { unitRemoval } from '../teardown/lineage.ts';
 import { owesHooks } from '../teardown/plan.ts';
+import { cut } from '../text/cut.ts';
 import { saveCharmState } from '../unit/charm-state.ts';
 import { histories } from '../unit/history.ts';
 import type { Hook } from '../unit/hook.ts';
@@ -69,7 +70,7 @@ async function finish(
   const { hook } = requireRun(unit, request.run);
   unit.lastRun = { id: request.run, rejected };
   if (result.outcome === 'failed') {
-    const output = result.output.map((line) => line.slice(0, OUTPUT_LINE_KEPT));
+    const output = result.output.map((line) => cut(line, OUTPUT_LINE_KEPT));
     const cause = result.cause ?? (result.exitCode === undefined ? 'no cause was given' : undefined);
     await failHook(change, model.uuid, unit, { hook, exitCode: result.exitCode, cause, output });
     return { rejected };

@@ -5,6 +5,7 @@ import { LIMITS } from '../limits.ts';
 import { machines } from '../machine/machine.ts';
 import type { Model } from '../model/model.ts';
 import { type Storage, storages } from '../storage/storage.ts';
+import { cut } from '../text/cut.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import { backoff } from '../timing.ts';
 import { units } from '../unit/unit.ts';
@@ -76,7 +77,7 @@ export async function reconcileAttachment(
     });
   } catch (error) {
     const attempts = volume.attempts + 1;
-    const lastError = error instanceof NotReady ? undefined : messageOf(error).slice(0, LIMITS.messageLength);
+    const lastError = error instanceof NotReady ? undefined : cut(messageOf(error), LIMITS.messageLength);
     await record(context, volume, { attempts, lastError });
     return context.now() + backoff(attempts, SECOND, MINUTE);
   }

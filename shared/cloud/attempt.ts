@@ -1,5 +1,6 @@
 import type { Change } from '../controller/change.ts';
 import { LIMITS } from '../limits.ts';
+import { cut } from '../text/cut.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import { backoff } from '../timing.ts';
 import { type Resource, resources, saveResource } from './resource.ts';
@@ -26,9 +27,9 @@ export async function recordAttempt(
   if (stalled && resource.plan)
     Object.assign(resource, { plan: undefined, refusals: (resource.refusals ?? 0) + 1 });
   resource.attempts++;
-  resource.lastError = error?.slice(0, LIMITS.messageLength);
+  resource.lastError = error && cut(error, LIMITS.messageLength);
   const longest = resource.leftoverSince === undefined ? MINUTE : 15 * MINUTE;
-  resource.heldBy = heldBy?.slice(0, LIMITS.messageLength);
+  resource.heldBy = heldBy && cut(heldBy, LIMITS.messageLength);
   resource.stalled = stalled || undefined;
   resource.retryAt = stalled ? undefined : change.now + backoff(resource.attempts, SECOND, longest);
   saveResource(change, resource);

@@ -13,6 +13,7 @@ import { loadModelState, type ModelState } from '../model/state.ts';
 import { applicationOf } from '../names.ts';
 import { readOne } from '../store/reading.ts';
 import { machineRemoval } from '../teardown/lineage.ts';
+import { cut } from '../text/cut.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import { backoff } from '../timing.ts';
 import type { Subject } from '../work/handlers.ts';
@@ -103,7 +104,7 @@ async function apply(context: WorkerContext, { resource, rules, wanted }: Job): 
       digest,
       dueAt,
       failures: failures + 1,
-      error: messageOf(error).slice(0, LIMITS.messageLength),
+      error: cut(messageOf(error), LIMITS.messageLength),
     };
   }
   await save(context, resource, outcome);

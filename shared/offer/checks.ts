@@ -11,6 +11,7 @@ import { relations } from '../relation/relation.ts';
 import { localRevision } from '../relation/transfer.ts';
 import { proofOf } from '../remote/proof.ts';
 import { readApplicationStatus } from '../status/one-application.ts';
+import { cut } from '../text/cut.ts';
 import { DAY, MINUTE, SECOND } from '../text/duration.ts';
 import { mayConsume } from './access.ts';
 import { type Consumption, findConsumption } from './consumers.ts';
@@ -72,6 +73,6 @@ async function answer(
     Promise.all(open),
     allowed ? statusOf(consumption) : { current: 'unknown', message: '' },
   ]);
-  const status = { current, message: message.slice(0, LIMITS.messageLength) };
+  const status = { current, message: cut(message, LIMITS.messageLength) };
   return { state: allowed ? 'active' : 'revoked', status, relations: listed.flat() };
 }

@@ -11,6 +11,7 @@ import { answerChecks } from '../offer/checks.ts';
 import { endRelation, leaveOffer } from '../offer/consumers.ts';
 import { exchange } from '../offer/exchange.ts';
 import { answerSecrets, type SecretExchange, type SecretReply } from '../secret/exchange.ts';
+import { cut } from '../text/cut.ts';
 import { formatDuration, SECOND } from '../text/duration.ts';
 import { type ConsumerToken, tokenRefused, tokens } from '../user/tokens.ts';
 import { Problem } from './problem.ts';
@@ -126,7 +127,7 @@ function classify(url: string, error: ApiError, proven: boolean): Error {
       ? new Problem('bad-certificate', `${url} has a bad certificate: ${messageOf(error.cause)}`)
       : new Problem('unreachable', `${url} is unreachable: ${messageOf(error.cause) || code}`);
   }
-  const cause = causeOf(error).slice(0, 400);
+  const cause = cut(causeOf(error), 400);
   // Only a controller that has proved itself is believed when it refuses.
   if (proven && !error.transient && Object.hasOwn(ERROR_STATUS, error.code)) {
     return new WispError(error.code as ErrorCode, cause);

@@ -1,4 +1,5 @@
 import type { ProblemReason } from '../api/schemas/offer.ts';
+import { cut } from '../text/cut.ts';
 
 /** Why a remote controller cannot be used just now. It is shown to users, and is no fault of this controller. */
 export class Problem extends Error {
@@ -6,7 +7,7 @@ export class Problem extends Error {
   readonly reason: ProblemReason;
 
   constructor(reason: ProblemReason, message: string) {
-    super(message.slice(0, 500));
+    super(cut(message, 500));
     this.reason = reason;
   }
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type SecretContent, secretContent, secretKey } from '../api/schemas/secret.ts';
 import { messageOf, WispError } from '../errors.ts';
+import { cut } from '../text/cut.ts';
 import { quote } from '../text/words.ts';
 import { YamlFile } from '../text/yaml.ts';
 
@@ -63,7 +64,7 @@ function entryOf(name: string, value: string): Entry {
 function checkKey(key: string): string {
   if (secretKey.safeParse(key).success) return key;
   throw invalid(
-    `key ${quote(key.slice(0, 60))} not valid (use three or more lowercase letters and digits, with a letter first and single hyphens between)`,
+    `key ${quote(cut(key, 60))} not valid (use three or more lowercase letters and digits, with a letter first and single hyphens between)`,
   );
 }
 

@@ -4,6 +4,7 @@ import type { Values } from '../api/schemas/task.ts';
 import { isMapping } from '../collections.ts';
 import { hasCode, messageOf, WispError } from '../errors.ts';
 import { formatBytes, jsonBytes, LIMITS } from '../limits.ts';
+import { cut } from '../text/cut.ts';
 import { formatDuration, SECOND } from '../text/duration.ts';
 import { listed } from '../text/words.ts';
 import { readGoPattern } from './go-pattern.ts';
@@ -17,7 +18,7 @@ export async function checkParameters(schema: Values, given: Values): Promise<Va
   if (faults.length > 0) {
     const cause = `validation failed: ${listed([...new Set(faults.map(describeFault))])}`;
     const hint = 'Run "wisp show-action APPLICATION ACTION" to see its parameters.';
-    throw new WispError('invalid-request', cause.slice(0, LIMITS.messageLength), hint);
+    throw new WispError('invalid-request', cut(cause, LIMITS.messageLength), hint);
   }
   const parameters = withDefaults(schema, given);
   if (jsonBytes(parameters) <= LIMITS.taskInputBytes) return parameters;
@@ -48,7 +49,7 @@ async function findFaults(schema: Values, given: Values): Promise<ErrorObject[]>
   } catch (error) {
     const cause = hasCode(error, 'ERR_SCRIPT_EXECUTION_TIMEOUT')
       ? `took over ${formatDuration(LONGEST_CHECK)} to check these parameters`
-      : `is not valid: ${messageOf(error).slice(0, 300)}`;
+      : `is not valid: ${cut(messageOf(error), 300)}`;
     throw new WispError(
       'refused',
       `the charm's schema for this action ${cause}`,

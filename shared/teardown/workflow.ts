@@ -10,6 +10,7 @@ import { type Destruction, isRemoved, type Model, models } from '../model/model.
 import { isEmpty, observeModel } from '../model/state.ts';
 import { partitionOf } from '../store/collection.ts';
 import { eraseBatch, readOne, readRange } from '../store/reading.ts';
+import { cut } from '../text/cut.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import { describeEntity } from '../text/removal.ts';
 import { counted, listed } from '../text/words.ts';
@@ -99,8 +100,8 @@ async function detach(context: DestroyContext, model: DyingModel): Promise<Next>
       describeLeftover(
         {
           ...each,
-          lastError: each.lastError?.slice(0, ERROR_KEPT),
-          heldBy: each.heldBy?.slice(0, HOLD_KEPT),
+          lastError: each.lastError && cut(each.lastError, ERROR_KEPT),
+          heldBy: each.heldBy && cut(each.heldBy, HOLD_KEPT),
         },
         current,
         change.now,

@@ -1,3 +1,5 @@
+import { cut } from './cut.ts';
+
 export function counted(count: number, singular: string, plural = `${singular}s`): string {
   return `${count} ${count === 1 ? singular : plural}`;
 }
@@ -18,5 +20,5 @@ const LONGEST_QUOTE = 200;
 
 /** For a user's text in a message, which may be of any length. */
 export function quote(text = ''): string {
-  return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}...` : text);
+  return JSON.stringify(text.length > LONGEST_QUOTE ? `${cut(text, LONGEST_QUOTE)}...` : text);
 }

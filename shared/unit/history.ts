@@ -1,6 +1,7 @@
 import type { StatusLogEntry } from '../api/schemas/status.ts';
 import type { Change } from '../controller/change.ts';
 import { ModelCollection } from '../store/collection.ts';
+import { cut } from '../text/cut.ts';
 import { isoTime } from '../text/words.ts';
 
 /** A unit's latest changes of status, oldest first. One item, so that it is removed with the unit in one step. */
@@ -17,7 +18,7 @@ export async function recordStatus(
 ): Promise<void> {
   const key = histories.key(model, unit);
   const history = (await change.get(key)) ?? [];
-  const entry = { type, status, message: message.slice(0, MESSAGE_KEPT), since: isoTime(change.now) };
+  const entry = { type, status, message: cut(message, MESSAGE_KEPT), since: isoTime(change.now) };
   const previous = history.findLast((earlier) => earlier.type === type);
   if (previous?.status === status && previous.message === entry.message) return;
   change.put(key, [...history, entry].slice(-ENTRIES_KEPT));
