@@ -1,13 +1,12 @@
 import { Option } from 'commander';
-import { ApiError, WispClient } from '../shared/api/client.ts';
+import type { WispClient } from '../shared/api/client.ts';
 import { pinController } from '../shared/api/pinning.ts';
-import type { Input, Output, RouteName } from '../shared/api/routes/index.ts';
 import { controllerName, modelReference, userName } from '../shared/names.ts';
+import { ControllerClient, localAbsence } from './controller-client.ts';
 import { CommandError, UsageError } from './errors.ts';
 import { requireController } from './home/controllers.ts';
 import { type ControllerRecord, readSettings } from './home/settings.ts';
 import { valid } from './input/values.ts';
-import { localPid } from './local/host.ts';
 
 export interface Connection {
   controller: ControllerRecord;
@@ -66,13 +65,8 @@ export function modelFromEnvironment(): ModelChoice | undefined {
 export async function connect(name?: string): Promise<Connection> {
   const settings = await readSettings();
   const controller = requireController(settings, name ?? modelFromEnvironment()?.controller);
-  // Any program may have taken a stopped controller's port, and must not be sent the token.
-  if (await isStopped(controller)) {
-    throw new CommandError(
-      `controller "${controller.name}" is unreachable because it is stopped`,
-      startHint(controller),
-    );
-  }
+  const absence = await localAbsence(controller);
+  if (absence) throw new CommandError(absence.cause, absence.hint);
   await pinController(controller);
   const prefix = controller.name === settings.currentController ? '' : `${controller.name}:`;
   return { controller, client: new ControllerClient(controller, prefix), prefix };
@@ -95,54 +89,6 @@ export async function connectToModel(
       throw new CommandError(`model "${model}" belongs to ${owner}, not ${choice.owner}`);
   }
   return { ...connection, model };
-}
-
-/** A controller suggests commands with a bare model name, which may also exist on the current controller. */
-export function qualifyCommand(text: string, prefix: string): string {
-  return text.replace(/( -m |\bwisp destroy-model )(?=[a-z0-9])/g, `$1${prefix}`);
-}
-
-export async function isStopped({ local }: ControllerRecord): Promise<boolean> {
-  return local !== undefined && (await localPid(local)) === undefined;
-}
-
-export function startHint({ name }: ControllerRecord): string {
-  return `Start it with "wisp start-controller ${name}".`;
-}
-
-/** Adds to an error what only this client knows. */
-class ControllerClient extends WispClient {
-  readonly #controller: ControllerRecord;
-  readonly #prefix: string;
-
-  constructor(controller: ControllerRecord, prefix: string) {
-    super({ url: controller.apiUrl, token: controller.token });
-    this.#controller = controller;
-    this.#prefix = prefix;
-  }
-
-  override async call<Name extends RouteName>(
-    name: Name,
-    input: Input<Name>,
-    signal?: AbortSignal,
-  ): Promise<Output<Name>> {
-    try {
-      return await super.call(name, input, signal);
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      throw new ApiError(
-        { code: error.code, message: error.message, hint: await this.#hint(error) },
-        error.transient,
-      );
-    }
-  }
-
-  async #hint({ code, hint }: ApiError): Promise<string | undefined> {
-    if (code === 'unreachable' && (await isStopped(this.#controller))) {
-      return `The controller is stopped. ${startHint(this.#controller)}`;
-    }
-    return hint && qualifyCommand(hint, this.#prefix);
-  }
 }
 
 /** Checks that the model exists. It may have been chosen by its UUID. */

@@ -1,9 +1,9 @@
 import type { Blocker, BlockerTree, RootCauses } from '../../shared/api/schemas/removal.ts';
 import { SECOND } from '../../shared/text/duration.ts';
 import { describeEntity, PASSING_REASONS } from '../../shared/text/removal.ts';
-import { qualifyCommand } from '../connection.ts';
 import { indent } from '../output/table.ts';
 import { formatTime, relativeTime } from '../output/words.ts';
+import { qualifyCommand } from '../qualify.ts';
 
 const PASSING_TIME = 2 * SECOND;
 

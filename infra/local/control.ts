@@ -8,7 +8,7 @@ import { hasCode, WispError } from '../../shared/errors.ts';
 import { formatDuration, MINUTE, SECOND } from '../../shared/text/duration.ts';
 import { distPath } from '../dist.ts';
 import { LOGICAL_IDS } from '../names.ts';
-import { logPath, readDataFile } from './directory.ts';
+import { type DataFiles, logPath, readDataFile } from './directory.ts';
 import { CALL_LOG_VARIABLE, userVariables } from './environment.ts';
 
 export interface ListenAddress {
@@ -100,10 +100,14 @@ function whenReady(child: ChildProcess, options: HostOptions): Promise<RunningHo
   }).finally(() => clearTimeout(timer));
 }
 
-export async function hostPid(directory: string): Promise<number | undefined> {
+/** Gives undefined when the host is stopped. */
+export async function findHost(directory: string): Promise<DataFiles['pid.json'] | undefined> {
   const record = await readDataFile(directory, 'pid.json');
-  if (!record) return undefined;
-  return (await isHost(record.pid, await realpath(directory))) ? record.pid : undefined;
+  return record && (await isHost(record.pid, await realpath(directory))) ? record : undefined;
+}
+
+export async function hostPid(directory: string): Promise<number | undefined> {
+  return (await findHost(directory))?.pid;
 }
 
 /** Returns when the process is gone. Agents are in sessions of their own and keep running. */

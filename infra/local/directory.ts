@@ -10,7 +10,8 @@ const DATA_FORMAT = 1;
 export interface DataFiles {
   'host.json': { port: number; parameters: Record<string, string>; listen?: string | undefined };
   'tls.json': { host: string; port: number; key: string; cert: string };
-  'pid.json': { pid: number };
+  /** Written once the host holds `port`. Wisp 0.1.0 recorded no port. */
+  'pid.json': { pid: number; port?: number };
   /** By logical id. */
   'secrets.json': { secrets: Record<string, string> };
 }

@@ -23,10 +23,10 @@ async function start(
   // Refuses data of another format before opening the database can change it.
   await readDataFile(directory, 'host.json');
   const database = await openDatabase(directory);
-  await writeDataFile(directory, 'pid.json', { pid: process.pid });
   const stored = await readDataFile(directory, 'host.json');
   const parameters = { ...stored?.parameters, ...given.parameters };
   const server = await listenForApi(aside ? undefined : (given.port ?? stored?.port));
+  await writeDataFile(directory, 'pid.json', { pid: process.pid, port: portOf(server) });
   const listen = given.listen ?? (stored?.listen !== undefined && { host: stored.listen });
   const tls = listen && !aside ? await listenWithTls(directory, listen, server) : undefined;
   const stack = await startStack({

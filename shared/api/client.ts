@@ -40,6 +40,8 @@ export interface ClientOptions {
   maxReplyBytes?: number;
 }
 
+export type Address = Pick<ClientOptions, 'url' | 'token'>;
+
 export class WispClient {
   readonly #options: ClientOptions;
 
@@ -64,34 +66,44 @@ export class WispClient {
     return output as Output<Name>;
   }
 
+  /** Asked before each try, so that a subclass can follow a controller that moves, or refuse to send. */
+  protected async address(_route: Route, _signal?: AbortSignal): Promise<Address> {
+    return this.#options;
+  }
+
   #prepare(route: Route, input: Record<string, unknown>): PreparedRequest {
     const fields = Object.entries(input).filter(([, value]) => value !== undefined);
     const rest = fields.filter(([name]) => !pathFields(route).includes(name));
     const path = route.path.replace(/\{(\w+)\}/g, (_, name: string) =>
       encodeURIComponent(String(input[name])),
     );
-    const url = new URL(this.#options.url.replace(/\/$/, '') + path);
     const headers: Record<string, string> = {};
-    if (this.#options.token) headers.authorization = `Bearer ${this.#options.token}`;
     if (route.method !== 'GET') headers[IDEMPOTENCY_HEADER] = randomUUID();
     if (!hasBody(route)) {
-      for (const [name, value] of rest) url.searchParams.set(name, String(value));
-      return { url, headers };
+      const query = new URLSearchParams(rest.map(([name, value]): [string, string] => [name, String(value)]));
+      return { target: query.size > 0 ? `${path}?${query}` : path, headers };
     }
     const body = JSON.stringify(Object.fromEntries(rest));
     if (Buffer.byteLength(body) > LIMITS.requestBytes) {
       const message = `cannot ${route.action}: the request is larger than ${formatBytes(LIMITS.requestBytes)}`;
       throw new ApiError({ code: 'too-large', message });
     }
-    return { url, headers: { ...headers, 'content-type': 'application/json' }, body };
+    return { target: path, headers: { ...headers, 'content-type': 'application/json' }, body };
   }
 
-  async #send(route: Route, { url, ...request }: PreparedRequest, signal?: AbortSignal): Promise<unknown> {
+  async #send(
+    route: Route,
+    { target, headers, body }: PreparedRequest,
+    signal?: AbortSignal,
+  ): Promise<unknown> {
+    const { url: base, token } = await this.address(route, signal);
+    const url = new URL(base.replace(/\/$/, '') + target);
     let status: number;
     let text: string | undefined;
     try {
       const response = await fetch(url, {
-        ...request,
+        headers: token ? { ...headers, authorization: `Bearer ${token}` } : headers,
+        body,
         method: route.method,
         // A redirect would carry the token somewhere that the user never named.
         redirect: 'manual',
@@ -114,7 +126,8 @@ export class WispClient {
 }
 
 interface PreparedRequest {
-  url: URL;
+  /** The path and the query. */
+  target: string;
   headers: Record<string, string>;
   body?: string;
 }

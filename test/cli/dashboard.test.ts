@@ -1,19 +1,28 @@
 // The guards of the dashboard's server. The page is tested in test/real.
 
+import { rm } from 'node:fs/promises';
 import { request } from 'node:http';
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
 import { serveDashboard } from '../../cli/dashboard/server.ts';
 import { DASHBOARD_ROUTES } from '../../shared/api/dashboard.ts';
 import { routes } from '../../shared/api/routes/index.ts';
+import { makeScratch } from '../support/cli.ts';
 import { startControlPlane } from '../support/control-plane.ts';
+import { recordOf, useHome } from '../support/in-process-cli.ts';
 import { MemoryStore } from '../support/memory-store.ts';
 
-let plane, dashboard, key, reached;
+let plane, home, dashboard, key, reached;
 const started = [];
 
-async function start(record = {}, port = 0) {
-  const controller = { name: 'prod', user: 'admin', apiUrl: plane.engines.apiUrl, token: plane.adminToken };
-  const server = await serveDashboard({ controller: { ...controller, ...record }, port, onLinkUsed() {} });
+/** Replaces what the client's settings say of the controller. */
+function record(changes = {}) {
+  const controller = { ...recordOf(plane, 'prod'), ...changes };
+  useHome(home, [controller]);
+  return controller;
+}
+
+async function start(port = 0) {
+  const server = await serveDashboard({ controller: record(), port, onLinkUsed() {} });
   started.push(server);
   return server;
 }
@@ -37,18 +46,22 @@ const redeem = (of, options = {}) => ask('/session', { method: 'POST', bearer: c
 const keyOf = async (server) => (await redeem(server)).json().key;
 
 beforeAll(async () => {
+  home = await makeScratch();
   plane = await startControlPlane({ store: new MemoryStore() });
   await plane.addModel({}, 'shop');
-  plane.faults.beforeRequest = ({ rawPath }) => void reached.push(rawPath);
+  plane.faults.beforeRequest = ({ rawPath, headers }) =>
+    void (headers.authorization && reached.push(rawPath));
   dashboard = await start();
   key = await keyOf(dashboard);
 });
 beforeEach(() => {
   reached = [];
+  record();
 });
 afterAll(async () => {
   await Promise.all(started.map((server) => server.close()));
   await plane.stop();
+  await rm(home, { recursive: true });
 });
 
 test("it reads as the user, and gives the page neither the user's token nor a cookie", async () => {
@@ -120,23 +133,36 @@ test('only the listed routes are passed on, and they only read', async () => {
   expect(reached).toEqual([]);
 });
 
-test("a stopped controller's port is not sent the token", async () => {
-  const of = await start({ local: { id: 'never-started' } });
-  expect((await ask('/api/listModels', { of, bearer: await keyOf(of) })).json().error).toEqual({
+test.each([
+  [{ local: { id: 'never-started' } }, 'controller "prod" is unreachable because it is stopped'],
+  [{ name: 'other' }, 'this client no longer knows controller "prod"'],
+  [{ uuid: 'another' }, '"prod" is now the name of another controller'],
+])('once the settings say %j, the token is sent nowhere', async (changes, cause) => {
+  record(changes);
+  expect((await ask('/api/listModels')).json().error).toMatchObject({
     code: 'unreachable',
-    message: 'controller "prod" is stopped',
-    hint: 'Start it with "wisp start-controller prod".',
+    message: `cannot list models: ${cause}`,
   });
   expect(reached).toEqual([]);
 });
 
-test('a token that the controller refuses is not taken for a bad key', async () => {
-  const of = await start({ token: 'revoked' });
-  const reply = await ask('/api/listModels', { of, bearer: await keyOf(of) });
+test("a controller that has taken a registered controller's port is not sent the token", async () => {
+  const of = await serveDashboard({ controller: record({ uuid: 'moved' }), port: 0, onLinkUsed() {} });
+  started.push(of);
+  const { error } = (await ask('/api/listModels', { of, bearer: await keyOf(of) })).json();
+  expect(error.message).toContain(`another controller answers at ${plane.engines.apiUrl}`);
+  expect(reached).toEqual([]);
+});
+
+test('it uses the token that is in the settings now, and a refused one is not taken for a bad key', async () => {
+  record({ token: 'revoked' });
+  const reply = await ask('/api/listModels');
   expect([reply.status, reply.json().error.code]).toEqual([502, 'unauthorized']);
+  record();
+  expect((await ask('/api/listModels')).status).toBe(200);
 });
 
 test('a port that is taken is named', async () => {
   const { port } = new URL(dashboard.link());
-  await expect(start({}, Number(port))).rejects.toThrow(`port ${port} is in use`);
+  await expect(start(Number(port))).rejects.toThrow(`port ${port} is in use`);
 });

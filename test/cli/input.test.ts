@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, it } from 'vitest';
 import { checkCharmConfig } from '../../cli/charm/config.ts';
-import { modelChoice, qualifyCommand } from '../../cli/connection.ts';
+import { modelChoice } from '../../cli/connection.ts';
 import { UsageError } from '../../cli/errors.ts';
 import { parsePair, readAssignments, withFileValues } from '../../cli/input/assignments.ts';
 import { addResource } from '../../cli/input/charm.ts';
@@ -93,16 +93,6 @@ it.each([
   ['prod:', { controller: 'prod' }],
 ])('reads the model choice %s', (text, choice) => {
   expect(modelChoice(text)).toEqual(choice);
-});
-
-it("puts the controller's name in a suggested command", () => {
-  expect(qualifyCommand('wisp resolved -m web db/0', 'prod:')).toBe('wisp resolved -m prod:web db/0');
-  expect(qualifyCommand('wisp destroy-model web --force', 'prod:')).toBe(
-    'wisp destroy-model prod:web --force',
-  );
-  expect(qualifyCommand('wisp enable-command destroy-model -m web', 'prod:')).toBe(
-    'wisp enable-command destroy-model -m prod:web',
-  );
 });
 
 it('allows plain HTTP only to loopback', () => {

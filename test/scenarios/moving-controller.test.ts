@@ -1,4 +1,7 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { closeServer, listenOnLoopback } from '../../infra/local/http.ts';
 import { WispClient } from '../../shared/api/client.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController, unitsOf } from '../support/cli.ts';
@@ -29,6 +32,45 @@ it('takes its agents to a new port without cutting a hook short, and frees the p
   await wisp.ok('kill-controller test --no-prompt');
   await wisp.ok(`bootstrap local next --port ${port}`);
   expect((await wisp.records())[0]).toMatchObject({ name: 'next', apiUrl });
+});
+
+it('is followed by running clients, which send nothing to the program that takes its old port', async () => {
+  const wisp = await startController();
+  onTestFinished(() => wisp.stop());
+  await wisp.ok('add-model web');
+  const watching = wisp.start('status --watch 200ms');
+  const waiting = wisp.start('wait-for machine 0');
+  const dashboard = wisp.start('dashboard --no-browser');
+  await Promise.all([watching.untilOutput('is empty'), dashboard.untilOutput(/#code=\S+\n/)]);
+  const link = new URL(dashboard.output.match(/http:\S+/)[0]);
+  const askPage = async (path, bearer, method = 'GET') =>
+    (await fetch(new URL(path, link), { method, headers: { authorization: `Bearer ${bearer}` } })).json();
+  const { key } = await askPage('/session', link.hash.slice('#code='.length), 'POST');
+  const settingsPath = join(wisp.home, 'client.json');
+  const oldSettings = readFileSync(settingsPath);
+
+  await wisp.ok('stop-controller test');
+  const received = [];
+  const other = await listenOnLoopback(Number(new URL(wisp.url).port));
+  onTestFinished(() => closeServer(other));
+  other.on('request', ({ url }) => received.push(url));
+  expect((await askPage('/api/listModels', key)).error.message).toContain('it is stopped');
+  const [port] = await freePorts(1);
+  await wisp.ok(`start-controller test --port ${port}`);
+
+  expect((await askPage('/api/listModels', key)).items).toMatchObject([{ name: 'web' }]);
+  await wisp.ok('add-machine');
+  await watching.untilOutput(/^0 +started/m);
+  expect((await waiting.result).code).toBe(0);
+
+  // As while start-controller is at work, or after it was cut short.
+  const newSettings = readFileSync(settingsPath);
+  await watching.interrupt();
+  writeFileSync(settingsPath, oldSettings);
+  expect((await askPage('/api/listModels', key)).error.message).toContain(`to port ${port}`);
+  expect((await wisp.run('models')).stderr).toContain(`it has moved from ${wisp.url} to port ${port}`);
+  writeFileSync(settingsPath, newSettings);
+  expect(received).toEqual([]);
 });
 
 it("is found by a consumer that takes its new address from the client's record", async () => {

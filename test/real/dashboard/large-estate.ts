@@ -1,21 +1,26 @@
 // The real API on the local engines, with a scripted cloud in place of a thousand agents.
 
 import { randomUUID } from 'node:crypto';
+import { rm } from 'node:fs/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { serveDashboard } from '../../../cli/dashboard/server.ts';
 import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
+import { makeScratch } from '../../support/cli.ts';
 import { consume } from '../../support/consuming.ts';
 import { charm, startControlPlane } from '../../support/control-plane.ts';
+import { recordOf, useHome } from '../../support/in-process-cli.ts';
 import { expectAccessible, link, newPage, refreshUntil } from './chromium.ts';
 
 export function largeEstate() {
   const SERVICE = charm({ provides: { api: 'http' }, requires: { upstream: 'http' } });
-  let near, far, dashboard, page, faults, small;
+  let near, far, home, dashboard, page, faults, small;
   const visit = (place) => page.goto(new URL(`#${new URLSearchParams(place)}`, dashboard.link()).href);
 
   beforeAll(async () => {
     [near, far] = await Promise.all([startControlPlane(), startControlPlane()]);
-    const controller = { name: 'prod', user: 'admin', apiUrl: near.engines.apiUrl, token: near.adminToken };
+    const controller = recordOf(near, 'prod');
+    home = await makeScratch();
+    useHome(home, [controller]);
     dashboard = await serveDashboard({ controller, port: 0, onLinkUsed() {} });
     small = await near.addModel({}, 'small');
     await small.deploy('web', SERVICE);
@@ -27,6 +32,7 @@ export function largeEstate() {
   afterAll(async () => {
     await page?.context().close();
     await Promise.all([dashboard?.close(), near?.stop(), far?.stop()]);
+    await rm(home, { recursive: true });
   });
 
   test('it asks less often while nothing changes, and not at all while hidden', async () => {
