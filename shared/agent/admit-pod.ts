@@ -14,6 +14,7 @@ import { isRemoved, models } from '../model/model.ts';
 import { applicationOf } from '../names.ts';
 import { storages } from '../storage/storage.ts';
 import { readOne } from '../store/reading.ts';
+import { openHook } from '../unit/hook.ts';
 import { closeHook } from '../unit/outcome.ts';
 import { type Unit, units } from '../unit/unit.ts';
 
@@ -48,6 +49,8 @@ async function startAfresh(change: Change, pod: Resource): Promise<void> {
   if (!unit || (unit.phase !== 'installed' && unit.phase !== 'started')) return;
   if (await isDying(change, pod.modelUuid, unit)) return;
   Object.assign(unit, { phase: 'new', wasInstalled: true, seenConfig: 0, workload: undefined });
+  // A relation or storage that is going may have been waiting for that hook alone.
+  if (openHook(unit)) change.wake({ kind: 'removal', model: pod.modelUuid });
   closeHook(change, pod.modelUuid, unit);
 }
 

@@ -10,12 +10,13 @@ import { formatBytes, jsonBytes, LIMITS } from '../limits.ts';
 import { type Model, models } from '../model/model.ts';
 import { applicationOf } from '../names.ts';
 import { bagKey, saveBag } from '../relation/bags.ts';
+import { relations } from '../relation/relation.ts';
 import { commitSecrets } from '../secret/commit.ts';
 import { openVault } from '../secret/vault.ts';
 import { addStorage } from '../storage/attachments.ts';
 import { markUsed } from '../storage/disks.ts';
 import { unitRemoval } from '../teardown/lineage.ts';
-import { owesHooks } from '../teardown/plan.ts';
+import { owesHooks, owesRelationHooks } from '../teardown/plan.ts';
 import { cut } from '../text/cut.ts';
 import { saveCharmState } from '../unit/charm-state.ts';
 import { histories } from '../unit/history.ts';
@@ -81,13 +82,19 @@ async function finish(
   if (hook.kind === 'joined' && jsonBytes(unit) > LIMITS.unitRecordBytes) {
     throw new WispError('too-large', `${unit.name} is related to more units than its record can name`);
   }
-  if (mayEndAWait(unit, hook)) change.wake({ kind: 'removal', model: model.uuid });
+  if (await mayEndAWait(change, model, unit, hook)) change.wake({ kind: 'removal', model: model.uuid });
   return {};
 }
 
-/** Decided from the unit alone, because a parent's removal may begin between this change's reads and its commit. */
-function mayEndAWait(unit: Unit, hook: Hook): boolean {
-  return hook.kind === 'broken' || hook.kind === 'storage-detaching' || !owesHooks(unit);
+/** Rests on nothing that is read unguarded, because a removal may begin between this change's reads and its commit. */
+async function mayEndAWait(change: Change, model: Model, unit: Unit, hook: Hook): Promise<boolean> {
+  if (hook.kind === 'broken' || hook.kind === 'storage-detaching' || !owesHooks(unit)) return true;
+  if (!('relation' in hook) || owesRelationHooks(unit, hook.relation)) return false;
+  // A peer relation has no `broken`, so any of its hooks that leaves the unit without peers can be the last.
+  const key = relations.key(model.uuid, hook.relation);
+  const relation = await change.get(key);
+  change.guard(key);
+  return relation?.removal !== undefined;
 }
 
 export async function applyWrites(

@@ -4,6 +4,7 @@ import { groupBy } from '../collections.ts';
 import type { Change } from '../controller/change.ts';
 import { WispError } from '../errors.ts';
 import type { Model } from '../model/model.ts';
+import { guardSequences } from '../model/sequences.ts';
 import { applicationOf } from '../names.ts';
 import { offers } from '../offer/offer.ts';
 import { endsFor, isPeer, relationName } from '../relation/ends.ts';
@@ -47,12 +48,17 @@ function keepsEndpoint({ previous, next }: Replacement, name: string): boolean {
 function checkRelations(model: Model, replacement: Replacement): void {
   const { application, next } = replacement;
   const ownEnd = (relation: Relation) => endsFor(relation, `${application}/0`).own;
-  const declared = replacement.relations.filter((relation) => !ownEnd(relation).implicit);
-  for (const [name, using] of groupBy(declared, (relation) => ownEnd(relation).endpoint)) {
+  // A peer relation ends with its endpoint, since no user can remove it.
+  const endsByItself = (relation: Relation): boolean =>
+    isPeer(relation) &&
+    (relation.removal !== undefined ||
+      !next.endpoints.some(({ name }) => name === ownEnd(relation).endpoint));
+  const kept = replacement.relations.filter(
+    (relation) => !ownEnd(relation).implicit && !endsByItself(relation),
+  );
+  for (const [name, using] of groupBy(kept, (relation) => ownEnd(relation).endpoint)) {
     const relation = using[0] as Relation;
     const endpoint = next.endpoints.find((each) => each.name === name);
-    // A peer relation ends with its endpoint, since no user can remove it.
-    if (isPeer(relation) && (!endpoint || using.every(({ removal }) => removal))) continue;
     if (!keepsEndpoint(replacement, name)) {
       refuse(
         `the new charm ${endpoint ? 'changes' : 'drops'} endpoint "${name}", which would break relation "${relationName(relation)}"`,
@@ -72,6 +78,7 @@ function checkRelations(model: Model, replacement: Replacement): void {
 }
 
 async function checkOffers(change: Change, model: Model, replacement: Replacement): Promise<void> {
+  await guardSequences(change, model.uuid, 'offer');
   for (const offer of await change.list(offers.range(model.uuid))) {
     const lost =
       offer.application === replacement.application &&
@@ -96,6 +103,7 @@ async function checkStorage(
     after && (['type', 'shared', 'location'] as const).find((key) => before[key] !== after[key]);
   const room = after && !changed ? (after.maximumCount ?? Infinity) : 0;
   if (room >= (before.maximumCount ?? Infinity)) return;
+  await guardSequences(change, model.uuid, 'storage', 'attachment');
   const instances = await change.list(storages.range(model.uuid, `${name}/`));
   const holders = instances.flatMap(({ unit }) =>
     unit && applicationOf(unit) === application ? [unit] : [],

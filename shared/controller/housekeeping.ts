@@ -9,7 +9,8 @@ import type { Store } from '../store/store.ts';
 import { pruneOperations } from '../task/prune.ts';
 import { DAY, HOUR, SECOND } from '../text/duration.ts';
 import { type Token, tokens } from '../user/tokens.ts';
-import { leases } from '../work/marks.ts';
+import { WISP_VERSION } from '../version.ts';
+import { leases, type Work } from '../work/marks.ts';
 import { transact } from './change.ts';
 import type { Context } from './context.ts';
 import { requests } from './requests.ts';
@@ -25,12 +26,15 @@ const RETENTION = {
 
 const TIME_BUDGET = 30 * SECOND;
 
-export async function keepHouse(context: Context): Promise<number> {
+/** Each release has work of its own, so the first sweep after an upgrade starts it. */
+export const HOUSEKEEPING: Work = { kind: 'housekeeping', id: WISP_VERSION };
+
+export async function keepHouse(context: Context, { id }: { id: string }): Promise<number | undefined> {
   const stopAt = context.now() + TIME_BUDGET;
   for await (const _batch of expireInBatches(context, context.now())) {
     if (context.now() >= stopAt) return context.now();
   }
-  return context.now() + HOUR;
+  return id === HOUSEKEEPING.id ? context.now() + HOUR : undefined;
 }
 
 async function* expireInBatches(context: Context, now: number): AsyncGenerator<void> {
@@ -39,6 +43,8 @@ async function* expireInBatches(context: Context, now: number): AsyncGenerator<v
   for (const model of await readRange(store, models.range())) {
     const outcome = model.destruction?.outcome;
     if (!outcome) {
+      // A removal whose last step woke nobody, as 0.1.0 left some, would otherwise wait for good.
+      yield await transact(context, async (change) => change.wake({ kind: 'removal', model: model.uuid }));
       yield* eraseOlder(store, logBatches.range(model.uuid), now - RETENTION.log);
       yield* pruneOperations(context, model.uuid, now - RETENTION.operations);
       yield await dropUnusedConsumers(context, model.uuid);

@@ -4,7 +4,8 @@ import { ModelCollection } from '../store/collection.ts';
 /** They outlive what they number, so no name is given twice and nothing removed is mistaken for new. */
 export const sequences = new ModelCollection<{ next: number }>('data', 'sequence');
 
-type SequenceName = 'machine' | 'relation' | 'storage' | 'task' | `unit#${string}`;
+/** Offers and attachments have no numbers. They take one only for the sake of `guardSequences`. */
+type SequenceName = 'attachment' | 'offer' | 'machine' | 'relation' | 'storage' | 'task' | `unit#${string}`;
 
 /** Takes `count` numbers, and gives the first. */
 export async function takeNumbers(
@@ -17,4 +18,11 @@ export async function takeNumbers(
   const first = (await change.get(key))?.next ?? 0;
   change.put(key, { next: first + count });
   return first;
+}
+
+/** A listing cannot be guarded. Call this before one, and the change commits only if none has been added since. */
+export async function guardSequences(change: Change, model: string, ...names: SequenceName[]): Promise<void> {
+  const keys = names.map((name) => sequences.key(model, name));
+  await change.prefetch(keys);
+  for (const key of keys) change.guard(key);
 }

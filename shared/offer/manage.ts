@@ -5,6 +5,7 @@ import { own } from '../collections.ts';
 import type { Change } from '../controller/change.ts';
 import { WispError } from '../errors.ts';
 import { beingRemoved, type Model, refuseIfDying } from '../model/model.ts';
+import { takeNumbers } from '../model/sequences.ts';
 import { requireUser, type User } from '../user/user.ts';
 import { requireOffer } from './access.ts';
 import { type Offer, offers } from './offer.ts';
@@ -28,6 +29,7 @@ export async function addOffer(change: Change, model: Model, request: Parsed<'ad
   ]);
   const endpoints = [...names].map((endpoint) => offerable(application, charm, endpoint));
   const offer = { uuid: change.context.newId(), name, application, grants: {}, ...existing, endpoints };
+  await takeNumbers(change, model.uuid, 'offer');
   change.put(offers.key(model.uuid, name), offer);
   return offer;
 }

@@ -69,6 +69,7 @@ export async function attachStorage(change: Change, model: Model, unit: Unit, id
   checkTotal(Object.keys(unit.storage).length + 1);
   await checkSameHost(change, model, unit, storage);
   await refuseOtherZone(change, model, storage, unit.machine);
+  await takeNumbers(change, model.uuid, 'attachment');
   linkStorage(change, model, unit, storage);
   await claimMountPoint(change, model, unit, id);
 }
@@ -84,7 +85,7 @@ export async function startDetaching(
   const unit = await requireUnit(change, model, storage.unit);
   const name = storageNameOf(storage.id);
   const { storage: declared } = await readDescription(change, model, applicationOf(unit.name));
-  const { minimumCount } = findDeclared(declared, name);
+  const minimumCount = declared.find((store) => store.name === name)?.minimumCount ?? 0;
   const staying = instancesOf(unit, name).filter((id) => id !== storage.id && !unit.storage[id]?.detaching);
   if (staying.length < minimumCount && removal.forceAt === undefined) {
     throw new WispError(

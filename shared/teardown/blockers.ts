@@ -59,7 +59,10 @@ export class Blockers {
   rootCauses(entities?: Entity[]): RootCauses {
     const reached = new Set(this.#graph.roots(entities));
     for (const node of reached) for (const next of node.waitsFor) reached.add(next);
-    const causes = [...reached].filter(({ blocker }) => blocker.reason !== 'waiting');
+    const saas = [...reached].flatMap(({ blocker: { entity } }) => (entity.kind === 'saas' ? entity.id : []));
+    const causes = [...reached].filter(
+      ({ blocker, echoes }) => blocker.reason !== 'waiting' && !(echoes && saas.includes(echoes)),
+    );
     const budget = new Budget();
     const blockers = this.#mostUrgentFirst(causes)
       .map(({ blocker }) => blocker)

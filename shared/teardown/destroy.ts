@@ -5,7 +5,7 @@ import type { Change } from '../controller/change.ts';
 import { WispError } from '../errors.ts';
 import { modelDuration } from '../model/config.ts';
 import { type Destruction, type Model, models } from '../model/model.ts';
-import { sequences } from '../model/sequences.ts';
+import { guardSequences } from '../model/sequences.ts';
 import { loadForPlanning, type ModelState } from '../model/state.ts';
 import { locationOf } from '../storage/storage.ts';
 import { formatDuration } from '../text/duration.ts';
@@ -35,9 +35,7 @@ export async function requestDestroy(
   checkForceFlags(request);
   if (request.timeoutMs === 0 && !request.force)
     throw new WispError('invalid-request', '--timeout 0 needs --force');
-  // New storage takes a number, so none can slip in between this reading and the commit.
-  await change.get(sequences.key(model.uuid, 'storage'));
-  change.guard(sequences.key(model.uuid, 'storage'));
+  await guardSequences(change, model.uuid, 'storage');
   const { state } = await loadForPlanning(change.context.store, model);
   checkStorageChoice(state, request.storage);
 

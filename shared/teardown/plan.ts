@@ -3,9 +3,10 @@ import type { Resource } from '../cloud/resource.ts';
 import { earliest } from '../collections.ts';
 import { hasEntities, type ModelState, ownResource } from '../model/state.ts';
 import { applicationOf } from '../names.ts';
+import { counterpartSpans } from '../relation/counterparts.ts';
 import type { Relation } from '../relation/relation.ts';
 import { isAboutRelation, isAboutStorage, openHook } from '../unit/hook.ts';
-import { detachingHooks, leavingHooks, teardownHooks } from '../unit/teardown-hooks.ts';
+import { detachingHooks, teardownHooks } from '../unit/teardown-hooks.ts';
 import type { Unit } from '../unit/unit.ts';
 import {
   applicationRemoval,
@@ -102,7 +103,7 @@ export function owesRelationHooks(unit: Unit, relation: number): boolean {
   const progress = unit.relations[relation];
   if (!progress) return false;
   if (progress.kind === 'regular') return true;
-  return isAboutRelation(openHook(unit), relation) || leavingHooks(relation, progress).length > 0;
+  return isAboutRelation(openHook(unit), relation) || counterpartSpans(progress).length > 0;
 }
 
 export function owesStorageHooks(unit: Unit, storage: string): boolean {

@@ -21,7 +21,7 @@ import { type Storage, storages } from '../storage/storage.ts';
 import type { ModelCollection } from '../store/collection.ts';
 import { listed } from '../text/words.ts';
 import { type Unit, units } from '../unit/unit.ts';
-import { machineRemoval, modelRemoval, unitRemoval } from './lineage.ts';
+import { machineRemoval, modelRemoval, relationRemoval, unitRemoval } from './lineage.ts';
 import { type Removal, sameEntity, strongest } from './removal.ts';
 
 // Finds what a removal names, and refuses what may not be removed as asked.
@@ -55,7 +55,7 @@ export function markTarget(change: Change, seen: Observation, asked: Removal): P
     case 'unit':
       return mark(units, state.units, (unit) => prepareUnit(state, unit));
     case 'relation':
-      return mark(relations, state.relations, (relation) => prepareRelation(change, relation));
+      return mark(relations, state.relations, (relation) => prepareRelation(change, state, relation));
     case 'machine':
       return mark(machines, state.machines, (machine) => prepareMachine(change, state, machine, asked));
     case 'storage':
@@ -80,12 +80,12 @@ function prepareUnit(state: ModelState, unit: Unit): void {
   throw new WispError('refused', `${unit.name} is a subordinate of ${unit.principal}`, hint);
 }
 
-function prepareRelation(change: Change, relation: Relation): void {
-  if (isPeer(relation)) {
+function prepareRelation(change: Change, state: ModelState, relation: Relation): void {
+  if (isPeer(relation) && !relationRemoval(state, relation)) {
     throw new WispError(
       'refused',
       `relation ${relation.id} is a peer relation`,
-      'It goes when its application does.',
+      'It goes with its application, or when a refresh drops its endpoint.',
     );
   }
   wakePoller(change, relation.link?.poller);

@@ -4,7 +4,7 @@ import { hostCause } from '../cloud/manual/cause.ts';
 import { groupBy } from '../collections.ts';
 import type { Observation } from '../model/state.ts';
 import { applicationOf } from '../names.ts';
-import { relationName } from '../relation/ends.ts';
+import { isPeer, relationName } from '../relation/ends.ts';
 import { describeEntity } from '../text/removal.ts';
 import { isoTime, listed } from '../text/words.ts';
 import type { Hook } from '../unit/hook.ts';
@@ -29,6 +29,8 @@ import { type Removal, strongest } from './removal.ts';
 export interface WaitNode {
   blocker: Blocker;
   waitsFor: WaitNode[];
+  /** The dying SAAS that has this same cause, since it tells the offering side of all its relations at once. */
+  echoes?: string | undefined;
 }
 
 /** What waits for what. An entity has a node while it is dying, or while it holds up something that is. */
@@ -126,13 +128,13 @@ export class WaitGraph {
     if (!removal) return undefined;
     const members = (this.#unitsInRelation.get(entity.id) ?? []).map(({ unit }) => unit);
     const owing = members.filter((unit) => owesRelationHooks(unit, relation.id)).map(({ name }) => name);
-    const forcing = relation.provider.role === 'peer' ? [] : undefined;
-    // A dying SAAS tells the offering side of all its relations at once, so it alone is the blocker.
+    // The peer relation of a dying application is forced with that.
+    const forcing =
+      isPeer(relation) && applicationRemoval(state, relation.provider.application) ? [] : undefined;
     const untold = untoldSaas(state, relation, this.#seen.now);
-    const cause = untold && !saasRemoval(state, untold) ? remoteCause(untold, removal.since) : undefined;
+    const cause = untold && remoteCause(untold, removal.since);
     const node = this.#node(entity, removal, this.#named('unit', owing), cause, forcing);
-    if (untold && !cause && owing.length === 0)
-      node.blocker.message = 'waiting for the offering side to be told';
+    node.echoes = untold && saasRemoval(state, untold) && untold.name;
     node.blocker.message = `${node.blocker.message} (${relationName(relation)})`;
     return node;
   }

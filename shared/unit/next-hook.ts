@@ -34,11 +34,20 @@ export function nextHook(state: ModelState, unit: Unit, sides: RemoteSides): Hoo
   );
 }
 
-/** The live relations that an installed unit belongs in and has not entered. */
+/**
+ * The live relations that an installed unit belongs in and has not entered. A peer endpoint has one relation at a time,
+ * so when a refresh brings back an endpoint that another dropped, the unit first leaves the old relation.
+ */
 export function relationsToEnter(state: ModelState, unit: Unit): Relation[] {
   if (unit.phase === 'new' || unitRemoval(state, unit)) return [];
+  const taken = Object.values(unit.relations).flatMap(({ kind, endpoint }) =>
+    kind === 'peer' ? endpoint : [],
+  );
   return relationsOf(state, unit).filter(
-    (relation) => isOpen(state, relation) && !unit.relations[relation.id],
+    (relation) =>
+      isOpen(state, relation) &&
+      !unit.relations[relation.id] &&
+      !taken.includes(endsFor(relation, unit.name).own.endpoint),
   );
 }
 

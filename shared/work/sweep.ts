@@ -4,6 +4,7 @@ import { reviveLocalMachines } from '../cloud/revive.ts';
 import { earliest, groupBy } from '../collections.ts';
 import { transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
+import { HOUSEKEEPING } from '../controller/housekeeping.ts';
 import { pollRecords } from '../remote/controllers.ts';
 import { repairSchedules } from '../remote/schedule.ts';
 import { readItems, readRange } from '../store/reading.ts';
@@ -23,9 +24,7 @@ export async function sweep(context: WorkerContext): Promise<Health> {
   const all = await readRange(context.store, marks.range());
   const byWork = groupBy(all, (mark) => workId(mark.work));
   await pMap(byWork.values(), (group) => wakeLater(context, group), { concurrency: 8, stopOnError: false });
-  if (!all.some((mark) => mark.work.kind === 'housekeeping')) {
-    await transact(context, async (change) => change.wake({ kind: 'housekeeping' }));
-  }
+  if (!byWork.has(workId(HOUSEKEEPING))) await transact(context, async (change) => change.wake(HOUSEKEEPING));
   await repairSchedules(context);
   await wakeFollowersOfLapsed(context);
   const polls = await readRange(context.store, pollRecords.range());
