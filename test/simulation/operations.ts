@@ -6,6 +6,7 @@ import { applicationOf } from '../../shared/names.ts';
 import { MINUTE, SECOND } from '../../shared/text/duration.ts';
 import { checkOrdered, checkStored } from './checks/writes.ts';
 import { CHARMS, OPTIONS, secretContent } from './world/charms.ts';
+import { reviseCharm } from './world/revisions.ts';
 
 /** As docs/teardown.md promises them. */
 const [HOOKS_GRACE, CLOUD_GRACE, FORCED_DESTROY_TIMEOUT] = [MINUTE, 10 * SECOND, 10 * MINUTE];
@@ -208,6 +209,15 @@ function integrate(user) {
   return place && user.call(place, 'integrate', { endpoints });
 }
 
+async function refresh(user, target) {
+  const id = await upload(user, target);
+  const charm = { upload: id, description: reviseCharm(user.dice, target.id), origin: { source: 'local' } };
+  const { endpoints, storage } = charm.description;
+  user.world.detail(`${target.id} is to have ${JSON.stringify({ endpoints, storage })}`);
+  if (id)
+    await user.call(target, 'refresh', { application: target.id, charm, forceUnits: user.dice.chance(0.3) });
+}
+
 const onLeftover = (act) => (user) => {
   const all = user.world.sites.flatMap((site) =>
     site.records.models.flatMap((model) => model.all('resource').map((record) => ({ site, model, record }))),
@@ -270,15 +280,12 @@ export const CHANGING = {
     };
     await Promise.all(OPTIONS.slice(user.dice.between(0, 2)).map(set));
   }),
-  refresh: on('application', async (user, target) => {
-    const id = await upload(user, target);
-    const charm = { upload: id, description: CHARMS[target.id], origin: { source: 'local' } };
-    if (id)
-      await user.call(target, 'refresh', {
-        application: target.id,
-        charm,
-        forceUnits: user.dice.chance(0.3),
-      });
+  refresh: on('application', refresh),
+  // The second comes while the units are still following the first.
+  'refresh-twice': on('application', async (user, target) => {
+    await refresh(user, target);
+    await user.world.clock.sleep(user.dice.anyScale(1, 20 * SECOND));
+    await refresh(user, target);
   }),
   'attach-storage': on(
     'storage',
@@ -332,7 +339,11 @@ export const REMOVING = {
   'remove-unit': remove('unit', withData, isPrincipal),
   'remove-application': remove('application', withData),
   'remove-machine': remove('machine', (dice) => ({ keepInstance: dice.chance(0.2) })),
-  'remove-relation': remove('relation', undefined, ({ record }) => record.provider.role !== 'peer'),
+  'remove-relation': remove(
+    'relation',
+    undefined,
+    ({ record }) => record.provider.role !== 'peer' || record.removal,
+  ),
   'remove-storage': remove('storage', (dice) => ({ choice: dice.pick(['destroy', 'release']) })),
   'remove-offer': remove('offer'),
   'remove-saas': remove('proxy'),

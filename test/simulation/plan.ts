@@ -30,6 +30,9 @@ export function planFor(seed: number): Step[] {
   const steps = opening.map((name) => step(name));
   const settling = step('status', dice.anyScale(500, MINUTE));
   steps.push(settling);
+  // A refresh has most to get wrong while the units of the opening are all still there.
+  if (dice.chance(0.3))
+    steps.push(step(dice.pick(['refresh', 'refresh-twice']), dice.anyScale(1, 2 * MINUTE)));
   for (let left = dice.between(4, 14); left > 0; left--)
     steps.push(
       step(dice.pick(operations) ?? 'status', dice.anyScale(1, dice.pick([100, 5 * SECOND, 2 * MINUTE]))),

@@ -1,3 +1,4 @@
+import { checkCharms } from './charms.ts';
 import { checkOwners, noteHolders } from './cloud.ts';
 import { checkTakeover, noteBirth } from './leaders.ts';
 import { checkParents } from './parents.ts';
@@ -35,5 +36,6 @@ export function checkCommit(site, changes) {
   for (const model of restructured) {
     checkParents(site, model);
     checkOwners(site, model);
+    checkCharms(site, model);
   }
 }

@@ -40,6 +40,8 @@ export function checkChange(site, { model, kind, id, before, after }) {
   const [older, newer] = [before ? values(before) : {}, values(after)];
   for (const name of new Set([...Object.keys(older), ...Object.keys(newer)])) {
     if (newer[name] === older[name]) continue;
+    // A refresh drops a stamp whose option has gone, or no longer takes text.
+    if (kind === 'config' && model.of('description').get(id).options[name]?.type !== 'string') continue;
     if (newer[name] === undefined || model.stored.has(`${subject} ${newer[name]}`))
       fail(`lost ${older[name]}: "${name}" went back to ${newer[name]}`);
     model.stored.add(`${subject} ${newer[name]}`);

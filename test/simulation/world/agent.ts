@@ -3,6 +3,7 @@ import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
 import { backoff } from '../../../shared/timing.ts';
 import { firstRunId, nextRunId } from '../../../shared/unit/run-id.ts';
 import { nextPollAt } from '../../../shared/wake/pace.ts';
+import { checkSnapshot } from '../checks/charms.ts';
 import { checkOneLeader } from '../checks/leaders.ts';
 import { checkHookWrites } from '../checks/writes.ts';
 import { playHook } from './charms.ts';
@@ -182,6 +183,7 @@ class AgentLife {
       this.#unit(unit)?.run === run || this.#poll.tasks?.some((task) => task.run === run);
     const isForcedAway = () => this.#poll.sentAt > startedAt && !isListed();
     this.running.set(unit, hook);
+    checkSnapshot(site, unit, hook);
     checkOneLeader(site, config.modelUuid);
     const duration = site.faults.strikes('hook-hangs')
       ? dice.anyScale(5 * SECOND, 10 * MINUTE)

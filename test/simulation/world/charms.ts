@@ -2,11 +2,19 @@
 
 import { newSecretId, parseSecretUri } from '../../../shared/secret/uri.ts';
 
-const endpoint = (name, role, protocol = name, scope = 'global') => ({
+export const endpoint = (name, role, protocol = name, scope = 'global') => ({
   name,
   role,
   interface: protocol,
   scope,
+});
+
+export const store = (name, minimumCount, maximumCount) => ({
+  name,
+  type: 'filesystem',
+  minimumCount,
+  maximumCount,
+  shared: false,
 });
 
 export const OPTIONS = ['first', 'second', 'third'];
@@ -22,11 +30,7 @@ const charm = (name, endpoints, storage = []) => ({
 });
 
 export const CHARMS = {
-  db: charm(
-    'db',
-    [endpoint('sql', 'provider'), endpoint('cluster', 'peer')],
-    [{ name: 'data', type: 'filesystem', minimumCount: 0, maximumCount: 3, shared: false }],
-  ),
+  db: charm('db', [endpoint('sql', 'provider'), endpoint('cluster', 'peer')], [store('data', 0, 3)]),
   web: charm('web', [endpoint('sql', 'requirer')]),
   logger: charm('logger', [endpoint('host', 'requirer', 'juju-info', 'container')]),
 };
@@ -58,7 +62,7 @@ export async function playHook(site, running) {
   if (hook.name === 'start') {
     if (dice.chance(0.3))
       await call('setStatus', { unit, run, application: hook.leader, status: 'active', message: '' });
-    if (dice.chance(0.1) && hook.storageNames.length > 0) writes.addStorage = { data: 1 };
+    if (dice.chance(0.1) && hook.storageNames.includes('data')) writes.addStorage = { data: 1 };
   }
   if (hook.leader && dice.chance(0.03))
     await call('setLeaderSettings', { unit, run, changes: { stamp: newStamp() } });

@@ -8,6 +8,7 @@ import { resolveSettings } from '../../../shared/controller/settings.ts';
 import { FUNCTION_TIMEOUTS, WORKER_EVENTS } from '../../../shared/controller/wiring.ts';
 import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
 import { MemoryStore } from '../../support/memory-store.ts';
+import { watchBlockers } from '../checks/blockers.ts';
 import { checkCommit } from '../checks/commits.ts';
 import { Deadlines } from '../checks/deadlines.ts';
 import { Records } from '../checks/records.ts';
@@ -27,6 +28,7 @@ export class Site {
   things = new Map();
   sockets = new Sockets(this);
   #handlers;
+  #table = new MemoryStore((changes) => checkCommit(this, this.records.apply(changes)));
   #adminSecret = newToken();
 
   constructor(world, name: string) {
@@ -36,6 +38,7 @@ export class Site {
     this.faults = new Faults(world);
     this.deadlines = new Deadlines(this);
     const context = this.#context();
+    world.clock.spawn(() => watchBlockers(this, { ...context, store: this.#table }));
     this.#handlers = {
       api: createApi(context),
       worker: createWorker(context, () => {}),
@@ -108,7 +111,6 @@ export class Site {
   #context() {
     const { clock, dice } = this.world;
     const key = newToken();
-    const table = new MemoryStore((changes) => checkCommit(this, this.records.apply(changes)));
     const [prompt, lagging] = [new SimulatedCloud(this, false), new SimulatedCloud(this, true)];
     const announce = (work) => {
       for (const each of work) this.deliver(WORKER_EVENTS.work, each);
@@ -117,7 +119,7 @@ export class Site {
     const publish = (type, detail) =>
       type === WORKER_EVENTS.agents && this.sockets.areInUse && this.deliver(type, detail);
     return {
-      store: storeOverAws(this, table),
+      store: storeOverAws(this, this.#table),
       bus: overAws(this, { announce, publish }),
       sockets: overAws(this, { wake: this.sockets.wake }),
       blobs: overAws(this, bucket(this.blobs)),
