@@ -67,7 +67,9 @@ async function findLeftover(client: WispClient, id: string): Promise<Leftover | 
 }
 
 async function listLeftovers(options: ControllerOptions & FormatOptions): Promise<void> {
-  const leftovers = await readLeftovers((await connect(options.controller)).client);
+  const { client } = await connect(options.controller);
+  const leftovers = await readLeftovers(client);
+  const seesAll = leftovers.length > 0 || (await client.call('whoami', {})).superuser;
   const rows = leftovers.map((leftover) => [
     leftover.id,
     leftover.model,
@@ -82,7 +84,7 @@ async function listLeftovers(options: ControllerOptions & FormatOptions): Promis
   await printAs(options.format, leftovers.map(kebabKeys), () =>
     rows.length > 0
       ? table(['Id', 'Model', 'Owner', 'Goal', 'Since', 'Tries', 'Next try', 'Location', 'Cause'], rows)
-      : ['There are no leftovers.'],
+      : [seesAll ? 'There are no leftovers.' : 'There are no leftovers of the models that you may read.'],
   );
 }
 
@@ -101,10 +103,7 @@ async function retryLeftover(
         `Leftover ${id} is cleared: the ${before.kind} is ${before.goal === 'delete' ? 'gone' : 'released'}.`,
       );
     if (leftover.attempts > before.attempts)
-      throw new CommandError(
-        `${id} is still there: ${leftover.lastError ?? leftover.heldBy ?? 'its cloud has not yet confirmed it'}`,
-        advice,
-      );
+      throw new CommandError(`${id} is still there: ${leftover.lastError ?? leftover.heldBy}`, advice);
   }
   throw new CommandError(`the try has not ended after ${formatDuration(RETRY_WAIT)}`, advice);
 }

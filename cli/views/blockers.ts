@@ -1,6 +1,6 @@
 import type { Blocker, BlockerTree, RootCauses } from '../../shared/api/schemas/removal.ts';
 import { SECOND } from '../../shared/text/duration.ts';
-import { describeEntity, PASSING_REASONS } from '../../shared/text/removal.ts';
+import { describeEntity, isForcing, PASSING_REASONS } from '../../shared/text/removal.ts';
 import { indent } from '../output/table.ts';
 import { formatTime, relativeTime } from '../output/words.ts';
 import { qualifyCommand } from '../qualify.ts';
@@ -27,6 +27,10 @@ export function omittedLine(omitted = 0): string[] {
   return omitted > 0 ? [`... and ${omitted} more`] : [];
 }
 
+function waysPast({ remedy, commands }: Blocker): string[] {
+  return remedy === undefined ? commands : [remedy, ...commands];
+}
+
 function details(blocker: Blocker, now: number): string[] {
   const time = (timestamp: string | undefined): string | undefined =>
     timestamp && `${formatTime(timestamp)} (${relativeTime(timestamp, now)})`;
@@ -38,11 +42,12 @@ function details(blocker: Blocker, now: number): string[] {
     ['next retry', time(blocker['next-retry'])],
     ['forced at', time(blocker['forced-at'])],
   ];
+  const ways = waysPast(blocker);
   const output = blocker.output?.flatMap((text) => text.split('\n')) ?? [];
   return [
     ...facts.flatMap(([label, value]) => (value === undefined ? [] : [`${label}: ${value}`])),
     ...(output.length > 0 ? ['last output:', ...indent(output, '  | ')] : []),
-    ...(blocker.commands.length > 0 ? ['to get past it:', ...indent(blocker.commands)] : []),
+    ...(ways.length > 0 ? ['to get past it:', ...indent(ways)] : []),
   ];
 }
 
@@ -62,7 +67,7 @@ function timing({ since, 'forced-at': forcedAt }: Blocker, now: number): string 
 export function causesInBrief({ blockers, omitted }: RootCauses, now?: number): string[] {
   const lines = blockers.flatMap((blocker) => [
     now === undefined ? headline(blocker) : `${headline(blocker)} (${timing(blocker, now)})`,
-    ...(PASSING_REASONS.includes(blocker.reason) ? [] : indent(blocker.commands, '  try: ')),
+    ...(PASSING_REASONS.includes(blocker.reason) ? [] : indent(waysPast(blocker), '  try: ')),
   ]);
   return [...lines, ...omittedLine(omitted)];
 }
@@ -77,15 +82,19 @@ export function causesInProgress(causes: RootCauses, now?: number): string[] {
   );
 }
 
+/** Force on a parent is drawn after its causes, so that their gentler remedies are read first. */
 export function treeLines(tree: BlockerTree, now: number): string[] {
+  const forcing = tree.causes.length > 0 ? tree.commands.filter(isForcing) : [];
+  const own = { ...tree, commands: tree.commands.filter((command) => !forcing.includes(command)) };
   const branches = [
     ...tree.causes.map((cause) => treeLines(cause, now)),
     ...omittedLine(tree.omitted).map((line) => [line]),
+    ...(forcing.length > 0 ? [['as a last resort:', ...indent(forcing)]] : []),
   ];
   const drawn = branches.flatMap(([first, ...rest], index) =>
     index < branches.length - 1
       ? [`├─ ${first}`, ...indent(rest, '│  ')]
       : [`└─ ${first}`, ...indent(rest, '   ')],
   );
-  return [headline(tree), ...indent(details(tree, now), branches.length > 0 ? '│ ' : '  '), ...drawn];
+  return [headline(tree), ...indent(details(own, now), branches.length > 0 ? '│ ' : '  '), ...drawn];
 }

@@ -32,6 +32,9 @@ export async function recordAttempt(
   resource.heldBy = heldBy && cut(heldBy, LIMITS.messageLength);
   resource.stalled = stalled || undefined;
   resource.retryAt = stalled ? undefined : change.now + backoff(resource.attempts, SECOND, longest);
+  // The first try after a late creation can no longer land is the one that confirms.
+  const { goal, unsettledUntil = 0, retryAt = 0 } = resource;
+  if (goal !== 'create' && unsettledUntil > change.now) resource.retryAt = Math.min(retryAt, unsettledUntil);
   saveResource(change, resource);
   return resource.retryAt;
 }

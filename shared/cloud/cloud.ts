@@ -169,6 +169,8 @@ export interface Cloud {
   release(resource: ResourceRef): Promise<void>;
   /** Everything that is tagged as this controller's. */
   list(): Promise<ResourceRef[]>;
+  /** The location that `create` would give, where that follows from the id. It changes nothing. */
+  locate?(resource: ResourceRef): Promise<string>;
   /** Whose things it sees, where a change of credential can change that. */
   accountId?(): Promise<string | undefined>;
   /** Throws unless the cloud answers and accepts the credential. It changes nothing. */

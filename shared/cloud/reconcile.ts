@@ -66,8 +66,8 @@ export async function createResource(context: WorkerContext, wanted: Resource): 
   try {
     const cloud = await openCloud(context, wanted);
     const planned = await withPlan(context, cloud, wanted, spec);
-    const account = await confirmAccount(cloud, wanted);
-    intent = await transact(context, (change) => recordIntent(change, planned, account));
+    const place = { account: await confirmAccount(cloud, wanted), expectedAt: await cloud.locate?.(wanted) };
+    intent = await transact(context, (change) => recordIntent(change, planned, place));
     if (!intent) return undefined;
     details = await cloud.create({ ...spec, plan: intent.plan });
     // Until it is listed, a deletion would find nothing and take it for gone.
@@ -79,7 +79,13 @@ export async function createResource(context: WorkerContext, wanted: Resource): 
   await transact(context, async (change) => {
     const resource = await change.get(resources.key(wanted.modelUuid, wanted.id));
     if (!resource) return adoptLateArrival(change, { ...wanted, details });
-    Object.assign(resource, { details, attempts: 0, lastError: undefined, retryAt: undefined });
+    Object.assign(resource, {
+      details,
+      expectedAt: undefined,
+      attempts: 0,
+      lastError: undefined,
+      retryAt: undefined,
+    });
     resource.createdAt ??= change.now;
     // Requests that follow one plan can make only one thing, and this is it.
     if (resource.plan || resource.unsettledUntil === soleUntil) resource.unsettledUntil = undefined;
@@ -102,13 +108,14 @@ interface Intent {
 async function recordIntent(
   change: Change,
   spec: ResourceSpec,
-  account: string | undefined,
+  { account, expectedAt }: Pick<Resource, 'account' | 'expectedAt'>,
 ): Promise<Intent | undefined> {
   const resource = await change.get(resources.key(spec.modelUuid, spec.id));
   if (resource?.goal !== 'create') return undefined;
   const sole = (resource.unsettledUntil ?? 0) <= change.now;
   resource.plan ??= spec.plan;
   resource.account ??= account;
+  resource.expectedAt = expectedAt;
   resource.unsettledUntil = change.now + CREATION_WINDOW + (resource.plan ? LISTING_LAG : 0);
   if (spec.kind === 'machine' && resource.cloudType === 'ec2') {
     await offerEnrolment(change, resource, hashToken(spec.agent.token));

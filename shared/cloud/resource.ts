@@ -40,6 +40,8 @@ export interface Resource extends ResourceRef, CloudPlace, MachineWishes {
   /** Of a network: when something within it was last confirmed released. */
   releasedWithinAt?: number | undefined;
   details?: ResourceDetails;
+  /** See `Cloud.locate`. Set before the first request to create it. */
+  expectedAt?: string | undefined;
   agentTokenHash?: string;
   /** See `Cloud.plan`. */
   plan?: object | undefined;

@@ -1,6 +1,7 @@
 import type { Blocker, BlockerReason } from '../api/schemas/removal.ts';
 import { machineEntity } from '../cloud/kubernetes/unit-plan.ts';
 import type { Resource } from '../cloud/resource.ts';
+import { whereIs } from '../cloud/whereabouts.ts';
 import { lostSince } from '../machine/machine.ts';
 import type { Observation } from '../model/state.ts';
 import type { Saas } from '../remote/saas.ts';
@@ -11,20 +12,59 @@ import { counted, isoTime, listed } from '../text/words.ts';
 import { describeHook, hookName, isLongRun } from '../unit/hook.ts';
 import { retryTime } from '../unit/outcome.ts';
 import type { HookFailure, Run, Unit } from '../unit/unit.ts';
+import {
+  cloudRemedy,
+  command,
+  failedAgentRemedy,
+  failedHookRemedy,
+  lostAgentRemedy,
+  remoteRemedy,
+  runningHookRemedy,
+} from './remedies.ts';
 
 // The root causes: why a unit has not run the hooks that it owes, and why a cloud or another controller has not let go.
 
 /** `commands` holds only what is particular to the cause. Force gets past any of them. */
 export type Cause = Omit<Blocker, 'entity' | 'reason'> & { reason: BlockerReason };
 
-export function command({ state }: Observation, name: string, ...words: string[]): string {
-  return ['wisp', name, '-m', state.model.name, ...words].join(' ');
+/** A failed hook stays in view, with its output, whatever its retry is waiting for. */
+export function unitCause(seen: Observation, unit: Unit, owed: string[], since: number): Cause {
+  const hooks = `${counted(owed.length, 'hook')} (${listed(owed, 3)})`;
+  const failed = unit.failure && failureCause(seen, unit, unit.failure);
+  // A lost or failed agent comes first, because nothing else about the unit can change until it is back.
+  const ofAgent = agentCause(seen, unit, hooks);
+  if (ofAgent) {
+    if (!failed) return ofAgent;
+    return {
+      ...failed,
+      remedy: undefined,
+      'next-retry': undefined,
+      ...ofAgent,
+      message: `${ofAgent.message}; before that, ${failed.message}`,
+    };
+  }
+  if (failed && unit.run) {
+    if (!isLongRun(unit, seen.now)) return failed;
+    const again = `and has been running again for ${formatDuration(seen.now - unit.run.startedAt)}`;
+    return { ...failed, message: `${failed.message}, ${again}` };
+  }
+  if (unit.run) return runningCause(seen, unit.run, '');
+  const ahead = causeAhead(seen, unit, hooks);
+  if (failed && ahead)
+    return {
+      ...failed,
+      message: `${failed.message}, and ${ahead.message}`,
+      commands: [...ahead.commands, ...failed.commands],
+    };
+  const waitingSince = isoTime(Math.max(since, unit.idleSince));
+  return (
+    failed ??
+    ahead ?? { reason: 'hooks-pending', message: `it has ${hooks} to run`, since: waitingSince, commands: [] }
+  );
 }
 
-/** A lost or failed agent comes first, because nothing else about the unit can change until it is back. */
-export function unitCause(seen: Observation, unit: Unit, owed: string[], since: number): Cause {
+function agentCause(seen: Observation, unit: Unit, hooks: string): Cause | undefined {
   const { state, now } = seen;
-  const hooks = `${counted(owed.length, 'hook')} (${listed(owed, 3)})`;
   const lostAt = lostSince(seen, unit.machine);
   if (lostAt !== undefined) {
     const heardAt = state.presence.get(unit.machine)?.heardAt;
@@ -38,15 +78,22 @@ export function unitCause(seen: Observation, unit: Unit, owed: string[], since: 
       message,
       since: isoTime(lostAt),
       'last-heard': isoTime(heardAt),
-      commands: [],
+      ...lostAgentRemedy(seen, unit.machine),
     };
   }
-  if (unit.fault) {
-    const message = `its agent has failed: ${unit.fault.message}`;
-    const commands = [command(seen, 'debug-log', '--include', unit.name)];
-    return { reason: 'agent-failed', message, since: isoTime(unit.fault.since), commands };
-  }
-  if (unit.run && (!unit.failure || isLongRun(unit, now))) return runningCause(seen, unit.run, '');
+  if (!unit.fault) return undefined;
+  const message = `its agent has failed: ${unit.fault.message}`;
+  return {
+    reason: 'agent-failed',
+    message,
+    since: isoTime(unit.fault.since),
+    ...failedAgentRemedy(seen, unit),
+  };
+}
+
+/** The task, or the hook of another unit on its machine, that the unit's next hook waits for. */
+function causeAhead(seen: Observation, unit: Unit, hooks: string): Cause | undefined {
+  const { state, now } = seen;
   const task = taskAhead(state, unit);
   if (task?.run) {
     const running = `task ${task.id} (${task.action}), which has been running for ${formatDuration(now - task.run.startedAt)}`;
@@ -57,16 +104,10 @@ export function unitCause(seen: Observation, unit: Unit, owed: string[], since: 
   const ahead = (state.machines.get(unit.machine)?.units ?? [])
     .flatMap((name) => state.units.get(name) ?? [])
     .find((neighbour) => isLongRun(neighbour, now));
-  if (ahead?.run) {
-    return runningCause(
-      seen,
-      ahead.run,
-      `machine ${unit.machine} runs one hook at a time, and on ${ahead.name} `,
-    );
-  }
-  if (unit.failure) return failureCause(seen, unit, unit.failure);
-  const waitingSince = isoTime(Math.max(since, unit.idleSince));
-  return { reason: 'hooks-pending', message: `it has ${hooks} to run`, since: waitingSince, commands: [] };
+  return (
+    ahead?.run &&
+    runningCause(seen, ahead.run, `machine ${unit.machine} runs one hook at a time, and on ${ahead.name} `)
+  );
 }
 
 function runningCause(seen: Observation, { hook, startedAt }: Run, preamble: string): Cause {
@@ -75,7 +116,7 @@ function runningCause(seen: Observation, { hook, startedAt }: Run, preamble: str
     message: `${preamble}hook ${describeHook(hook, '"')} has been running for ${formatDuration(seen.now - startedAt)}`,
     since: isoTime(startedAt),
     hook: hookName(hook),
-    commands: [command(seen, 'model-config', 'hook-timeout=5m')],
+    ...runningHookRemedy(seen),
   };
 }
 
@@ -89,7 +130,7 @@ function failureCause(seen: Observation, unit: Unit, failure: HookFailure): Caus
     'exit-code': failure.exitCode,
     output: failure.output,
     'next-retry': unit.run ? undefined : isoTime(retryTime(seen.state.model, failure)),
-    commands: [command(seen, 'resolved', unit.name), command(seen, 'resolved', unit.name, '--no-retry')],
+    ...failedHookRemedy(seen, unit),
   };
 }
 
@@ -107,7 +148,7 @@ export function remoteCause({ name, problem, controllerName }: Saas, since: numb
     reason: 'remote-error',
     message,
     since: isoTime(problem.since),
-    commands: ['wisp remote-controllers'],
+    ...remoteRemedy(problem.reason),
   };
 }
 
@@ -115,12 +156,10 @@ export function cloudCause(resource: Resource, now: number): Cause {
   const common = {
     since: isoTime(resource.goalSince),
     'next-retry': isoTime(resource.retryAt),
-    commands: [],
+    ...cloudRemedy(resource),
   };
   const verb = resource.goal === 'release' ? 'release' : 'delete';
-  const what = resource.pod
-    ? 'it'
-    : `its ${resource.kind}${resource.details ? ` at ${resource.details.location}` : ''}`;
+  const what = resource.pod ? 'it' : `its ${resource.kind} at ${whereIs(resource)}`;
   if (resource.lastError) {
     const message = `cloud "${resource.cloud}" cannot ${verb} ${what}: ${resource.lastError}`;
     return { ...common, reason: 'cloud-error', message };

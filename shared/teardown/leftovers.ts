@@ -3,9 +3,9 @@ import type { Page } from '../api/schemas/common.ts';
 import type { Leftover } from '../api/schemas/removal.ts';
 import { recordEvent } from '../audit/events.ts';
 import { isKubernetes } from '../cloud/kubernetes/unit-plan.ts';
-import { awaitedOfAgent } from '../cloud/manual/cause.ts';
 import { dropHolding } from '../cloud/manual/holdings.ts';
 import { kindOf, leftoverIndex, type Resource, resources, saveResource } from '../cloud/resource.ts';
+import { whatHolds, whereIs } from '../cloud/whereabouts.ts';
 import type { Change } from '../controller/change.ts';
 import type { Context } from '../controller/context.ts';
 import { WispError } from '../errors.ts';
@@ -21,12 +21,10 @@ export function makeLeftover(change: Change, resource: Resource): void {
   const { id, modelUuid, modelName, owner } = resource;
   saveResource(change, { ...resource, leftoverSince: change.now });
   change.put(leftoverIndex.key(id), { id, model: modelUuid, since: change.now });
-  const reason = resource.lastError ?? resource.heldBy;
-  const cause = reason ? `: ${reason}` : '';
   recordEvent(change, { uuid: modelUuid, name: modelName }, resource.removal, {
     type: 'left-over',
     entity: owner,
-    message: `its ${kindOf(resource)} was not confirmed ${resource.goal === 'release' ? 'released (its data is kept)' : 'gone'}, and is now leftover ${id}${cause}`,
+    message: `its ${kindOf(resource)} at ${whereIs(resource)} was not confirmed ${resource.goal === 'release' ? 'released (its data is kept)' : 'gone'}, and is now leftover ${id}: ${resource.lastError ?? whatHolds(resource)}`,
   });
 }
 
@@ -42,12 +40,12 @@ export function describeLeftover(resource: Resource, model: Model, now: number):
     modelUuid: resource.modelUuid,
     owner: resource.owner,
     goal: resource.goal === 'create' ? intended : resource.goal,
-    location: resource.details?.location,
+    location: whereIs(resource),
     since: isoTime(resource.leftoverSince ?? model.destruction?.outcome?.endedAt ?? now),
     attempts: resource.attempts,
     lastError: resource.lastError,
     strippable: isKubernetes(resource) || undefined,
-    heldBy: resource.heldBy ?? awaitedOfAgent(resource),
+    heldBy: whatHolds(resource),
     nextRetry: isoTime(resource.retryAt),
   };
 }
@@ -114,8 +112,7 @@ export async function forgetLeftover(change: Change, user: User, id: string): Pr
   change.delete(leftoverIndex.key(id));
   if (resource.cloudType === 'manual') await dropHolding(change, id);
   change.wake({ kind: 'resource', model: model.uuid, id });
-  const where = resource.details ? ` at ${resource.details.location}` : '';
-  const message = `forgot leftover ${id}; its ${kindOf(resource)} may still exist${where}`;
+  const message = `forgot leftover ${id}; its ${kindOf(resource)} may still exist at ${whereIs(resource)}`;
   recordEvent(
     change,
     model,

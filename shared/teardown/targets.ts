@@ -44,8 +44,9 @@ export function markTarget(change: Change, seen: Observation, asked: Removal): P
     if (!record) throw notFound(state.model, kind, id);
     await prepare(record);
     // Asking again follows the same request, so a record does not grow with repeats.
-    const repeated = record.removal && sameEntity(record.removal.target, asked.target);
-    const requests = (repeated && record.removal?.requests) || asked.requests;
+    const earlier =
+      record.removal && sameEntity(record.removal.target, asked.target) ? record.removal.requests : [];
+    const requests = earlier.length > 0 ? earlier : asked.requests;
     const removal = strongest({ ...asked, requests }, record.removal);
     change.put(key, { ...record, removal });
     loaded.set(id, { ...record, removal });

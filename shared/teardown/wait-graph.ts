@@ -10,7 +10,7 @@ import { isoTime, listed } from '../text/words.ts';
 import type { Hook } from '../unit/hook.ts';
 import { detachingHooks, leavingHooks, outstandingHooks, teardownHooks } from '../unit/teardown-hooks.ts';
 import type { Unit } from '../unit/unit.ts';
-import { type Cause, cloudCause, command, remoteCause, unitCause } from './causes.ts';
+import { type Cause, cloudCause, remoteCause, unitCause } from './causes.ts';
 import {
   applicationRemoval,
   dyingEntities,
@@ -23,6 +23,7 @@ import {
   unitRemoval,
 } from './lineage.ts';
 import { owesRelationHooks, owesStorageHooks } from './plan.ts';
+import { command } from './remedies.ts';
 import { mustTell, untoldSaas } from './remote-plan.ts';
 import { type Removal, strongest } from './removal.ts';
 

@@ -40,3 +40,8 @@ export function countRemaining(remaining: Destruction['remaining']): string[] {
   ] as const;
   return parts.filter(([amount]) => amount > 0).map(([amount, noun]) => counted(amount, noun));
 }
+
+/** Whether a blocker's command is one of last resort. */
+export function isForcing(command: string): boolean {
+  return command.split(' ').includes('--force');
+}

@@ -14,6 +14,11 @@ function isBehind(application: Application, unit: Unit): boolean {
   return unit.charm.version !== application.charmVersion;
 }
 
+/** Whether it will not take its application's charm or resources until it is resolved, or a refresh forces it. */
+export function keepsEarlierCharm(application: Application, unit: Unit): boolean {
+  return isBehind(application, unit) && unit.failure !== undefined && !application.forceUnits;
+}
+
 /** Scripts wait for `idle`, which a unit must not look before its upgrade is over. */
 export function isUpgrading(state: ModelState, unit: Unit): boolean {
   const application = state.applications.get(applicationOf(unit.name));

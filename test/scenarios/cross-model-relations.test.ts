@@ -97,6 +97,9 @@ describe('leaving', () => {
         commands: expect.arrayContaining([`wisp remove-saas -m ${consuming.name} db --force`]),
       },
     ]);
+    expect((await consuming.call('why', { kind: 'relation', id: '0' })).trees).toMatchObject([
+      { reason: 'remote-error', remedy: expect.any(String) },
+    ]);
     await consuming.remove('saas', 'db', { force: true });
     await near.settle();
     expect(await saasStatus()).toBeUndefined();

@@ -34,6 +34,10 @@ export class ScriptedCloud {
     this.tagged.delete(id);
   }
 
+  async locate({ id }) {
+    return `/cloud/${id}`;
+  }
+
   async list() {
     return [...this.tagged.values()];
   }

@@ -45,10 +45,19 @@ export const blocker = z.object({
     .describe(`A stable code: ${[...WAITING_REASONS, ...ROOT_REASONS].join(', ')}. More may be added.`),
   message: z.string(),
   since: timestamp,
-  commands: z.array(z.string()).describe('Commands that each get past it, gentlest first.'),
+  remedy: z
+    .string()
+    .optional()
+    .describe('What gets past it and skips no hook, in words. Show it before the commands.'),
+  commands: z
+    .array(z.string())
+    .describe('Commands that each get past it, gentlest first. Those with --force are last.'),
   hook: z.string().optional(),
   'exit-code': z.int().optional(),
-  output: z.array(z.string()).optional().describe("The last lines of a failed hook's output."),
+  output: z
+    .array(z.string())
+    .optional()
+    .describe("The last lines of the hook's latest failure, also while it runs again."),
   'next-retry': timestamp.optional(),
   'last-heard': timestamp.optional(),
   'forced-at': timestamp.optional().describe('When a forced removal stops waiting for it.'),
@@ -95,11 +104,17 @@ export const leftover = z.object({
   owner: entity,
   /** Whether it is to be deleted, or to be released with its data. */
   goal: z.enum(['delete', 'release']),
-  location: z.string().optional(),
+  location: z
+    .string()
+    .optional()
+    .describe('Where it is or, if its creation never answered, where it would be.'),
   since: timestamp,
   attempts: z.int(),
   lastError: z.string().optional(),
-  heldBy: z.string().optional().describe('What keeps it from going, as far as its cloud can say.'),
+  heldBy: z
+    .string()
+    .optional()
+    .describe('What keeps it from being confirmed gone. Set whenever `lastError` is not.'),
   strippable: z.boolean().optional().describe('Set if its cloud has finalizers, which a retry can strip.'),
   nextRetry: timestamp.optional(),
 });

@@ -80,6 +80,10 @@ export class LocalCloud implements Cloud {
     });
   }
 
+  async locate(resource: ResourceRef): Promise<string> {
+    return (await this.#placeOf(resource)).location;
+  }
+
   async list(): Promise<ResourceRef[]> {
     const tags = join(this.#options.directory, 'tags');
     const found: ResourceRef[] = [];

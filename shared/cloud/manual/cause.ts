@@ -2,6 +2,7 @@ import type { Observation } from '../../model/state.ts';
 import type { Cause } from '../../teardown/causes.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { isoTime } from '../../text/words.ts';
+import type { ResourceDetails } from '../cloud.ts';
 import type { Resource } from '../resource.ts';
 
 /** Why an enrolled host has not let go, when all that it waits for is its agent. */
@@ -9,16 +10,14 @@ export function hostCause({ now, settings }: Observation, resource: Resource): C
   const { kind, details, lastError, goalSince } = resource;
   const awaited = awaitedOfAgent(resource);
   if (!awaited || !details || lastError) return undefined;
-  const { location, login } = details;
   const isLate = now - goalSince >= settings['agent-lost-after'];
   const late = isLate ? `, and has not answered for ${formatDuration(now - goalSince)}` : '';
-  const onHost = login === 'localhost' || login === '127.0.0.1' ? 'sudo' : `ssh ssh://${login} sudo`;
-  const start = `sh ${location.slice(location.indexOf('/'))}/start`;
+  const onHost = sudoOn(details);
   return {
     reason: isLate ? 'agent-lost' : 'cloud-deleting',
     message: awaited + late,
     since: isoTime(goalSince),
-    commands: kind === 'machine' ? [`${onHost} ${start}`, `${onHost} wisp release-host`] : [],
+    commands: kind === 'machine' ? [`${onHost} ${startScript(details)}`, `${onHost} wisp release-host`] : [],
   };
 }
 
@@ -27,4 +26,14 @@ export function awaitedOfAgent({ cloudType, kind, goal, details }: Resource): st
   if (cloudType !== 'manual' || !details || (kind === 'volume' && goal !== 'delete')) return undefined;
   const task = kind === 'machine' ? 'uninstall itself' : `delete ${details.location}`;
   return `the agent on ${details.address} is yet to ${task}`;
+}
+
+/** What comes before a command that is to run as root on an enrolled host. */
+export function sudoOn({ login }: ResourceDetails): string {
+  return login === 'localhost' || login === '127.0.0.1' ? 'sudo' : `ssh ssh://${login} sudo`;
+}
+
+/** The command that runs an enrolled host's agent. */
+export function startScript({ location }: ResourceDetails): string {
+  return `sh ${location.slice(location.indexOf('/'))}/start`;
 }

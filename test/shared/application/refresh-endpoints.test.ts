@@ -81,6 +81,8 @@ describe('a peer relation whose endpoint a refresh drops', () => {
       causes: [{ entity: { id: 'app/1' }, reason: 'hook-failed', hook: 'ring-relation-departed' }],
     });
 
+    const { removal } = await model.remove('relation', 0);
+    expect(await model.call('removalProgress', { removal })).toMatchObject({ done: false, remaining: 1 });
     await force();
     await plane.settle();
     expect(await model.relations()).toEqual([]);

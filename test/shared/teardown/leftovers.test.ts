@@ -74,7 +74,12 @@ test('is seen by readers of its model, and forgotten only by its admins, with a 
 
 test('a resource whose creation lands after its model was removed is deleted', async () => {
   const { model, id, land } = await destroyedDuringCreation();
-  expect(await leftovers()).toMatchObject([{ id }]);
+  const waiting = { id, location: `/cloud/${id}`, heldBy: expect.stringContaining('may still land') };
+  expect(await leftovers()).toMatchObject([waiting]);
+  expect((await plane.client.call('destruction', { model: model.uuid })).leftovers).toMatchObject([waiting]);
+  expect((await model.events()).find(({ type }) => type === 'left-over').message).toMatch(
+    new RegExp(`at /cloud/${id} .* may still land`),
+  );
   land();
   await until(async () => expect(await leftovers()).toEqual([]));
   expect(plane.cloud.agentOf(model.uuid, '0')).toBeDefined();
