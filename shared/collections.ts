@@ -24,6 +24,18 @@ export function own<Value>(record: Record<string, Value>, name: string): Value |
   return Object.hasOwn(record, name) ? record[name] : undefined;
 }
 
+export function pick<Value>(
+  record: Record<string, Value>,
+  wanted: (name: string, value: Value) => boolean,
+): Record<string, Value> {
+  return Object.fromEntries(Object.entries(record).filter(([name, value]) => wanted(name, value)));
+}
+
+/** For a list that a reply leaves out when it is empty. */
+export function unlessEmpty<Value>(values: Value[]): Value[] | undefined {
+  return values.length > 0 ? values : undefined;
+}
+
 export function earliest(times: (number | undefined)[]): number | undefined {
   return times.reduce(
     (first, time) => (time === undefined || (first ?? Infinity) < time ? first : time),

@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
 import { messageOf } from '../../shared/errors.ts';
 import { controllerName } from '../../shared/names.ts';
+import { SECOND } from '../../shared/text/duration.ts';
 import { defineCommand } from '../command.ts';
 import { connect, type ModelChoice, modelChoice, modelFromEnvironment, modelNameOf } from '../connection.ts';
+import { ControllerClient } from '../controller-client.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import { findController, makeCurrent, requireController } from '../home/controllers.ts';
 import { controllerDirectories } from '../home/paths.ts';
@@ -12,6 +14,8 @@ import { localPid } from '../local/host.ts';
 import { type DataFormat, type FormatOptions, formatOption, printAs, printData } from '../output/format.ts';
 import { print, printError, warn } from '../output/print.ts';
 import { table } from '../output/table.ts';
+
+const PATIENCE = 5 * SECOND;
 
 export function addControllerCommands(program: Command): void {
   defineCommand(program, {
@@ -51,6 +55,7 @@ interface ControllerSummary {
   user: string;
   'current-model': string | undefined;
   state?: 'running' | 'stopped';
+  troubles?: string[] | undefined;
   pid?: number | undefined;
   directory?: string;
   stack?: string | undefined;
@@ -72,10 +77,23 @@ async function summarize({
   return { ...summary, state, pid, directory: controllerDirectories(local.id).data };
 }
 
+/** A process can run and be of no use. A remote controller is not asked, and the list claims nothing of it. */
+async function troublesOf(record: ControllerRecord): Promise<string[] | undefined> {
+  const client = new ControllerClient(record, '', { retries: 0, timeoutMs: PATIENCE });
+  return client.call('showController', {}).then(
+    ({ troubles }) => troubles,
+    (error) => [messageOf(error)],
+  );
+}
+
 async function listControllers({ format }: FormatOptions): Promise<void> {
   const { controllers, currentController, bootstrapping } = await readSettings();
   const entries = await Promise.all(
-    controllers.map(async (record) => [record.name, await summarize(record)] as const),
+    controllers.map(async (record) => {
+      const summary = await summarize(record);
+      if (summary.state === 'running') summary.troubles = await troublesOf(record);
+      return [record.name, summary] as const;
+    }),
   );
   const rows = entries.map(([name, summary]) => [
     name === currentController ? `${name}*` : name,
@@ -83,13 +101,15 @@ async function listControllers({ format }: FormatOptions): Promise<void> {
     summary.user,
     summary.state ?? 'remote',
     summary['api-url'],
+    summary.troubles?.join('; '),
   ]);
+  const notes = entries.some(([, { troubles }]) => troubles) ? 'Notes' : '';
   await printAs(
     format,
     { controllers: Object.fromEntries(entries), 'current-controller': currentController },
     () =>
       rows.length > 0
-        ? table(['Controller', 'Model', 'User', 'State', 'Address'], rows)
+        ? table(['Controller', 'Model', 'User', 'State', 'Address', notes], rows)
         : ['There are no controllers. Start one with "wisp bootstrap local NAME".'],
   );
   for (const { name } of bootstrapping) {
@@ -113,8 +133,12 @@ async function showController(
 async function liveDetails(name: string): Promise<object> {
   try {
     const { client } = await connect(name);
-    const { version, clouds, settings } = await client.call('showController', {}, AbortSignal.timeout(5000));
-    return { version, clouds, settings };
+    const { version, troubles, clouds, settings } = await client.call(
+      'showController',
+      {},
+      AbortSignal.timeout(PATIENCE),
+    );
+    return { version, troubles, clouds, settings };
   } catch (error) {
     warn(`only what this client has stored is shown: ${messageOf(error)}`);
     printError(hintOf(error) ?? []);

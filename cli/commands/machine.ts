@@ -10,7 +10,9 @@ import { baseOption, constraintsOption, type MachineOptions, warnOfIgnored } fro
 import { each, valid, wholeNumber } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { print } from '../output/print.ts';
-import { machineTable } from '../views/status.ts';
+import { sections } from '../output/table.ts';
+import { leftoverLines, leftoversOfKind } from '../views/health.ts';
+import { machineTable } from '../views/status-tables.ts';
 
 export function addMachineCommands(program: Command): void {
   defineCommand(program, {
@@ -71,13 +73,16 @@ async function addMachine(
 }
 
 async function showMachines(ids: string[], options: ModelOptions & FormatOptions): Promise<void> {
-  const { client, model } = await connectToModel(options.model);
+  const { client, model, prefix } = await connectToModel(options.model);
   const status = await readStatus(client, model);
   const missing = ids.find((id) => !status.machines[id]);
   if (missing) throw new CommandError(`machine ${missing} not found`, 'See "wisp machines".');
   const entries = Object.entries(status.machines).filter(([id]) => ids.length === 0 || ids.includes(id));
   const machines = Object.fromEntries(entries);
-  await printAs(options.format, { model: status.model.name, machines }, () =>
-    entries.length > 0 ? machineTable(machines) : [`Model "${status.model.name}" has no machines.`],
+  const leftovers = ids.length === 0 ? leftoversOfKind(status, 'machine') : undefined;
+  await printAs(options.format, { model: status.model.name, machines, leftovers }, () =>
+    entries.length > 0 || leftovers
+      ? sections(machineTable(machines), leftoverLines(leftovers, prefix))
+      : [`Model "${status.model.name}" has no machines.`],
   );
 }

@@ -1,10 +1,14 @@
 import type { Command } from 'commander';
 import { readAll } from '../../shared/api/paging.ts';
 import type { ModelInfo } from '../../shared/api/schemas/model.ts';
+import type { Leftover } from '../../shared/api/schemas/removal.ts';
+import type { StatusInfo } from '../../shared/api/schemas/status.ts';
 import { credentialName, modelName } from '../../shared/names.ts';
 import { compareNames } from '../../shared/text/order.ts';
+import { counted } from '../../shared/text/words.ts';
 import { defineCommand } from '../command.ts';
 import {
+  type Connection,
   type ControllerOptions,
   connect,
   connectToModel,
@@ -22,7 +26,9 @@ import { cloudChoice } from '../input/cloud.ts';
 import { each, valid } from '../input/values.ts';
 import { type DataFormat, type FormatOptions, formatOption, printAs, printData } from '../output/format.ts';
 import { print } from '../output/print.ts';
-import { table } from '../output/table.ts';
+import { sections, table } from '../output/table.ts';
+import { qualifyCommand } from '../qualify.ts';
+import { troubleLines } from '../views/health.ts';
 
 export function addModelCommands(program: Command): void {
   defineCommand(program, {
@@ -96,11 +102,26 @@ async function addModel(
   print(`Added model "${name}" on cloud "${model.cloud}" of controller "${controller.name}".`);
 }
 
-function statusOf({ life }: ModelInfo): string {
-  return life === 'dying' ? 'destroying' : 'available';
+/** A controller of 0.1.0 gives only the life. */
+function statusOf({ life, status }: ModelInfo): StatusInfo {
+  return status ?? { current: life === 'dying' ? 'destroying' : 'available' };
 }
 
-function jujuModel(model: ModelInfo, controller: ControllerRecord): object {
+function readLeftovers({ client }: Connection): Promise<Leftover[]> {
+  return readAll((cursor) => client.call('listLeftovers', { cursor }));
+}
+
+function countLeftovers({ uuid }: ModelInfo, leftovers: Leftover[]): number {
+  return leftovers.filter(({ modelUuid }) => modelUuid === uuid).length;
+}
+
+function notesOf(model: ModelInfo, leftovers: Leftover[]): string {
+  const count = countLeftovers(model, leftovers);
+  const deadline = model.life === 'dying' && statusOf(model).message;
+  return [deadline, count > 0 && counted(count, 'leftover')].filter(Boolean).join('; ');
+}
+
+function jujuModel(model: ModelInfo, controller: ControllerRecord, leftovers: Leftover[]): object {
   return {
     name: `${model.owner}/${model.name}`,
     'short-name': model.name,
@@ -115,7 +136,8 @@ function jujuModel(model: ModelInfo, controller: ControllerRecord): object {
     type: model.cloudType,
     credential: model.credential && { name: model.credential, owner: model.owner, cloud: model.cloud },
     life: model.life,
-    status: { current: statusOf(model) },
+    status: { ...statusOf(model), life: undefined },
+    'leftover-count': countLeftovers(model, leftovers) || undefined,
     access: model.access,
     // Scripts require `last-connection`, which Wisp does not record.
     users: Object.fromEntries(
@@ -125,25 +147,41 @@ function jujuModel(model: ModelInfo, controller: ControllerRecord): object {
 }
 
 async function listModels(options: ControllerOptions & FormatOptions): Promise<void> {
-  const { client, controller } = await connect(options.controller);
-  const models = await readAll((cursor) => client.call('listModels', { cursor }));
+  const connection = await connect(options.controller);
+  const { client, controller, prefix } = connection;
+  const [models, leftovers, { troubles }] = await Promise.all([
+    readAll((cursor) => client.call('listModels', { cursor })),
+    readLeftovers(connection),
+    client.call('showController', {}),
+  ]);
   models.sort((left, right) => compareNames(left.name, right.name));
   const current = models.find(({ name }) => name === controller.currentModel)?.name;
-  const data = { models: models.map((model) => jujuModel(model, controller)), 'current-model': current };
+  const data = {
+    models: models.map((model) => jujuModel(model, controller, leftovers)),
+    'current-model': current,
+    'leftover-count': leftovers.length || undefined,
+    troubles,
+  };
   const rows = models.map((model) => [
     model.name === current ? `${model.name}*` : model.name,
     model.cloud,
-    statusOf(model),
+    statusOf(model).current,
     model.owner,
     model.access,
+    notesOf(model, leftovers),
   ]);
-  await printAs(options.format, data, () => [
-    `Controller: ${controller.name}`,
-    '',
-    ...(rows.length > 0
-      ? table(['Model', 'Cloud', 'Status', 'Owner', 'Access'], rows)
-      : ['There are no models that you may read.']),
-  ]);
+  const notes = rows.some((row) => row.at(-1)) ? 'Notes' : '';
+  const leftoverNote = `${counted(leftovers.length, 'leftover')} may still exist in a cloud. See "wisp leftovers".`;
+  await printAs(options.format, data, () =>
+    sections(
+      [`Controller: ${controller.name}`],
+      troubleLines(troubles),
+      rows.length > 0
+        ? table(['Model', 'Cloud', 'Status', 'Owner', 'Access', notes], rows)
+        : ['There are no models that you may read.'],
+      leftovers.length > 0 ? [qualifyCommand(leftoverNote, prefix)] : [],
+    ),
+  );
 }
 
 async function showModel(
@@ -151,7 +189,10 @@ async function showModel(
   options: ModelOptions & FormatOptions<DataFormat>,
 ): Promise<void> {
   if (choice && options.model) throw new UsageError('name the model once, as an argument or with -m');
-  const { client, controller, model } = await connectToModel(choice ?? options.model);
+  const connection = await connectToModel(choice ?? options.model);
+  const { client, controller, model } = connection;
   const info = await client.call('showModel', { model });
-  await printData(options.format, { [info.name]: jujuModel(info, controller) });
+  await printData(options.format, {
+    [info.name]: jujuModel(info, controller, await readLeftovers(connection)),
+  });
 }

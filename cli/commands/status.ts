@@ -6,15 +6,16 @@ import { withoutDurations } from '../../shared/text/duration.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { duration, each, namePattern, valid, wholeNumber } from '../input/values.ts';
+import { duration, valid, wholeNumber } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { outputClosed, print } from '../output/print.ts';
 import { isTerminal, startProgress } from '../output/progress.ts';
 import { table } from '../output/table.ts';
 import { formatTime } from '../output/words.ts';
+import { parseSelectors } from '../query/selectors.ts';
 import { qualifyBlocker } from '../views/blockers.ts';
 import { statusLines } from '../views/status.ts';
-import { filterStatus } from '../views/status-filter.ts';
+import { filterStatus, type Selection } from '../views/status-filter.ts';
 import { interruptible, poll } from '../waiting.ts';
 
 const SHORTEST_WATCH = 100;
@@ -23,14 +24,21 @@ export function addStatusCommands(program: Command): void {
   defineCommand(program, {
     name: 'status',
     action: 'read status',
-    summary: "show a model's applications, units and machines, and what blocks any removal",
-    examples: ['status --relations', 'status "store*" --format json', 'status --watch 2s'],
+    summary:
+      "show a model's applications, units and machines, what blocks any removal, and what was left over",
+    details:
+      'It shows what any selector fits, with what that runs on or holds. A selector is a name or a pattern with * ' +
+      '(store, store/0, store/leader, 3, data/0); a status (blocked, idle, lost, dying), where error is any fault; ' +
+      'exposed or not exposed; a port or range (80/tcp, 8000-8099/udp, icmp); or an address or subnet.',
+    examples: [
+      'status --relations',
+      'status "store*" --format json',
+      'status error blocked',
+      'status 10.0.0.0/24',
+      'status --watch 2s',
+    ],
   })
-    .argument(
-      '[names...]',
-      'show only these applications, units, machines, SAAS or offers; * matches any text',
-      each(namePattern),
-    )
+    .argument('[selectors...]', 'show only what these select')
     .addOption(modelOption())
     .addOption(formatOption())
     .option('--relations', 'also list relations')
@@ -59,32 +67,34 @@ interface StatusOptions extends ModelOptions, FormatOptions {
   watch?: number;
 }
 
-async function showStatus(patterns: RegExp[], options: StatusOptions): Promise<void> {
+async function showStatus(words: string[], options: StatusOptions): Promise<void> {
+  const selectors = parseSelectors(words);
   const { watch, format } = options;
   if (watch !== undefined && watch < SHORTEST_WATCH)
     throw new UsageError(`--watch must be at least ${SHORTEST_WATCH}ms`);
   const connection = await connectToModel(options.model);
-  const read = async (): Promise<ModelStatus> => filterStatus(await readJujuStatus(connection), patterns);
-  const lines = (status: ModelStatus): string[] =>
-    statusLines(status, {
+  const read = async (): Promise<Selection> => filterStatus(await readJujuStatus(connection), selectors);
+  const lines = (selection: Selection): string[] =>
+    statusLines(selection, {
+      prefix: connection.prefix,
       controller: connection.controller.name,
       relations: Boolean(options.relations ?? options.integrations),
       storage: Boolean(options.storage),
-      filtered: patterns.length > 0,
+      filtered: selectors.length > 0,
     });
   if (watch === undefined) {
-    const status = await read();
-    return printAs(format, status, () => lines(status));
+    const selection = await read();
+    return printAs(format, selection.status, () => lines(selection));
   }
   const live = format === 'tabular' && isTerminal() ? await startProgress() : undefined;
   await interruptible(async (signal) => {
     let shown: string | undefined;
-    for await (const status of poll(read, AbortSignal.any([signal, outputClosed]), watch)) {
-      const content = contentOf(status);
-      if (live) live.show(() => lines(status));
+    for await (const selection of poll(read, AbortSignal.any([signal, outputClosed]), watch)) {
+      const content = contentOf(selection.status);
+      if (live) live.show(() => lines(selection));
       else if (content !== shown) {
         if (shown !== undefined && format !== 'json') print(format === 'yaml' ? '---' : '');
-        await printAs(format, status, () => lines(status));
+        await printAs(format, selection.status, () => lines(selection));
       }
       shown = content;
     }
@@ -92,8 +102,8 @@ async function showStatus(patterns: RegExp[], options: StatusOptions): Promise<v
 }
 
 /** All of a status that does not change merely because time passes. */
-function contentOf({ controller: _, blockers, ...rest }: ModelStatus): string {
-  return JSON.stringify(rest) + withoutDurations(JSON.stringify(blockers));
+function contentOf({ controller: _, blockers, health, leftovers, ...rest }: ModelStatus): string {
+  return JSON.stringify(rest) + withoutDurations(JSON.stringify([blockers, health, leftovers]));
 }
 
 /** Adds the controller's name, which only this client knows. */

@@ -8,8 +8,10 @@ import { type ForceOptions, forceFlags } from '../input/force.ts';
 import { each, storageRequest, valid } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { print } from '../output/print.ts';
+import { sections } from '../output/table.ts';
 import { forEachTarget } from '../targets.ts';
-import { storageTable } from '../views/status.ts';
+import { leftoverLines, leftoversOfKind } from '../views/health.ts';
+import { storageTable } from '../views/status-tables.ts';
 
 export function addStorageCommands(program: Command): void {
   defineCommand(program, {
@@ -59,12 +61,13 @@ export function addStorageCommands(program: Command): void {
 }
 
 async function listStorage(options: ModelOptions & FormatOptions): Promise<void> {
-  const { client, model } = await connectToModel(options.model);
+  const { client, model, prefix } = await connectToModel(options.model);
   const status = await readStatus(client, model);
   const storage = status.storage?.storage ?? {};
-  await printAs(options.format, { storage }, () =>
-    Object.keys(storage).length > 0
-      ? storageTable(storage)
+  const leftovers = leftoversOfKind(status, 'storage');
+  await printAs(options.format, { storage, leftovers }, () =>
+    Object.keys(storage).length > 0 || leftovers
+      ? sections(storageTable(storage), leftoverLines(leftovers, prefix))
       : [`Model "${status.model.name}" has no storage.`],
   );
 }

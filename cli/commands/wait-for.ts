@@ -16,6 +16,7 @@ import { CommandError, UsageError } from '../errors.ts';
 import { duration, oneOf, valid } from '../input/values.ts';
 import { printData } from '../output/format.ts';
 import { printError } from '../output/print.ts';
+import { qualifyCommand } from '../qualify.ts';
 import type { Query } from '../query/query.ts';
 import {
   deadSubject,
@@ -25,6 +26,9 @@ import {
   type Kind,
   type Subject,
 } from '../query/subjects.ts';
+import { removalBehind } from '../removal/outcome.ts';
+import { problemLines } from '../views/health.ts';
+import { leftoverWarning } from '../views/removal.ts';
 import { interruptible, poll } from '../waiting.ts';
 
 const DEFAULT_QUERIES: Record<Kind, string> = {
@@ -78,39 +82,59 @@ async function waitFor(
   // Otherwise a query such as `status != "error"` would hold of something that is yet to be made.
   const awaitsRemoval = /["']dead["']/.test(text);
 
-  const reached = await interruptible(async (signal) => {
-    let last: Subject | undefined;
-    const read = (): Promise<Subject | undefined> => readSubject(connection, kind, given, query);
-    for await (const subject of poll(read, withDeadline(signal, timeout))) {
-      if (subject ? query.holds(subject) : awaitsRemoval && query.holds(dead)) return subject ?? dead;
-      if (last && !subject) throw new CommandError(`${what} was removed before ${text} held`);
-      last = subject;
+  const { subject: reached, concerns } = await interruptible(async (signal) => {
+    let last: Reading = { concerns: [] };
+    const read = (): Promise<Reading> => readSubject(connection, kind, given, query);
+    for await (const reading of poll(read, withDeadline(signal, timeout))) {
+      const { subject } = reading;
+      if (subject ? query.holds(subject) : awaitsRemoval && query.holds(dead))
+        return { ...reading, subject: subject ?? dead };
+      if (last.subject && !subject) throw new CommandError(`${what} was removed before ${text} held`);
+      last = reading;
     }
-    const seen = last ? `It has ${JSON.stringify(propertiesOf(last, query))}.` : 'It does not exist.';
+    const seen = last.subject
+      ? `It has ${JSON.stringify(propertiesOf(last.subject, query))}.`
+      : 'It does not exist.';
     const cause = signal.aborted ? 'stopped' : `timed out after ${formatDuration(timeout)}`;
-    throw new CommandError(`${cause} waiting for ${what} to reach ${text}`, seen);
+    throw new CommandError(
+      `${cause} waiting for ${what} to reach ${text}`,
+      [seen, ...last.concerns].join('\n'),
+    );
   });
   if (!options.summary) return;
-  printError(
+  printError([
     `${what} ${{ dead: 'has been removed', dying: 'is being removed' }[String(reached.life)] ?? 'is running'}`,
-  );
+    ...concerns,
+  ]);
   await printData('yaml', { properties: propertiesOf(reached, query) });
 }
 
+interface Reading {
+  /** Absent while it does not exist. */
+  subject?: Subject | undefined;
+  /** Lines on what is wrong with it, which a query may not ask about. */
+  concerns: string[];
+}
+
 async function readSubject(
-  { client, model }: ModelConnection,
+  connection: ModelConnection,
   kind: Kind,
   name: string,
   query: Query,
-): Promise<Subject | undefined> {
+): Promise<Reading> {
+  const { client, model, prefix } = connection;
   try {
     const status = await readStatus(client, model);
     const report = query.fields.has('config') ? await client.call('getModelConfig', { model }) : {};
     const config = Object.fromEntries(Object.entries(report).map(([key, { value }]) => [key, value]));
-    return findSubject(describeModel(status, config), kind, name);
+    const subject = findSubject(describeModel(status, config), kind, name);
+    return { subject, concerns: problemLines(status, kind, name) };
   } catch (error) {
-    if (kind === 'model' && hasCode(error, 'not-found')) return undefined;
-    throw error;
+    if (kind !== 'model' || !hasCode(error, 'not-found')) throw error;
+    const { leftoverCount = 0, leftovers = [] } = (await removalBehind(error, connection)) ?? {};
+    return {
+      concerns: leftoverWarning(leftoverCount, leftovers).map((line) => qualifyCommand(line, prefix)),
+    };
   }
 }
 

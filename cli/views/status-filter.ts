@@ -1,58 +1,134 @@
-import type { ModelStatus, UnitStatus } from '../../shared/api/schemas/status.ts';
+import type { ModelStatus, StatusInfo } from '../../shared/api/schemas/status.ts';
+import { own, pick } from '../../shared/collections.ts';
 import { applicationOf } from '../../shared/names.ts';
+import { membersOf, takeInventory } from '../../shared/status/inventory.ts';
+import { concernsOf, type Problem } from '../../shared/status/model-health.ts';
+import type { Selector, Traits } from '../query/selectors.ts';
 
-function keep<Value>(
-  record: Record<string, Value>,
-  wanted: (name: string, value: Value) => boolean,
-): Record<string, Value> {
-  return Object.fromEntries(Object.entries(record).filter(([name, value]) => wanted(name, value)));
+export interface Selection {
+  status: ModelStatus;
+  /** Whether there were selectors, and they fit nothing, the model and its controller included. */
+  nothingMatches: boolean;
 }
 
-/** Keeps what matches, and what it sits on, holds or offers. Blockers always stay. */
-export function filterStatus(status: ModelStatus, patterns: RegExp[]): ModelStatus {
-  if (patterns.length === 0) return status;
-  const matches = (name = ''): boolean => name !== '' && patterns.some((pattern) => pattern.test(name));
-  const household = (name: string, unit: UnitStatus): string[] => [
-    name,
-    ...Object.keys(unit.subordinates ?? {}),
-  ];
-  const chosen = Object.values(status.applications)
+/** Keeps what is selected, and what it sits on, holds or offers. The health and blockers stay those of the whole model. */
+export function filterStatus(status: ModelStatus, selectors: Selector[]): Selection {
+  if (selectors.length === 0) return { status, nothingMatches: false };
+  const selects = (traits: Traits): boolean => selectors.some((selector) => selector(traits, status));
+  const selected = new Set(
+    [...membersOf(takeInventory(status)), ...concernsOf(status)]
+      .filter((thing) => selects(traitsOf(thing, status)))
+      .map(({ kind, id }) => `${kind} ${id}`),
+  );
+  const has = (kind: Problem['kind'], id: string | number | undefined): boolean =>
+    selected.has(`${kind} ${id}`);
+
+  const households = Object.values(status.applications)
     .flatMap(({ units = {} }) => Object.entries(units))
-    .filter(
-      ([name, unit]) =>
-        matches(unit.machine) ||
-        household(name, unit).some((member) => matches(member) || matches(applicationOf(member))),
-    );
-  const units = new Set(chosen.flatMap(([name, unit]) => household(name, unit)));
-  const machines = new Set(chosen.map(([, unit]) => unit.machine));
-  const applications = new Set([
-    ...[...units].map(applicationOf),
-    ...Object.keys(status.applications).filter(matches),
-  ]);
-  const shown = Object.entries(status.applications)
-    .filter(([name]) => applications.has(name))
-    .map(([name, application]) => [
+    .map(([name, { machine, subordinates = {} }]) => ({
+      machine,
+      names: [name, ...Object.keys(subordinates)],
+    }))
+    .filter(({ machine, names }) => has('machine', machine) || names.some((name) => has('unit', name)));
+  const units = new Set(households.flatMap(({ names }) => names));
+  const machines = new Set(households.map(({ machine }) => machine));
+  const withUnits = new Set([...units].map(applicationOf));
+  const showsApplication = (name: string): boolean => withUnits.has(name) || has('application', name);
+  const applications = Object.entries(pick(status.applications, showsApplication)).map(
+    ([name, application]) => [
       name,
-      { ...application, units: application.units && keep(application.units, (unit) => units.has(unit)) },
-    ]);
-  const saas = status['application-endpoints'];
+      { ...application, units: application.units && pick(application.units, (unit) => units.has(unit)) },
+    ],
+  );
+  const { 'application-endpoints': saas, offers, storage, leftovers } = status;
   return {
-    ...status,
-    'application-endpoints': saas && keep(saas, (name) => matches(name)),
-    offers:
-      status.offers &&
-      keep(status.offers, (name, offer) => matches(name) || applications.has(offer.application)),
-    applications: Object.fromEntries(shown),
-    machines: keep(status.machines, (id) => matches(id) || machines.has(id)),
-    relations: status.relations.filter(({ provider, requirer }) =>
-      [provider, requirer]
-        .map((end) => end.replace(/:.*/, ''))
-        .some((name) => applications.has(name) || matches(name)),
-    ),
-    storage: status.storage && {
-      storage: keep(status.storage.storage, (_, { attachments }) =>
-        Object.keys(attachments?.units ?? {}).some((unit) => units.has(unit)),
+    nothingMatches:
+      selected.size === 0 && !selects({ names: [], statuses: wordsOf(status.model['model-status']) }),
+    status: {
+      ...status,
+      'application-endpoints': saas && pick(saas, (name) => has('saas', name)),
+      offers:
+        offers && pick(offers, (name, offer) => has('offer', name) || showsApplication(offer.application)),
+      applications: Object.fromEntries(applications),
+      machines: pick(status.machines, (id) => has('machine', id) || machines.has(id)),
+      relations: status.relations.filter(
+        ({ id, provider, requirer }) =>
+          has('relation', id) ||
+          [provider, requirer]
+            .map((end) => end.replace(/:.*/, ''))
+            .some((name) => showsApplication(name) || has('saas', name)),
       ),
+      storage: storage && {
+        storage: pick(
+          storage.storage,
+          (id, { attachments }) =>
+            has('storage', id) || Object.keys(attachments?.units ?? {}).some((unit) => units.has(unit)),
+        ),
+      },
+      leftovers: leftovers && pick(leftovers, (id) => has('leftover', id)),
     },
   };
+}
+
+function wordsOf(...infos: StatusInfo[]): string[] {
+  return infos.flatMap(({ current, life }) => (life ? [current, life] : [current]));
+}
+
+/** `error` selects every fault, so that a lost agent or a failed deletion is not missed for having another word. */
+function traitsOf(thing: Problem, status: ModelStatus): Traits {
+  const { names = [thing.id], statuses = [], ...rest } = ownTraits(thing, status);
+  const { tone, label } = thing.health;
+  return { ...rest, names, statuses: [...statuses, label, ...(tone === 'fault' ? ['error'] : [])] };
+}
+
+function ownTraits(thing: Problem, { applications }: ModelStatus): Partial<Traits> {
+  switch (thing.kind) {
+    case 'unit': {
+      const { id, application, status } = thing;
+      return {
+        names: [id, application],
+        leader: status.leader ? `${application}/leader` : undefined,
+        statuses: wordsOf(status['workload-status'], status['juju-status']),
+        addresses: [status['public-address'], status.address, status['provider-id']],
+        ports: status['open-ports'],
+        exposed: own(applications, application)?.exposed,
+      };
+    }
+    case 'application':
+      return { statuses: wordsOf(thing.status['application-status']), exposed: thing.status.exposed };
+    case 'saas':
+      return { statuses: wordsOf(thing.status['application-status']) };
+    case 'machine': {
+      const { status } = thing;
+      return {
+        statuses: wordsOf(status['juju-status'], status['machine-status']),
+        addresses: [
+          status.hostname,
+          status['dns-name'],
+          status['instance-id'],
+          ...(status['ip-addresses'] ?? []),
+        ],
+      };
+    }
+    case 'storage':
+      return {
+        names: [thing.id, applicationOf(thing.id)],
+        statuses: [...wordsOf(thing.status.status), ...dying(thing.status)],
+      };
+    case 'offer':
+      return { statuses: dying(thing.status) };
+    case 'relation':
+      return { names: [], statuses: [thing.status.status ?? [], dying(thing.status)].flat() };
+    case 'leftover':
+      return { names: [thing.id, thing.status.owner.pod ?? thing.status.owner.id] };
+    case 'pod':
+      return {};
+    case 'model':
+    case 'controller':
+      return { names: [] };
+  }
+}
+
+function dying({ life }: Pick<StatusInfo, 'life'>): string[] {
+  return life === 'dying' ? [life] : [];
 }

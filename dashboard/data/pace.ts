@@ -5,6 +5,8 @@ import { MINUTE, SECOND, withoutDurations } from '../../shared/text/duration.ts'
 export const WATCHING = 3 * SECOND;
 export const GLANCING = 20 * SECOND;
 const LONGEST_PAUSE = MINUTE;
+/** How long an answer may take before the one that it replaces is no longer vouched for. */
+export const LATE = 8 * SECOND;
 
 /** The controller reads all of a model for each answer about it, so a large one is asked about less often. */
 export function pauseForModel(units: number, shortest: number = WATCHING): number {

@@ -1,6 +1,6 @@
 import { useContext, useEffect, useState } from 'preact/hooks';
 import { type Client, clientFor, type Failure, failureOf } from './api.ts';
-import { fingerprint, nextPause, WATCHING } from './pace.ts';
+import { fingerprint, LATE, nextPause, WATCHING } from './pace.ts';
 import { Session } from './session.ts';
 
 /** After a failure, `value` and `at` are still those of the last answer. */
@@ -8,13 +8,21 @@ export interface Reading<Value> {
   value?: Value;
   at?: number;
   failure?: Failure;
+  /** Set while the answer that is to replace `value` is slow to come, as from a controller that hangs. */
+  late?: boolean;
+}
+
+/** Whether its value may no longer hold. */
+export function isStale({ failure, late }: Reading<unknown>): boolean {
+  return failure !== undefined || late === true;
 }
 
 export interface Source<Value> {
   read(client: Client, previous: Value | undefined): Promise<Value>;
-  /** `Infinity` once the answer can no longer change. */
   shortestPause(value: Value): number;
 }
+
+const OUTAGES: unknown[] = ['unreachable', 'closed'];
 
 const refreshes = new EventTarget();
 
@@ -43,13 +51,20 @@ async function poll<Value>(
   let reading: Reading<Value> = {};
   let pause = 0;
   let seen = '';
-  while (await untilDue(pause, signal)) {
+  while (await untilDue(pause, signal, reading.failure !== undefined)) {
+    const before = reading;
+    const lateness = setTimeout(() => report({ ...before, late: true }), LATE);
     try {
       reading = { value: await source.read(client, reading.value), at: Date.now() };
     } catch (error) {
       reading = { ...reading, failure: failureOf(error) };
     }
+    clearTimeout(lateness);
+    if (signal.aborted) return;
     report(reading);
+    // The rest of the page would otherwise keep its colours until its own pauses end.
+    if (OUTAGES.includes(reading.failure?.code) && !before.failure)
+      refreshes.dispatchEvent(new Event('outage'));
     const { value, failure } = reading;
     const print = fingerprint(failure?.code ?? value);
     const shortest = value === undefined ? WATCHING : source.shortestPause(value);
@@ -59,8 +74,8 @@ async function poll<Value>(
   }
 }
 
-/** Ends once the pause is over and the tab is visible, or at a refresh. Gives false when told to stop. */
-function untilDue(pause: number, stop: AbortSignal): Promise<boolean> {
+/** Ends once the pause is over and the tab is visible, or at a refresh. An outage elsewhere cuts the pause short. Gives false when told to stop. */
+function untilDue(pause: number, stop: AbortSignal, hasFailed: boolean): Promise<boolean> {
   if (stop.aborted) return Promise.resolve(false);
   return new Promise((resolve) => {
     const ended = new AbortController();
@@ -81,6 +96,7 @@ function untilDue(pause: number, stop: AbortSignal): Promise<boolean> {
     const { signal } = ended;
     document.addEventListener('visibilitychange', endIfDue, { signal });
     refreshes.addEventListener('refresh', end, { signal });
+    if (!hasFailed) refreshes.addEventListener('outage', ring, { signal });
     stop.addEventListener('abort', end, { signal });
     endIfDue();
   });

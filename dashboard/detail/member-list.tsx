@@ -1,13 +1,13 @@
 import type { VNode } from 'preact';
-import { worstFirst } from '../data/health.ts';
-import type { Member } from '../data/inventory.ts';
+import { worstFirst } from '../../shared/status/health.ts';
+import type { Problem } from '../../shared/status/model-health.ts';
 import { Paged } from '../parts/paged.tsx';
 import { Status } from '../parts/status.tsx';
 import { hrefWithDetail } from '../place.ts';
 
 const MEMBERS_PER_PAGE = 20;
 
-export function MemberList({ title, members }: { title: string; members: Member[] }): VNode | null {
+export function MemberList({ title, members }: { title: string; members: Problem[] }): VNode | null {
   if (members.length === 0) return null;
   return (
     <section>
@@ -16,8 +16,8 @@ export function MemberList({ title, members }: { title: string; members: Member[
         {(shown) => (
           <ul class="members">
             {shown.map((member) => (
-              <li key={`${member.kind} ${member.id}`}>
-                <a href={hrefWithDetail(member)}>{nameOf(member)}</a>
+              <li key={`${member.kind} ${member.id} ${member.health.label}`}>
+                <Name of={member} />
                 <Status health={member.health} />
                 {member.health.message && <span class="message muted clamped">{member.health.message}</span>}
               </li>
@@ -29,8 +29,16 @@ export function MemberList({ title, members }: { title: string; members: Member[
   );
 }
 
-function nameOf({ kind, id, status }: Member): string {
-  if (kind === 'machine' || kind === 'offer') return `${kind} ${id}`;
-  if (kind !== 'relation') return id;
-  return status.type === 'peer' ? `${status.provider} (peers)` : `${status.requirer} → ${status.provider}`;
+/** What the panel has no detail of has no link. */
+function Name({ of }: { of: Problem }): VNode {
+  const name = nameOf(of);
+  return 'status' in of ? <a href={hrefWithDetail(of)}>{name}</a> : <span>{name}</span>;
+}
+
+function nameOf(problem: Problem): string {
+  const { kind, id } = problem;
+  if (kind === 'application' || kind === 'unit' || kind === 'saas') return id;
+  if (problem.kind !== 'relation') return `${kind} ${id}`;
+  const { type, provider, requirer } = problem.status;
+  return type === 'peer' ? `${provider} (peers)` : `${requirer} → ${provider}`;
 }

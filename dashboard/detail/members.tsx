@@ -1,16 +1,20 @@
 // What the panel says of each kind of thing.
 import type { VNode } from 'preact';
-import { healthOf } from '../data/health.ts';
-import {
-  type Application,
-  connectionsOf,
-  type Inventory,
-  type Machine,
-  type Member,
-  type Offer,
-  type Relation,
-  type Saas,
-} from '../data/inventory.ts';
+import { healthOf } from '../../shared/status/health.ts';
+import type {
+  Application,
+  Inventory,
+  Leftover,
+  Machine,
+  Member,
+  Offer,
+  Relation,
+  Saas,
+  Storage,
+} from '../../shared/status/inventory.ts';
+import { describeEntity } from '../../shared/text/removal.ts';
+import { connectionsOf } from '../data/offers.ts';
+import { LeftoverCommands } from '../parts/command.tsx';
 import { Facts } from '../parts/layout.tsx';
 import { StatusAndMessage } from '../parts/status.tsx';
 import { when } from '../parts/time.tsx';
@@ -37,6 +41,10 @@ export function MemberDetail({ inventory, member }: Props<Member>): VNode {
       return <MachineDetail inventory={inventory} member={member} />;
     case 'relation':
       return <RelationDetail inventory={inventory} member={member} />;
+    case 'storage':
+      return <StorageDetail inventory={inventory} member={member} />;
+    case 'leftover':
+      return <LeftoverDetail inventory={inventory} member={member} />;
   }
 }
 
@@ -137,6 +145,33 @@ function RelationDetail({ inventory, member: { status, provider, requirer } }: P
         }}
       />
       <MemberList title="Between" members={ends} />
+    </>
+  );
+}
+
+function StorageDetail({ inventory, member: { status } }: Props<Storage>): VNode {
+  const holders = Object.keys(status.attachments?.units ?? {});
+  return (
+    <>
+      <Facts of={{ Location: status.location && <code>{status.location}</code> }} />
+      <MemberList title="Attached to" members={inventory.units.filter(({ id }) => holders.includes(id))} />
+    </>
+  );
+}
+
+function LeftoverDetail({ member: { id, status } }: Props<Leftover>): VNode {
+  return (
+    <>
+      <Facts
+        of={{
+          Of: describeEntity(status.owner),
+          Goal: `${status.goal} its ${status.kind}`,
+          Since: when(status.status.since),
+          Cloud: status.cloud,
+          Location: status.location && <code>{status.location}</code>,
+        }}
+      />
+      <LeftoverCommands id={id} />
     </>
   );
 }

@@ -1,6 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { type Inventory, isDestroying, type Member, membersOf, problemsOf } from '../data/inventory.ts';
+import { type Inventory, type Member, membersOf } from '../../shared/status/inventory.ts';
+import { isDestroying, problemsOf } from '../../shared/status/model-health.ts';
 import { Facts, Notice } from '../parts/layout.tsx';
 import { StatusAndMessage, Tally } from '../parts/status.tsx';
 import { href, hrefWithDetail, type Place } from '../place.ts';
@@ -72,7 +73,7 @@ function Detail(props: {
 }
 
 function Summary({ inventory }: { inventory: Inventory }): VNode {
-  const { status, applications, units, machines, relations, saas, offers } = inventory;
+  const { status, applications, units, machines, relations, saas, offers, storage, leftovers } = inventory;
   const { name, cloud, region } = status.model;
   const problems = problemsOf(inventory);
   return (
@@ -93,10 +94,12 @@ function Summary({ inventory }: { inventory: Inventory }): VNode {
           Relations: relations.length > 0 && <Tally of={relations} />,
           SAAS: saas.length > 0 && <Tally of={saas} />,
           Offers: offers.length > 0 && <Tally of={offers} />,
+          Storage: storage.length > 0 && <Tally of={storage} />,
+          Leftovers: leftovers.length > 0 && <Tally of={leftovers} />,
         }}
       />
       <MemberList title="Needs attention" members={problems} />
-      {problems.length === 0 && <p class="muted">Nothing needs attention.</p>}
+      {problems.length === 0 && <p class="muted all-clear">Nothing needs attention.</p>}
     </aside>
   );
 }

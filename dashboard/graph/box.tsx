@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
+import { tally, worstFirst } from '../../shared/status/health.ts';
+import type { Unit } from '../../shared/status/inventory.ts';
 import { counted } from '../../shared/text/words.ts';
-import { worstFirst } from '../data/health.ts';
-import { connectionsOf, type Unit } from '../data/inventory.ts';
+import { connectionsOf } from '../data/offers.ts';
 import { Glyph, Status } from '../parts/status.tsx';
 import { hrefWithDetail } from '../place.ts';
 import { COMPACT, FULL } from './layout.ts';
@@ -44,7 +45,11 @@ export function Box({ node, at, compact, selected, faded }: Props): VNode {
         <>
           <Glyph tone={health.tone} />
           {name}
-          <span class="muted">{kind === 'application' ? node.units.length : KINDS[kind]}</span>
+          {kind === 'application' ? (
+            <UnitCount units={node.units} />
+          ) : (
+            <span class="muted">{KINDS[kind]}</span>
+          )}
         </>
       ) : (
         <>
@@ -59,6 +64,19 @@ export function Box({ node, at, compact, selected, faded }: Props): VNode {
         </>
       )}
     </li>
+  );
+}
+
+/** With no room for each unit, it counts those of the worst status, unless all are well. */
+function UnitCount({ units }: { units: Unit[] }): VNode {
+  const [worst] = tally(units);
+  if (!worst || worst.health.tone === 'ok') return <span class="muted">{units.length}</span>;
+  const label = `${worst.count} of ${counted(units.length, 'unit')} ${worst.health.label}`;
+  return (
+    <span class="muted count" role="img" aria-label={label}>
+      <Glyph tone={worst.health.tone} />
+      {worst.count}/{units.length}
+    </span>
   );
 }
 

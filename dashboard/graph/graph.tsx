@@ -1,6 +1,8 @@
 import type { VNode } from 'preact';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Inventory } from '../data/inventory.ts';
+import { useContext, useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import type { Inventory } from '../../shared/status/inventory.ts';
+import { isDestroying } from '../../shared/status/model-health.ts';
+import { Session } from '../data/session.ts';
 import { Empty, matches, Search } from '../parts/layout.tsx';
 import type { Place } from '../place.ts';
 import { Box } from './box.tsx';
@@ -13,6 +15,7 @@ import { Viewport } from './viewport.tsx';
 const MOST_FULL_BOXES = 16;
 
 export function Graph({ inventory, place }: { inventory: Inventory; place: Place }): VNode {
+  const model = `${useContext(Session).controller}:${inventory.status.model.name}`;
   const [search, setSearch] = useState('');
   const [wantsCompact, setCompact] = useState<boolean>();
   const { nodes, edges } = shapeOf(inventory);
@@ -37,7 +40,9 @@ export function Graph({ inventory, place }: { inventory: Inventory; place: Place
   if (nodes.length === 0) {
     return (
       <section class="pane" aria-label="Graph">
-        <Empty title="No applications">"wisp deploy CHARM" adds one.</Empty>
+        <Empty title="No applications">
+          {!isDestroying(inventory) && `"wisp deploy CHARM -m ${model}" adds one.`}
+        </Empty>
       </section>
     );
   }

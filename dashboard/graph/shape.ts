@@ -1,7 +1,7 @@
 // Which boxes and lines stand for a model.
 import { groupBy } from '../../shared/collections.ts';
-import { type Health, worstFirst } from '../data/health.ts';
-import type { Application, Inventory, Offer, Saas } from '../data/inventory.ts';
+import { type Health, worstFirst } from '../../shared/status/health.ts';
+import type { Application, Inventory, Offer, Saas } from '../../shared/status/inventory.ts';
 
 export type Node = Application | Saas | Offer;
 

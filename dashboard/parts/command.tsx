@@ -1,5 +1,6 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useContext, useState } from 'preact/hooks';
+import { Session } from '../data/session.ts';
 
 export function Commands({ commands }: { commands: string[] }): VNode {
   return (
@@ -8,6 +9,13 @@ export function Commands({ commands }: { commands: string[] }): VNode {
         <Command key={command} command={command} />
       ))}
     </ul>
+  );
+}
+
+export function LeftoverCommands({ id }: { id: string }): VNode {
+  const { controller } = useContext(Session);
+  return (
+    <Commands commands={['retry', 'forget'].map((verb) => `wisp ${verb}-leftover ${id} -c ${controller}`)} />
   );
 }
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Tone } from '../data/health.ts';
+import type { Tone } from '../../shared/status/health.ts';
 import { href, type Place } from '../place.ts';
 import { Glyph } from './status.tsx';
 
@@ -34,6 +34,18 @@ export function Notice(props: { tone: Tone; role?: 'alert'; children: ComponentC
       <Glyph tone={props.tone} />
       <div>{props.children}</div>
     </div>
+  );
+}
+
+export function Troubles({ of: troubles = [] }: { of: string[] | undefined }): VNode | null {
+  if (troubles.length === 0) return null;
+  return (
+    <Notice tone="fault" role="alert">
+      <strong>The controller is in trouble</strong>
+      {troubles.map((trouble) => (
+        <p key={trouble}>{capitalised(trouble)}</p>
+      ))}
+    </Notice>
   );
 }
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import { useContext, useEffect, useRef } from 'preact/hooks';
-import { type Reading, refreshAll } from '../data/polling.ts';
+import { isStale, type Reading, refreshAll } from '../data/polling.ts';
 import { Session } from '../data/session.ts';
 import { Notice, sentence } from './layout.tsx';
 import { Clock, clockTime } from './time.tsx';
@@ -56,10 +56,11 @@ export function Page<Value>({ title, summary, wide, reading, children }: Props<V
 
 /** `brief` is for a part of a page, which leaves it to the page to explain an outage. */
 export function Loaded<Value>({
-  reading: { value, failure, at },
+  reading,
   brief,
   children,
 }: Pick<Props<Value>, 'reading' | 'children'> & { brief?: boolean }): VNode {
+  const { value, failure, at, late } = reading;
   return (
     <>
       {failure && brief && (
@@ -79,10 +80,15 @@ export function Loaded<Value>({
           </p>
         </Notice>
       )}
+      {late && !failure && !brief && at !== undefined && (
+        <Notice tone="busy" role="alert">
+          The controller is slow to answer. What you see is from {clockTime(at)}.
+        </Notice>
+      )}
       {value === undefined ? (
         !failure && <p class="muted loading">Loading…</p>
       ) : (
-        <div class={failure ? 'content stale' : 'content'}>{children(value)}</div>
+        <div class={isStale(reading) ? 'content stale' : 'content'}>{children(value)}</div>
       )}
     </>
   );

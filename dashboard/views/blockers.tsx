@@ -1,7 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Blocker, BlockerTree } from '../../shared/api/schemas/removal.ts';
-import { describeEntity, PASSING_REASONS } from '../../shared/text/removal.ts';
+import { blockerHealth, needsAttention } from '../../shared/status/health.ts';
+import { describeEntity } from '../../shared/text/removal.ts';
 import { Commands } from '../parts/command.tsx';
 import { Facts } from '../parts/layout.tsx';
 import { Glyph } from '../parts/status.tsx';
@@ -48,12 +49,12 @@ function Branches({ trees, omitted = 0 }: { trees: BlockerTree[]; omitted: numbe
 /** Opens a fault, unless it `repeats` the message of one above it. */
 function Cause({ blocker, repeats }: { blocker: Blocker; repeats: boolean }): VNode {
   const { entity, reason, message, output = [], commands } = blocker;
-  const passes = PASSING_REASONS.includes(reason);
+  const health = blockerHealth(blocker, Date.now());
   const name = describeEntity(entity);
-  const hasDetail = entity.kind !== 'model' && entity.kind !== 'storage' && !entity.pod;
+  const hasDetail = entity.kind !== 'model' && !entity.pod;
   const headline = (
     <p class="headline">
-      <Glyph tone={passes ? 'busy' : 'fault'} />
+      <Glyph tone={health.tone} />
       <span>
         <strong>{hasDetail ? <a href={hrefWithDetail(entity)}>{name}</a> : name}</strong>{' '}
         <span class={reason === 'waiting' ? 'message muted' : 'message'}>{message}</span>{' '}
@@ -65,7 +66,7 @@ function Cause({ blocker, repeats }: { blocker: Blocker; repeats: boolean }): VN
   return (
     <>
       {headline}
-      <details class="cause" open={!passes && !repeats}>
+      <details class="cause" open={needsAttention(health) && !repeats}>
         <summary>Details</summary>
         <Facts
           inline

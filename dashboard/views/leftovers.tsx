@@ -2,12 +2,12 @@ import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
 import { readAll } from '../../shared/api/paging.ts';
 import type { Leftover } from '../../shared/api/schemas/removal.ts';
+import { leftoverHealth, leftoverStatus } from '../../shared/status/health.ts';
 import { describeResource } from '../../shared/text/removal.ts';
-import type { Health } from '../data/health.ts';
 import { GLANCING } from '../data/pace.ts';
 import { usePoll } from '../data/polling.ts';
 import { Session } from '../data/session.ts';
-import { Commands } from '../parts/command.tsx';
+import { LeftoverCommands } from '../parts/command.tsx';
 import { capitalised, Empty, Facts } from '../parts/layout.tsx';
 import { Page } from '../parts/page.tsx';
 import { Paged } from '../parts/paged.tsx';
@@ -17,6 +17,7 @@ import { due, when } from '../parts/time.tsx';
 const LEFTOVERS_PER_PAGE = 25;
 
 export function Leftovers(): VNode {
+  const { controller, user } = useContext(Session);
   const reading = usePoll({
     read: (client) => readAll((cursor) => client.call('listLeftovers', { cursor })),
     shortestPause: () => GLANCING,
@@ -25,7 +26,10 @@ export function Leftovers(): VNode {
     <Page title="Leftovers" reading={reading}>
       {(leftovers) =>
         leftovers.length === 0 ? (
-          <Empty title="No leftovers">No removal has left a cloud resource behind.</Empty>
+          <Empty title="No leftovers">
+            None is on record now for a model that {user} may read. One that was forgotten may still exist:
+            "wisp events --all -c {controller}" lists those.
+          </Empty>
         ) : (
           <>
             <p class="muted">
@@ -43,12 +47,8 @@ export function Leftovers(): VNode {
 }
 
 function LeftoverCard({ leftover }: { leftover: Leftover }): VNode {
-  const { controller } = useContext(Session);
-  const { id, kind, owner, model, goal, lastError, heldBy, location } = leftover;
-  const health: Health = lastError
-    ? { tone: 'fault', label: `cannot ${goal}` }
-    : { tone: 'busy', label: goal === 'delete' ? 'deleting' : 'releasing' };
-  const cause = lastError ?? heldBy;
+  const { id, kind, owner, model, goal, location } = leftover;
+  const health = leftoverHealth(leftoverStatus(leftover));
   return (
     <article class="card">
       <div class="title">
@@ -58,7 +58,7 @@ function LeftoverCard({ leftover }: { leftover: Leftover }): VNode {
         </h2>
         <Status health={health} />
       </div>
-      {cause && <pre>{cause}</pre>}
+      {health.message && <pre>{health.message}</pre>}
       <Facts
         inline
         of={{
@@ -70,9 +70,7 @@ function LeftoverCard({ leftover }: { leftover: Leftover }): VNode {
           Location: location && <code>{location}</code>,
         }}
       />
-      <Commands
-        commands={['retry', 'forget'].map((verb) => `wisp ${verb}-leftover ${id} -c ${controller}`)}
-      />
+      <LeftoverCommands id={id} />
     </article>
   );
 }

@@ -1,13 +1,14 @@
 import type { VNode } from 'preact';
 import { readStatus } from '../../shared/api/paging.ts';
 import type { Destruction } from '../../shared/api/schemas/removal.ts';
+import { type Inventory, takeInventory } from '../../shared/status/inventory.ts';
+import { isDestroying, modelHealth } from '../../shared/status/model-health.ts';
 import { type Client, unlessMissing } from '../data/api.ts';
-import { type Inventory, isDestroying, modelHealth, takeInventory } from '../data/inventory.ts';
-import { pauseForModel, WATCHING } from '../data/pace.ts';
-import { usePoll } from '../data/polling.ts';
+import { GLANCING, pauseForModel, WATCHING } from '../data/pace.ts';
+import { isStale, usePoll } from '../data/polling.ts';
 import { Panel } from '../detail/panel.tsx';
 import { Graph } from '../graph/graph.tsx';
-import { NavLink } from '../parts/layout.tsx';
+import { NavLink, Troubles } from '../parts/layout.tsx';
 import { Page } from '../parts/page.tsx';
 import { Status } from '../parts/status.tsx';
 import type { Place } from '../place.ts';
@@ -32,13 +33,14 @@ export function Model({ name, place }: { name: string; place: Place }): VNode {
     read: (client) => readModel(client, name),
     shortestPause: ({ inventory, outcome }) => {
       if (inventory) return pauseForModel(inventory.units.length);
-      return outcome.phase === 'done' ? Infinity : WATCHING;
+      // A new model may take the name.
+      return outcome.phase === 'done' ? GLANCING : WATCHING;
     },
   });
   const known = reading.value?.inventory;
   const summary = known && (
     <>
-      {!reading.failure && <Status health={modelHealth(known)} />}
+      {!isStale(reading) && <Status health={modelHealth(known)} />}
       <Tabs inventory={known} place={place} />
     </>
   );
@@ -46,10 +48,13 @@ export function Model({ name, place }: { name: string; place: Place }): VNode {
     <Page title={name} summary={summary} wide={known !== undefined} reading={reading}>
       {({ inventory, outcome }) =>
         inventory ? (
-          <div class="split">
-            <Tab inventory={inventory} place={place} />
-            <Panel inventory={inventory} place={place} />
-          </div>
+          <>
+            <Troubles of={inventory.status.controller.troubles} />
+            <div class="split">
+              <Tab inventory={inventory} place={place} />
+              <Panel inventory={inventory} place={place} />
+            </div>
+          </>
         ) : (
           <Outcome destruction={outcome} />
         )

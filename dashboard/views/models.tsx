@@ -2,15 +2,16 @@ import type { VNode } from 'preact';
 import { useContext, useState } from 'preact/hooks';
 import { readAll, readStatus } from '../../shared/api/paging.ts';
 import type { ModelInfo } from '../../shared/api/schemas/model.ts';
+import { type Health, tally } from '../../shared/status/health.ts';
+import { type Inventory, takeInventory } from '../../shared/status/inventory.ts';
+import { modelHealth } from '../../shared/status/model-health.ts';
 import { compareNames } from '../../shared/text/order.ts';
 import { counted, listed } from '../../shared/text/words.ts';
 import type { Client, Failure } from '../data/api.ts';
-import { type Health, tally } from '../data/health.ts';
-import { type Inventory, modelHealth, takeInventory } from '../data/inventory.ts';
 import { GLANCING, pauseForModel } from '../data/pace.ts';
-import { usePoll } from '../data/polling.ts';
+import { isStale, usePoll } from '../data/polling.ts';
 import { Session } from '../data/session.ts';
-import { Empty, matches, Notice, Search } from '../parts/layout.tsx';
+import { Empty, matches, Notice, Search, Troubles } from '../parts/layout.tsx';
 import { Page } from '../parts/page.tsx';
 import { Paged } from '../parts/paged.tsx';
 import { Status, Tally } from '../parts/status.tsx';
@@ -24,18 +25,21 @@ interface Overview {
   models: ModelInfo[];
   leftovers: number;
   failingRemotes: string[];
+  troubles: string[] | undefined;
 }
 
 async function readOverview(client: Client): Promise<Overview> {
-  const [models, leftovers, remotes] = await Promise.all([
+  const [models, leftovers, remotes, { troubles }] = await Promise.all([
     readAll((cursor) => client.call('listModels', { cursor })),
     readAll((cursor) => client.call('listLeftovers', { cursor })),
     readAll((cursor) => client.call('listRemoteControllers', { cursor })),
+    client.call('showController', {}),
   ]);
   return {
     models: models.sort((left, right) => compareNames(left.name, right.name)),
     leftovers: leftovers.length,
     failingRemotes: remotes.filter(({ lastError }) => lastError).map(({ name }) => name),
+    troubles,
   };
 }
 
@@ -43,8 +47,9 @@ export function Models(): VNode {
   const reading = usePoll({ read: readOverview, shortestPause: () => GLANCING });
   return (
     <Page title="Models" reading={reading}>
-      {({ models, leftovers, failingRemotes }) => (
+      {({ models, leftovers, failingRemotes, troubles }) => (
         <>
+          <Troubles of={troubles} />
           {failingRemotes.length > 0 && (
             <Notice tone="fault">
               <a href={href({ view: 'remotes' })}>{counted(failingRemotes.length, 'remote controller')}</a>{' '}
@@ -65,11 +70,13 @@ export function Models(): VNode {
 }
 
 function ModelList({ models }: { models: ModelInfo[] }): VNode {
-  const { user } = useContext(Session);
+  const { user, controller } = useContext(Session);
   const [search, setSearch] = useState('');
   if (models.length === 0) {
     return (
-      <Empty title="No models">There is none that {user} may read. "wisp add-model NAME" makes one.</Empty>
+      <Empty title="No models">
+        There is none that {user} may read. "wisp add-model NAME -c {controller}" makes one.
+      </Empty>
     );
   }
   const found = models.filter(({ name, cloud }) => matches(search, name, cloud));
@@ -101,14 +108,15 @@ function unread(failure: Failure | undefined): Health {
 }
 
 function ModelCard({ model }: { model: ModelInfo }): VNode {
-  const { value, failure } = usePoll<Inventory>({
+  const reading = usePoll<Inventory>({
     read: async (client) => takeInventory(await readStatus(client, model.uuid)),
     shortestPause: ({ units }) => pauseForModel(units.length, GLANCING),
   });
+  const { value, failure } = reading;
   const inventory = failure?.code === 'not-found' ? undefined : value;
-  const health = inventory && !failure ? modelHealth(inventory) : unread(failure);
+  const health = inventory && !isStale(reading) ? modelHealth(inventory) : unread(failure);
   return (
-    <li class={`card model ${health.tone}`}>
+    <li class={`card model ${health.tone} ${isStale(reading) ? 'stale' : ''}`}>
       <div class="title">
         <h2>
           <a href={href({ model: model.name, view: model.life === 'dying' ? 'teardown' : undefined })}>

@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Destruction } from '../../shared/api/schemas/removal.ts';
+import type { Inventory } from '../../shared/status/inventory.ts';
+import { isDestroying } from '../../shared/status/model-health.ts';
 import { formatDuration, SECOND } from '../../shared/text/duration.ts';
 import { countRemaining, PHASES } from '../../shared/text/removal.ts';
 import { counted } from '../../shared/text/words.ts';
 import { unlessMissing } from '../data/api.ts';
-import { type Inventory, isDestroying } from '../data/inventory.ts';
 import { pauseForModel } from '../data/pace.ts';
 import { refreshAll, usePoll } from '../data/polling.ts';
 import { capitalised, Empty, Facts, Notice } from '../parts/layout.tsx';
@@ -18,6 +19,7 @@ import { Blockers } from './blockers.tsx';
 /** The model's destroy, or else the removals under way in it. */
 export function Teardown({ inventory }: { inventory: Inventory }): VNode {
   const model = inventory.status.model.name;
+  const { leftovers } = inventory;
   const reading = usePoll({
     async read(client) {
       const [destruction, blockers] = await Promise.all([
@@ -38,10 +40,17 @@ export function Teardown({ inventory }: { inventory: Inventory }): VNode {
         {({ destruction, blockers }) => (
           <>
             {destruction && <Progress destruction={destruction} />}
+            {leftovers.length > 0 && (
+              <Notice tone="blocked">
+                <a href={href({ view: 'leftovers' })}>{counted(leftovers.length, 'leftover')}</a> of this
+                model may still exist in a cloud.
+              </Notice>
+            )}
             {blockers && blockers.trees.length > 0 ? (
               <Blockers {...blockers} />
             ) : (
-              !destruction && (
+              !destruction &&
+              leftovers.length === 0 && (
                 <Empty title="Nothing is being removed">
                   While a model, application, unit or relation is being removed, what it waits for is shown
                   here.

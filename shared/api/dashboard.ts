@@ -3,6 +3,7 @@ import type { RouteName } from './routes/index.ts';
 
 /** All that the page may ask of the controller, as `GET /api/NAME?FIELD=VALUE`. */
 export const DASHBOARD_ROUTES = [
+  'showController',
   'listModels',
   'status',
   'readLog',

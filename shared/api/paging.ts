@@ -45,6 +45,7 @@ async function readInPages(client: StatusReader, model: string, limit: number): 
 
 function mergePage(status: ModelStatus, page: ModelStatus): void {
   Object.assign(status.machines, page.machines);
+  if (page.leftovers) status.leftovers = { ...status.leftovers, ...page.leftovers };
   if (page.storage) status.storage = { storage: { ...status.storage?.storage, ...page.storage.storage } };
   for (const [name, application] of Object.entries(page.applications)) {
     const known = own(status.applications, name);

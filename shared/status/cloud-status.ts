@@ -1,3 +1,4 @@
+import type { Leftover } from '../api/schemas/removal.ts';
 import type { MachineStatus, StatusInfo, StorageStatus } from '../api/schemas/status.ts';
 import { isKubernetes } from '../cloud/kubernetes/unit-plan.ts';
 import type { Resource } from '../cloud/resource.ts';
@@ -6,6 +7,7 @@ import type { Observation } from '../model/state.ts';
 import { isDisk, mountPointOf } from '../storage/disks.ts';
 import type { Storage } from '../storage/storage.ts';
 import { storageChoiceFor } from '../teardown/effects.ts';
+import { describeLeftover } from '../teardown/leftovers.ts';
 import { machineRemoval, storageRemoval, unitRemoval } from '../teardown/lineage.ts';
 import { AGENT_SILENT, statusInfo } from './unit-status.ts';
 
@@ -17,6 +19,7 @@ export function machineStatus(seen: Observation, machine: Machine): MachineStatu
   return {
     'juju-status': machineAgentStatus(seen, machine, resource),
     'machine-status': instanceStatus(machine, resource),
+    'modification-status': firewallStatus(resource),
     'instance-id': machine.enrolled
       ? `manual:${login?.replace(/^.*@/, '') ?? ''}`
       : resource?.details
@@ -59,8 +62,19 @@ function instanceStatus(machine: Machine, resource: Resource | undefined): Statu
   if (lastError) return statusInfo(goal === 'create' ? 'provisioning error' : 'error', lastError, goalSince);
   if (goal !== 'create')
     return statusInfo('running', goal === 'delete' ? 'being deleted' : 'being released', goalSince);
-  const problem = resource.firewall?.error && `cannot update its firewall: ${resource.firewall.error}`;
+  const problem = firewallStatus(resource)?.message;
   return statusInfo(createdAt === undefined ? 'pending' : 'running', problem, createdAt ?? goalSince);
+}
+
+function firewallStatus(resource: Resource | undefined): StatusInfo | undefined {
+  const error = resource?.goal === 'create' ? resource.firewall?.error : undefined;
+  return error ? { current: 'error', message: `cannot update its firewall: ${error}` } : undefined;
+}
+
+export function leftoversOf({ state, now }: Observation): Leftover[] {
+  return [...state.resources.values()]
+    .filter(({ leftoverSince }) => leftoverSince !== undefined)
+    .map((resource) => describeLeftover(resource, state.model, now));
 }
 
 export function storageStatus({ state }: Observation, storage: Storage): StorageStatus {

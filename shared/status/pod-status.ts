@@ -28,6 +28,7 @@ export function podStatus(seen: Observation, unit: Unit): Partial<UnitStatus> {
     'public-address': undefined,
     'provider-id': name,
     address,
+    'provisioning-error': resource.goal === 'create' ? resource.lastError : undefined,
     'workload-status': workload,
   };
 }

@@ -69,13 +69,14 @@ export function workloadStatus(seen: Observation, unit: Unit): StatusInfo {
   return statusInfo('waiting', heard ? 'agent initialising' : 'waiting for machine', unit.idleSince, dying);
 }
 
-/** What the leader set, or else the worst of its units. Either way it is never `active` with an agent lost or failed. */
+/** What the leader set, or else the worst of its units. It is never `active` with a unit in error, lost or failed. */
 export function applicationStatus(seen: Observation, application: Application, units: Unit[]): StatusInfo {
   const { state } = seen;
   const dying = applicationRemoval(state, application.name) !== undefined;
   const set = state.applicationStatuses.get(application.name);
   const ofUnits = units.map((unit) => workloadStatus(seen, unit));
-  const base = set ? reported(set, dying) : mostSevere(ofUnits, ({ current }) => current);
+  const worst = mostSevere(ofUnits, ({ current }) => current);
+  const base = !set || (set.status === 'active' && worst?.current === 'error') ? worst : reported(set, dying);
   const info = {
     ...(base ?? statusInfo('unknown', '', application.createdAt)),
     life: dying ? 'dying' : undefined,

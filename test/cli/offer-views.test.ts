@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { namePattern } from '../../cli/input/values.ts';
+import { parseSelectors } from '../../cli/query/selectors.ts';
 import { modelOfferLines, remoteControllerData, remoteControllerLines } from '../../cli/views/offers.ts';
 import { statusLines } from '../../cli/views/status.ts';
 import { filterStatus } from '../../cli/views/status-filter.ts';
@@ -34,8 +34,8 @@ function lines(parts: object, names: string[] = []) {
     blockers: [],
     ...parts,
   };
-  const view = { controller: 'dev', relations: true, storage: false, filtered: names.length > 0 };
-  return squeezed(statusLines(filterStatus(status, names.map(namePattern)), view)).slice(3);
+  const view = { controller: 'dev', prefix: '', relations: true, storage: false, filtered: names.length > 0 };
+  return squeezed(statusLines(filterStatus(status, parseSelectors(names)), view)).slice(3);
 }
 
 describe('status', () => {

@@ -1,11 +1,13 @@
 import { expect, it } from 'vitest';
+import { parseSelectors } from '../../cli/query/selectors.ts';
 import { treeLines } from '../../cli/views/blockers.ts';
 import { releasedLines } from '../../cli/views/removal.ts';
 import { statusLines } from '../../cli/views/status.ts';
 import { filterStatus } from '../../cli/views/status-filter.ts';
 
 const NOW = '2030-01-01T00:10:00.000Z';
-const view = { controller: 'dev', relations: false, storage: false, filtered: false };
+const linesOf = (shown, given) => statusLines(filterStatus(shown, []), given);
+const view = { controller: 'dev', prefix: '', relations: false, storage: false, filtered: false };
 const lost = {
   entity: { kind: 'unit', id: 'db/0' },
   reason: 'agent-lost',
@@ -57,9 +59,9 @@ const populated = status({
 });
 
 it('calls a model empty only when nothing blocks and it is not being destroyed', () => {
-  expect(statusLines(status(), view).at(-1)).toBe('Model "web" is empty.');
-  expect(statusLines(status({}, 'destroying'), view).at(-1)).toBe('Model "web" is being destroyed.');
-  expect(statusLines(status({ blockers: [lost] }), view).slice(3)).toEqual([
+  expect(linesOf(status(), view).at(-1)).toBe('Model "web" is empty.');
+  expect(linesOf(status({}, 'destroying'), view).at(-1)).toBe('Model "web" is being destroyed.');
+  expect(linesOf(status({ blockers: [lost] }), view).slice(3)).toEqual([
     'Blockers',
     '  unit db/0: its agent is lost [agent-lost] (5m ago)',
     '    try: wisp remove-unit -m web db/0 --force',
@@ -68,7 +70,7 @@ it('calls a model empty only when nothing blocks and it is not being destroyed',
 });
 
 it('shows subordinates under their principals, and marks what is dying', () => {
-  expect(statusLines(populated, view).slice(3, 11)).toEqual([
+  expect(linesOf(populated, view).slice(3, 11)).toEqual([
     'App  Version  Status          Scale  Charm  Channel  Rev  Exposed  Message',
     'db            active          2      c               0    no',
     'log           active (dying)  1      c               0    no',
@@ -81,7 +83,7 @@ it('shows subordinates under their principals, and marks what is dying', () => {
 });
 
 it("keeps a subordinate's principal and machine when filtering by it", () => {
-  const { applications, machines } = filterStatus(populated, [/^log$/]);
+  const { applications, machines } = filterStatus(populated, parseSelectors(['log'])).status;
   expect(Object.keys(applications.db.units)).toEqual(['db/2']);
   expect(Object.keys(machines)).toEqual(['0']);
 });

@@ -1,10 +1,11 @@
 // What the page makes of a status, in cases that its tests in a browser do not meet.
 
 import { expect, test } from 'vitest';
-import { modelHealth, problemsOf, takeInventory } from '../../dashboard/data/inventory.ts';
 import { fingerprint, pauseForModel } from '../../dashboard/data/pace.ts';
 import { FULL, layOut } from '../../dashboard/graph/layout.ts';
 import { keyOf, shapeOf } from '../../dashboard/graph/shape.ts';
+import { takeInventory } from '../../shared/status/inventory.ts';
+import { modelHealth, problemsOf } from '../../shared/status/model-health.ts';
 
 const unit = (workload, agent = 'idle', more = {}) => ({
   'workload-status': { current: workload },
@@ -16,7 +17,9 @@ const machine = (agent, instance = 'running') => ({
   'juju-status': { current: agent },
   'machine-status': { current: instance },
 });
+let relations = 0;
 const relation = (requirer, provider, more = {}) => ({
+  id: relations++,
   requirer: `${requirer}:a`,
   provider: `${provider}:b`,
   interface: 'sql',
@@ -31,6 +34,7 @@ const inventory = (parts) =>
     applications: {},
     relations: [],
     blockers: [],
+    controller: { timestamp: '2030-01-01T00:00:00.000Z' },
     ...parts,
   });
 const named = (members) => members.map(({ kind, id, health }) => `${kind} ${id} ${health.label}`);

@@ -1,6 +1,7 @@
 import type { controllerRoutes } from '../../../shared/api/routes/controller.ts';
 import type { Output } from '../../../shared/api/routes/index.ts';
 import { clouds } from '../../../shared/cloud/directory.ts';
+import { unlessEmpty } from '../../../shared/collections.ts';
 import { transact } from '../../../shared/controller/change.ts';
 import { closeController } from '../../../shared/controller/closure.ts';
 import { controllerUuid } from '../../../shared/controller/identity.ts';
@@ -19,7 +20,7 @@ function describeUser({ name, superuser, createdAt }: User): Output<'whoami'> {
 }
 
 export const controllerHandlers: Handlers<keyof typeof controllerRoutes> = {
-  health: async () => ({ status: 'ok' }),
+  health: async ({ context }) => ({ status: (await context.troubles()).length > 0 ? 'degraded' : 'ok' }),
 
   identity: async ({ context }) => ({ uuid: await controllerUuid(context), version: WISP_VERSION }),
 
@@ -34,6 +35,7 @@ export const controllerHandlers: Handlers<keyof typeof controllerRoutes> = {
     settings: Object.fromEntries(
       Object.entries(context.settings).map(([name, value]) => [name, formatDuration(value)]),
     ),
+    troubles: unlessEmpty(await context.troubles()),
   }),
 
   register: async ({ context, tokenHash, input }) =>

@@ -11,7 +11,9 @@ import { isRemoved, models } from '../../../shared/model/model.ts';
 import { followNetworkOptions } from '../../../shared/model/network-options.ts';
 import { AUTHORIZED_KEYS, changeSshKeys } from '../../../shared/model/ssh-keys.ts';
 import { observeModel } from '../../../shared/model/state.ts';
-import { statusPage } from '../../../shared/status/model-status.ts';
+import { modelStatus } from '../../../shared/status/model-status.ts';
+import { modelStanding } from '../../../shared/status/standing.ts';
+import { statusPage } from '../../../shared/status/status-page.ts';
 import { readOne, readPage } from '../../../shared/store/reading.ts';
 import { histories } from '../../../shared/unit/history.ts';
 import { requireUnit } from '../../../shared/unit/unit.ts';
@@ -21,7 +23,12 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
   async listModels({ context, user, input }) {
     const { items, next } = await readPage(context.store, models.range(), input);
     const visible = items.filter((model) => !isRemoved(model) && accessTo(model, user));
-    return { items: visible.map((model) => describeModel(model, user)), next };
+    const troubles = await context.troubles();
+    const described = visible.map((model) => ({
+      ...describeModel(model, user),
+      status: modelStanding(model, troubles, context.now()),
+    }));
+    return { items: described, next };
   },
 
   addModel: ({ context, once, user, input }) =>
@@ -31,7 +38,10 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
       return describeModel(model, user);
     }),
 
-  showModel: async ({ model, user }) => describeModel(model, user),
+  showModel: async ({ context, model, user }) => ({
+    ...describeModel(model, user),
+    status: modelStanding(model, await context.troubles(), context.now()),
+  }),
 
   getModelConfig: async ({ context, model }) => reportModelConfig(model, context.settings),
 
@@ -72,7 +82,8 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
       return describeModel(model, user);
     }),
 
-  status: async ({ context, model, input }) => statusPage(await observeModel(context, model), input),
+  status: async ({ context, model, input }) =>
+    statusPage(modelStatus(await observeModel(context, model), await context.troubles()), input),
 
   async statusLog({ context, model, input }) {
     const unit = await requireUnit(new Change(context), model, input.unit);

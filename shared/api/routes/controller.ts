@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { userName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { empty, pageOf, paging, sha256, timestamp } from '../schemas/common.ts';
+import { troubles } from '../schemas/status.ts';
 
 const none = z.strictObject({});
 const user = z.object({ name: z.string(), superuser: z.boolean(), createdAt: timestamp });
@@ -13,8 +14,9 @@ export const controllerRoutes = {
     path: '/v1/health',
     access: 'public',
     action: 'check health',
+    description: "It is `degraded` while the controller's host is in trouble. `showController` says how.",
     input: none,
-    output: z.object({ status: z.literal('ok') }),
+    output: z.object({ status: z.enum(['ok', 'degraded']) }),
   },
   identity: {
     method: 'GET',
@@ -35,6 +37,7 @@ export const controllerRoutes = {
       version: z.string(),
       clouds: z.array(z.string()),
       settings: z.record(z.string(), z.string()),
+      troubles,
     }),
   },
   closeController: {

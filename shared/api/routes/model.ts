@@ -109,7 +109,7 @@ export const modelRoutes = {
     access: 'read',
     action: 'read status',
     description:
-      "A large model's machines, units and storage come over several pages; `readStatus` joins them. " +
+      "A large model's machines, units, storage and leftovers come over several pages; `readStatus` joins them. " +
       'Each page reads the whole model, so ask for large ones, accept gzip, and ask for less after `too-large`.',
     input: z.strictObject({
       ...inModel,

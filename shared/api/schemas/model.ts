@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { configValue, life, timestamp } from './common.ts';
+import { statusInfo } from './status.ts';
 
 /** Least first; each includes those before it. */
 export const MODEL_ACCESS = ['read', 'write', 'admin'] as const;
@@ -19,6 +20,8 @@ export const modelInfo = z.object({
   region: z.string().optional(),
   credential: z.string().optional(),
   life,
+  /** When it is listed or shown: `available`, `destroying`, or `error` while the controller's host is in trouble. */
+  status: statusInfo.optional(),
   createdAt: timestamp,
   /** The caller's own. */
   access: modelAccess,

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { life, timestamp } from './common.ts';
 import { exposedEndpoints } from './exposure.ts';
-import { blocker } from './removal.ts';
+import { blocker, leftover } from './removal.ts';
 
-// Juju's `status --format json` shape. Wisp adds `relations`, `blockers` and a few fields of local machines.
+// Juju's `status --format json` shape. Wisp adds `health`, `relations`, `blockers`, `leftovers` and a few fields.
 
 export const statusInfo = z.object({
   current: z.string(),
@@ -17,6 +17,8 @@ export type StatusInfo = z.infer<typeof statusInfo>;
 export const machineStatus = z.object({
   'juju-status': statusInfo,
   'machine-status': statusInfo,
+  /** Only while its firewall cannot be updated. */
+  'modification-status': statusInfo.optional(),
   'instance-id': z.string(),
   base: z.object({ name: z.string(), channel: z.string() }).optional(),
   constraints: z.string().optional(),
@@ -45,6 +47,8 @@ export const unitStatus = subordinateStatus.extend({
   /** On Kubernetes, in place of a machine: its pod's name and DNS name. */
   'provider-id': z.string().optional(),
   address: z.string().optional(),
+  /** Why its pod cannot be made. */
+  'provisioning-error': z.string().optional(),
   subordinates: z.record(z.string(), subordinateStatus).optional(),
 });
 export type UnitStatus = z.infer<typeof unitStatus>;
@@ -132,6 +136,32 @@ export const offerStatus = z.object({
 });
 export type OfferStatus = z.infer<typeof offerStatus>;
 
+export const leftoverStatus = leftover
+  .pick({ kind: true, owner: true, cloud: true, goal: true, location: true })
+  .extend({ status: statusInfo });
+export type LeftoverStatus = z.infer<typeof leftoverStatus>;
+
+export const troubles = z
+  .array(z.string())
+  .optional()
+  .describe("What is wrong with the controller's own host, such as a full disk. Absent when nothing is.");
+
+const health = z.object({
+  level: z
+    .enum(['fault', 'blocked', 'leaving', 'busy', 'unknown', 'ok'])
+    .describe('Worst first. `fault` and `blocked` need an operator.'),
+  current: z.string().describe('A word for people, such as "error" or "empty".'),
+  message: z.string().optional(),
+});
+
+const healthReport = health.extend({
+  problems: z
+    .array(health.extend({ kind: z.string(), id: z.string().optional() }))
+    .describe('What needs an operator, worst first.'),
+  'problems-omitted': z.int().optional(),
+});
+export type HealthReport = z.infer<typeof healthReport>;
+
 export const modelStatus = z.object({
   model: z.object({
     name: z.string(),
@@ -140,7 +170,13 @@ export const modelStatus = z.object({
     region: z.string().optional(),
     version: z.string(),
     'model-status': statusInfo,
+    /** Set once its destroy is past its deadline. */
+    'deadline-passed': z.boolean().optional(),
+    /** Why what it needs of its cloud, such as a namespace, cannot be made. */
+    'provisioning-error': z.string().optional(),
   }),
+  /** Of the whole model, on every page. A controller of 0.1.0 gives none. */
+  health: healthReport.optional(),
   machines: z.record(z.string(), machineStatus),
   applications: z.record(z.string(), applicationStatus),
   'application-endpoints': z.record(z.string(), saasStatus).optional(),
@@ -149,7 +185,8 @@ export const modelStatus = z.object({
   storage: z.object({ storage: z.record(z.string(), storageStatus) }).optional(),
   blockers: z.array(blocker),
   'blockers-omitted': z.int().optional(),
-  controller: z.object({ timestamp }),
+  leftovers: z.record(z.string(), leftoverStatus).optional(),
+  controller: z.object({ timestamp, troubles }),
 });
 export type ModelStatus = z.infer<typeof modelStatus>;
 

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { serveDashboard } from '../../../cli/dashboard/server.ts';
+import { LATE } from '../../../dashboard/data/pace.ts';
 import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
 import { makeScratch } from '../../support/cli.ts';
 import { consume } from '../../support/consuming.ts';
@@ -38,17 +39,17 @@ export function largeEstate() {
   test('it asks less often while nothing changes, and not at all while hidden', async () => {
     const tab = await page.context().newPage();
     // The test rings the page's timers itself, and a headless tab is never really hidden.
-    await tab.addInitScript(() => {
+    await tab.addInitScript((late) => {
       const [realTimeout, realFetch] = [setTimeout, fetch];
       Object.assign(window, { pauses: [], asked: 0, hide: false });
       window.setTimeout = (ring, delay) =>
-        delay >= 1000 ? void window.pauses.push({ ring, delay }) : realTimeout(ring, delay);
+        delay >= 1000 && delay !== late ? void window.pauses.push({ ring, delay }) : realTimeout(ring, delay);
       window.fetch = (...given) => {
         window.asked++;
         return realFetch(...given);
       };
       Object.defineProperty(document, 'hidden', { get: () => window.hide });
-    });
+    }, LATE);
     await tab.goto(new URL('#model=small', dashboard.link()).href);
     const passPause = async () => {
       await tab.waitForFunction(() => window.pauses.length > 0, undefined, { polling: 10 });

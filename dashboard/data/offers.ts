@@ -1,0 +1,6 @@
+import type { Offer } from '../../shared/status/inventory.ts';
+
+export function connectionsOf({ status }: Offer): string {
+  const total = status['total-connected-count'];
+  return total === 0 ? 'no relations' : `${status['active-connected-count']} of ${total} connected`;
+}
