@@ -1,3 +1,5 @@
+import { writeJson } from './text/exact-json.ts';
+
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
@@ -6,6 +8,9 @@ export const LIMITS = {
   requestBytes: 4 * MIB,
   /** Before compression. */
   replyBytes: 64 * MIB,
+  /** What the aliases of one YAML file stand for, when they are written out. */
+  yamlAliasValues: 100_000,
+  yamlAliasBytes: 16 * MIB,
   archiveBytes: 512 * MIB,
   unpackedBytes: 2048 * MIB,
   archiveEntries: 200_000,
@@ -78,7 +83,7 @@ export const LIMITS = {
 } as const;
 
 export function jsonBytes(value: unknown): number {
-  return Buffer.byteLength(JSON.stringify(value));
+  return Buffer.byteLength(writeJson(value));
 }
 
 export function formatBytes(bytes: number): string {

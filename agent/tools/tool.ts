@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { own } from '../../shared/collections.ts';
+import { writeJson } from '../../shared/text/exact-json.ts';
 import { quote } from '../../shared/text/words.ts';
 import { writeYaml } from '../../shared/text/write-yaml.ts';
 import type { HookContext } from '../hook/context.ts';
@@ -40,7 +41,7 @@ const COMMON: Options = {
 
 export const FORMATS = new Map<string, (value: unknown) => string>([
   ['smart', formatSmart],
-  ['json', (value) => `${JSON.stringify(value)}\n`],
+  ['json', (value) => `${writeJson(value)}\n`],
   ['yaml', (value) => (value === null ? '' : writeYaml(value))],
 ]);
 

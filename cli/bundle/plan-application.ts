@@ -6,10 +6,9 @@ import type {
   ConfigValues,
 } from '../../shared/api/schemas/charm.ts';
 import { ANYWHERE } from '../../shared/api/schemas/exposure.ts';
-import { changeConfig, coerceOption, findOption } from '../../shared/charm/config.ts';
+import { changeConfig, coerceOption, findOption, optionText } from '../../shared/charm/config.ts';
 import { own } from '../../shared/collections.ts';
 import { planStorage } from '../../shared/storage/plan.ts';
-import { optionText } from '../charm/config.ts';
 import { describeCharm } from '../charm/reference.ts';
 import type { BundleApplication, OptionValue } from './bundle.ts';
 import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';

@@ -1,13 +1,13 @@
 import type { CharmOption } from '../../shared/api/schemas/charm.ts';
-import { changeConfig, coerceOption, findOption } from '../../shared/charm/config.ts';
+import { changeConfig, coerceOption, findOption, optionText } from '../../shared/charm/config.ts';
 import { own } from '../../shared/collections.ts';
 import { type Assignment, type ConfigChange, changeOf, checkEach } from '../input/assignments.ts';
 
 /** Makes the controller's own checks first, while a fault can still be traced to its file and line. */
 export function checkCharmConfig(options: Record<string, CharmOption>, given: Assignment[]): ConfigChange {
   const assignments = given.map((assignment) => {
-    const { key, value, number } = assignment;
-    return { ...assignment, value: value && optionText(own(options, key)?.type, value, number) };
+    const { key, value, typed } = assignment;
+    return { ...assignment, value: value && optionText(own(options, key)?.type, value, typed) };
   });
   checkEach(assignments, ({ key, value }) => {
     const { type } = findOption(options, key);
@@ -16,9 +16,4 @@ export function checkCharmConfig(options: Record<string, CharmOption>, given: As
   const change = changeOf(assignments);
   changeConfig(options, {}, change.set);
   return change;
-}
-
-/** Text stays as it was typed, so `no` and `1.30` survive. A number may be written as YAML allows, as in `0x10`. */
-export function optionText(type: CharmOption['type'] | undefined, text: string, typed: unknown): string {
-  return (type === 'int' || type === 'float') && Number.isFinite(typed) ? String(typed) : text;
 }

@@ -3,6 +3,7 @@ import { readStatus } from '../../shared/api/paging.ts';
 import { hasCode } from '../../shared/errors.ts';
 import { applicationName, machineId, unitName } from '../../shared/names.ts';
 import { formatDuration, MINUTE } from '../../shared/text/duration.ts';
+import { writeJson } from '../../shared/text/exact-json.ts';
 import { withDeadline } from '../../shared/timing.ts';
 import { defineCommand } from '../command.ts';
 import {
@@ -93,7 +94,7 @@ async function waitFor(
       last = reading;
     }
     const seen = last.subject
-      ? `It has ${JSON.stringify(propertiesOf(last.subject, query))}.`
+      ? `It has ${writeJson(propertiesOf(last.subject, query))}.`
       : 'It does not exist.';
     const cause = signal.aborted ? 'stopped' : `timed out after ${formatDuration(timeout)}`;
     throw new CommandError(

@@ -9,8 +9,8 @@ export interface Assignment {
   key: string;
   /** As typed; the option's type says how to read it. Null asks for the default. */
   value: string | null;
-  /** What YAML makes of it, when a file has it as a number: `0644` is 420. */
-  number?: number | undefined;
+  /** What YAML makes of it, when it came from a file: `0644` is 420. */
+  typed?: unknown;
   /** Adds the file and line to a cause, when it came from a file. */
   locate?: (cause: string) => string;
 }
@@ -88,9 +88,7 @@ export async function readConfigFile(path: string, application?: string): Promis
         `option ${JSON.stringify(key)} takes one value, not a list or a mapping; quote it if it is text`,
       );
     }
-    const typed = file.valueAt(place);
-    const number = typeof typed === 'number' ? typed : undefined;
-    return { key, value, number, locate: (cause) => file.fault(place, cause).message };
+    return { key, value, typed: file.valueAt(place), locate: (cause) => file.fault(place, cause).message };
   });
 }
 

@@ -1,4 +1,5 @@
 import { Option } from 'commander';
+import { writeJson } from '../../shared/text/exact-json.ts';
 import { escapeControls } from '../../shared/text/terminal.ts';
 import { print, printText } from './print.ts';
 
@@ -15,7 +16,7 @@ export function formatOption(choices: string[] = ['tabular', 'json', 'yaml']): O
 }
 
 export function toJson(value: unknown): string {
-  return escapeControls(JSON.stringify(value));
+  return escapeControls(writeJson(value));
 }
 
 /** The library loads only when it is needed, since most commands print no YAML. */

@@ -1,7 +1,9 @@
 // Juju's query language for `wait-for`. A query is parsed into functions, and never run as code.
+
 import jsep from 'jsep';
 import { own } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
+import { isRounded, writeJson } from '../../shared/text/exact-json.ts';
 import { UsageError } from '../errors.ts';
 import { print } from '../output/print.ts';
 import { FIELDS, type Kind, LISTS, type Subject, type Value } from './subjects.ts';
@@ -41,7 +43,7 @@ const FUNCTIONS: Record<string, (...values: Value[]) => Value> = {
   startsWith: (text, start) => String(text).startsWith(String(start)),
   endsWith: (text, end) => String(text).endsWith(String(end)),
   print: (value) => {
-    print(typeof value === 'object' ? JSON.stringify(value) : String(value));
+    print(typeof value === 'object' ? writeJson(value) : String(value));
     return value;
   },
 };
@@ -70,8 +72,10 @@ class Compiler {
     const node = expression as Node;
     const inner = (child: jsep.Expression): Term => this.compile(child, variables);
     switch (node.type) {
-      case 'Literal':
-        return { value: () => (node.value ?? '') as Value };
+      case 'Literal': {
+        const value = isRounded(node.value) && /^\d+$/.test(node.raw) ? BigInt(node.raw) : node.value;
+        return { value: () => (value ?? '') as Value };
+      }
       case 'Identifier': {
         const kind = own(variables, node.name) ?? fieldOf(this.#kind, node.name);
         if (!own(variables, node.name)) this.fields.add(node.name);

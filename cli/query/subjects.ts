@@ -36,7 +36,7 @@ export const FIELDS = {
   machine: ['id', 'life', 'status', 'agent-status', 'instance-status', 'base', 'container-type'],
 } as const satisfies Record<Kind, readonly string[]>;
 
-export type Value = string | number | boolean | Subject | Subject[];
+export type Value = string | number | bigint | boolean | Subject | Subject[];
 export interface Subject {
   [field: string]: Value;
 }

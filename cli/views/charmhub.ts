@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { formatBase } from '../../shared/charm/platform.ts';
 import { groupBy } from '../../shared/collections.ts';
 import { formatBytes } from '../../shared/limits.ts';
+import { writeJson } from '../../shared/text/exact-json.ts';
 import { YamlFile } from '../../shared/text/yaml.ts';
 import { RISKS } from '../charmhub/channel.ts';
 import type { HubInfo } from '../charmhub/replies.ts';
@@ -146,7 +147,7 @@ export function infoLines(info: ShownInfo, withConfig: boolean): string[] {
   const options = Object.entries(charm?.config.options ?? {}).map(([name, option]) => [
     name,
     String(option?.type ?? 'string'),
-    JSON.stringify(option?.default),
+    writeJson(option?.default),
   ]);
   const releases = Object.values(info.channels)
     .flatMap((risks) => Object.values(risks).flat())

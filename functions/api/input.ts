@@ -6,6 +6,7 @@ import { isMapping } from '../../shared/collections.ts';
 import { messageOf, WispError } from '../../shared/errors.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
 import { cut } from '../../shared/text/cut.ts';
+import { readJson } from '../../shared/text/exact-json.ts';
 import { listed } from '../../shared/text/words.ts';
 
 const ISSUE_LENGTH = 300;
@@ -41,7 +42,7 @@ function parseBody({ body = '', isBase64Encoded }: APIGatewayProxyEventV2): obje
   if (bytes.length === 0) return {};
   let value: unknown;
   try {
-    value = JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+    value = readJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
   } catch (error) {
     throw new WispError('invalid-request', `the body is not JSON (${messageOf(error)})`);
   }

@@ -2,6 +2,7 @@ import { gzipSync } from 'node:zlib';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import { WispError } from '../../shared/errors.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { writeJson } from '../../shared/text/exact-json.ts';
 
 type Response = APIGatewayProxyStructuredResultV2;
 
@@ -12,7 +13,7 @@ const MOST_SENT = 6 * 1024 * 1024 - 4096;
 const SURELY_FITS = MOST_SENT / 2;
 
 export function json(statusCode: number, value: unknown): Response {
-  return { statusCode, headers: HEADERS, body: JSON.stringify(value) };
+  return { statusCode, headers: HEADERS, body: writeJson(value) };
 }
 
 /** Compresses an answer that Lambda might not carry otherwise. */

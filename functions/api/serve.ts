@@ -6,6 +6,7 @@ import type { RouteName } from '../../shared/api/routes/index.ts';
 import type { ApiContext } from '../../shared/controller/context.ts';
 import { keyedDigest } from '../../shared/controller/keys.ts';
 import { ERROR_STATUS, WispError } from '../../shared/errors.ts';
+import { writeJson } from '../../shared/text/exact-json.ts';
 import { authorize, identify } from './authorize.ts';
 import type { Handlers, NamedRoute } from './call.ts';
 import { idempotencyKey, parseInput } from './input.ts';
@@ -54,7 +55,7 @@ async function answer(
   // Only a user's change is recorded, so nothing else needs the key.
   const recorded = caller.user && route.method !== 'GET';
   const fingerprint = recorded
-    ? keyedDigest(await context.controllerKey(), JSON.stringify([route.name, input]))
+    ? keyedDigest(await context.controllerKey(), writeJson([route.name, input]))
     : '';
   const request = { key: idempotencyKey(event) ?? context.newId(), fingerprint };
   const call = { context, input, ...(await authorize(context, route, caller, input, request)) };

@@ -3,6 +3,7 @@ import pRetry from 'p-retry';
 import { messageOf } from '../errors.ts';
 import { readResponse } from '../http.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
+import { readJson, writeJson } from '../text/exact-json.ts';
 import { parseJson } from '../text/json.ts';
 import { withDeadline } from '../timing.ts';
 import { hasBody, IDEMPOTENCY_HEADER, pathFields, type Route } from './route.ts';
@@ -83,7 +84,7 @@ export class WispClient {
       const query = new URLSearchParams(rest.map(([name, value]): [string, string] => [name, String(value)]));
       return { target: query.size > 0 ? `${path}?${query}` : path, headers };
     }
-    const body = JSON.stringify(Object.fromEntries(rest));
+    const body = writeJson(Object.fromEntries(rest));
     if (Buffer.byteLength(body) > LIMITS.requestBytes) {
       const message = `cannot ${route.action}: the request is larger than ${formatBytes(LIMITS.requestBytes)}`;
       throw new ApiError({ code: 'too-large', message });
@@ -133,7 +134,7 @@ interface PreparedRequest {
 }
 
 function readReply(route: Route, url: URL, status: number, text: string): unknown {
-  const body = parseJson(text);
+  const body = parseJson(text, readJson);
   const transient = status === 429 || status >= 500;
   const output = status === 200 ? route.output.safeParse(body) : undefined;
   if (output?.success) return output.data;

@@ -26,7 +26,7 @@ export function renderOpenApi(): string {
 function openApiDocument(): object {
   const schemas: Record<string, unknown> = {};
   const convert = (schema: z.ZodType, io: 'input' | 'output'): Schema => {
-    const text = JSON.stringify(z.toJSONSchema(schema, { io, override: leaveOpen(io) }));
+    const text = JSON.stringify(z.toJSONSchema(schema, { io, unrepresentable: 'any', override: adjust(io) }));
     const {
       $schema: _,
       $defs,
@@ -53,9 +53,10 @@ function openApiDocument(): object {
   };
 }
 
-/** Later releases may add fields to a reply, so its schema must not forbid them. */
-function leaveOpen(io: 'input' | 'output'): (context: { jsonSchema: Schema }) => void {
-  return ({ jsonSchema }) => {
+function adjust(io: 'input' | 'output'): (context: { zodSchema: unknown; jsonSchema: Schema }) => void {
+  return ({ zodSchema, jsonSchema }) => {
+    if (zodSchema instanceof z.ZodBigInt) Object.assign(jsonSchema, { type: 'integer', format: 'int64' });
+    // Later releases may add fields to a reply, so its schema must not forbid them.
     if (io === 'output' && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
   };
 }

@@ -3,7 +3,8 @@ import { actionName, type CharmAction, executionGroup } from '../api/schemas/act
 import { textMap } from '../api/schemas/common.ts';
 import type { Values } from '../api/schemas/task.ts';
 import { isMapping, own } from '../collections.ts';
-import { WispError } from '../errors.ts';
+import { messageOf, WispError } from '../errors.ts';
+import { checkNumbers } from '../task/numbers.ts';
 import { listed } from '../text/words.ts';
 import type { YamlFile, YamlPath } from '../text/yaml.ts';
 
@@ -30,10 +31,15 @@ export function readActions(file: YamlFile, within?: 'actions'): CharmActions {
     const typed: Values = Object(path.reduce((value: unknown, key) => Object(value)[key], text));
     const { params, parallel, 'execution-group': group, required, ...rest } = keys ?? {};
     const description = typeof typed.description === 'string' ? typed.description : 'No description';
-    const properties = Object.entries(params ?? {}).map(([key, parameter]) => [
-      key,
-      keepingText(parameter ?? {}, Object(Object(typed.params)[key])),
-    ]);
+    const properties = Object.entries(params ?? {}).map(([key, declared]) => {
+      const parameter = keepingText(declared ?? {}, Object(Object(typed.params)[key]));
+      try {
+        checkNumbers(parameter, parameter.default, [key]);
+      } catch (error) {
+        throw file.fault([...path, 'params', key, 'default'], `the default of ${messageOf(error)}`);
+      }
+      return [key, parameter];
+    });
     const schema = {
       type: 'object',
       title: name,
@@ -49,6 +55,13 @@ export function readActions(file: YamlFile, within?: 'actions'): CharmActions {
 
 /** A string parameter's `default: 1.30` and `enum: [on, off]` stay as they were typed. */
 function keepingText(parameter: Values, typed: Values): Values {
+  if (isMapping(parameter.properties)) {
+    const inner = Object.entries(parameter.properties).map(([key, each]) => [
+      key,
+      isMapping(each) ? keepingText(each, Object(Object(typed.properties)[key])) : each,
+    ]);
+    return { ...parameter, properties: Object.fromEntries(inner) };
+  }
   if (parameter.type !== 'string') return parameter;
   const kept = ['default', 'enum'].filter((key) => key in parameter).map((key) => [key, typed[key]]);
   return { ...parameter, ...Object.fromEntries(kept) };

@@ -3,6 +3,8 @@ import { own } from '../collections.ts';
 import { WispError } from '../errors.ts';
 import { formatBytes, jsonBytes, LIMITS } from '../limits.ts';
 import { parseSecretUri } from '../secret/uri.ts';
+import { cut } from '../text/cut.ts';
+import { isRounded } from '../text/exact-json.ts';
 import { quote } from '../text/words.ts';
 
 type Options = Record<string, CharmOption>;
@@ -30,8 +32,29 @@ export function coerceOption(name: string, type: CharmOption['type'], value: Con
     const hint = 'Store the value with "wisp add-secret", run "wisp grant-secret", and give the URI here.';
     throw new WispError('invalid-request', `option ${quote(name)} expected a secret URI`, hint);
   }
-  const given = typeof value === 'string' ? quote(value) : value;
-  throw new WispError('invalid-request', `option ${quote(name)} expected ${type}, got ${given}`);
+  const given = typeof value === 'string' ? quote(value) : cut(String(value), 200, '...');
+  const cause = `option ${quote(name)} expected ${type}, got ${given}`;
+  if (type !== 'int' || !INTEGER.test(String(value))) throw new WispError('invalid-request', cause);
+  const why = isRounded(value)
+    ? 'was given as a float, and may have been rounded'
+    : 'does not fit in 64 bits';
+  throw new WispError('invalid-request', `${cause}, which ${why}`);
+}
+
+/** Text stays as it was typed, so `no` and `1.30` survive. A number may be written as YAML allows, as in `0x10`. */
+export function optionText(type: CharmOption['type'] | undefined, text: string, typed: unknown): string {
+  const isExact = typeof typed === 'bigint' || Number.isSafeInteger(typed);
+  return (type === 'int' && isExact) || (type === 'float' && (isExact || Number.isFinite(typed)))
+    ? String(typed)
+    : text;
+}
+
+/** Juju's `int` is signed, and has 64 bits. */
+function toInteger(digits: string): number | bigint | undefined {
+  const number = Number(digits);
+  if (Number.isSafeInteger(number)) return number;
+  const whole = Number.isFinite(number) ? BigInt(digits) : undefined;
+  return whole && BigInt.asIntN(64, whole) === whole ? whole : undefined;
 }
 
 function coerce(type: CharmOption['type'], value: ConfigValue): ConfigValue | undefined {
@@ -42,7 +65,7 @@ function coerce(type: CharmOption['type'], value: ConfigValue): ConfigValue | un
     case 'secret':
       return value === '' || (text.startsWith('secret:') && parseSecretUri(text)) ? value : undefined;
     case 'int':
-      return INTEGER.test(text) && Number.isSafeInteger(Number(text)) ? Number(text) : undefined;
+      return INTEGER.test(text) && !isRounded(value) ? toInteger(text) : undefined;
     case 'float':
       return FLOAT.test(text) && Number.isFinite(Number(text)) ? Number(text) : undefined;
     case 'boolean':
@@ -94,5 +117,10 @@ export function effectiveConfig(options: Options, values: ConfigValues): ConfigV
   const defaults = Object.entries(options).flatMap(([name, option]) =>
     option.default === undefined ? [] : [[name, option.default] as const],
   );
-  return { ...Object.fromEntries(defaults), ...values };
+  // Wisp 0.1.0 stored a float past 2^53 without an exponent, and so it is read as an integer.
+  const typed = Object.entries({ ...Object.fromEntries(defaults), ...values }).map(([name, value]) => [
+    name,
+    typeof value === 'bigint' && own(options, name)?.type === 'float' ? Number(value) : value,
+  ]);
+  return Object.fromEntries(typed);
 }

@@ -8,12 +8,12 @@ import {
   charmEndpoint,
   charmOption,
 } from '../api/schemas/charm.ts';
-import { configValue, textMap } from '../api/schemas/common.ts';
+import { textMap } from '../api/schemas/common.ts';
 import { messageOf } from '../errors.ts';
 import { applicationName, endpointName, storageName } from '../names.ts';
 import { parseSize } from '../text/size.ts';
 import type { YamlFile } from '../text/yaml.ts';
-import { coerceOption } from './config.ts';
+import { coerceOption, optionText } from './config.ts';
 import { declaredResources } from './resources.ts';
 
 // These schemas read values as they were typed, so a name such as `on` or a default such as `1.30` stays text.
@@ -71,7 +71,7 @@ type Metadata = z.infer<typeof metadata>;
 
 const option = z.object({
   type: charmOption.shape.type.nullish(),
-  default: z.union(configValue.options, 'expected a single value; quote it if it is text').nullish(),
+  default: z.string('expected a single value; quote it if it is text').nullish(),
   description: z.string().nullish(),
 });
 const config = z
@@ -152,12 +152,10 @@ function readDefault(
   path: string[],
   name: string,
   type: CharmOption['type'],
-  text: ConfigValue,
+  text: string,
 ): ConfigValue {
-  // Numbers have spellings that only YAML knows, such as 0644 and 1_000.
-  const typed = type === 'int' || type === 'float' ? file.valueAt(path) : undefined;
   try {
-    return coerceOption(name, type, typeof typed === 'number' && Number.isFinite(typed) ? typed : text);
+    return coerceOption(name, type, optionText(type, text, file.valueAt(path)));
   } catch (error) {
     throw file.fault(path, messageOf(error));
   }

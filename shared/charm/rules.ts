@@ -70,7 +70,10 @@ function checkStorage(storage: CharmStorage[]): void {
 
 function checkDefaults({ options }: CharmDescription): void {
   for (const [name, option] of Object.entries(options)) {
-    if (option.default !== undefined && coerceOption(name, option.type, option.default) !== option.default) {
+    // JSON may write a large float as an integer.
+    const given =
+      option.type === 'float' && typeof option.default === 'bigint' ? Number(option.default) : option.default;
+    if (given !== undefined && coerceOption(name, option.type, given) !== given) {
       refuse(`the default of option ${JSON.stringify(name)} is not of type ${option.type}`);
     }
   }

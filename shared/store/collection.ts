@@ -1,3 +1,4 @@
+import { readJson, writeJson } from '../text/exact-json.ts';
 import type { Item, ItemKey } from './store.ts';
 
 /** Raise this, and convert older items in `decode`, when a stored shape changes incompatibly. */
@@ -72,14 +73,14 @@ export class ModelCollection<Value> {
 }
 
 export function encode<Value>(key: Key<Value>, value: Value, version: string): Item {
-  return { pk: key.pk, sk: key.sk, format: STORED_FORMAT, version, json: JSON.stringify(value) };
+  return { pk: key.pk, sk: key.sk, format: STORED_FORMAT, version, json: writeJson(value) };
 }
 
 export function decode<Value>(item: Item): Value {
   if (item.format > STORED_FORMAT) {
     throw new Error(`cannot read ${item.pk} ${item.sk}: a newer Wisp stored it, in format ${item.format}`);
   }
-  return JSON.parse(item.json) as Value;
+  return readJson(item.json) as Value;
 }
 
 /** Writes a time so that keys sort by it. */

@@ -8,6 +8,7 @@ import { cut } from '../text/cut.ts';
 import { formatDuration, SECOND } from '../text/duration.ts';
 import { listed } from '../text/words.ts';
 import { readGoPattern } from './go-pattern.ts';
+import { checkNumbers, compareExactly } from './numbers.ts';
 
 /** A charm's pattern may backtrack for ever, and only the engine can interrupt that. */
 const LONGEST_CHECK = 2 * SECOND;
@@ -21,6 +22,7 @@ export async function checkParameters(schema: Values, given: Values): Promise<Va
     throw new WispError('invalid-request', cut(cause, LIMITS.messageLength), hint);
   }
   const parameters = withDefaults(schema, given);
+  checkNumbers(schema, parameters, []);
   if (jsonBytes(parameters) <= LIMITS.taskInputBytes) return parameters;
   const limit = formatBytes(LIMITS.taskInputBytes);
   throw new WispError('too-large', `with their defaults, the parameters are over the limit of ${limit}`);
@@ -40,9 +42,10 @@ async function findFaults(schema: Values, given: Values): Promise<ErrorObject[]>
     logger: false,
     code: { regExp: Object.assign(readGoPattern, { code: 'readGoPattern' }) },
   });
+  const rounded = compareExactly(ajv);
   const check = (): ErrorObject[] => {
-    const validate = ajv.compile({ ...schema, $async: false });
-    return validate(given) ? [] : (validate.errors ?? []);
+    const validate = ajv.compile(rounded({ ...schema, $async: false }));
+    return validate(rounded(given)) ? [] : (validate.errors ?? []);
   };
   try {
     return runInNewContext('check()', { check }, { timeout: LONGEST_CHECK });
@@ -64,9 +67,7 @@ function describeFault({ instancePath, keyword, params, message }: ErrorObject):
   if (keyword === 'required') return `${name(params.missingProperty)} is required`;
   if (keyword === 'additionalProperties') return `${name(params.additionalProperty)} is not a parameter`;
   const subject = instancePath === '' ? 'the parameters' : name();
-  return keyword === 'enum'
-    ? `${subject} must be one of ${JSON.stringify(params.allowedValues)}`
-    : `${subject} ${message}`;
+  return `${subject} ${message}`;
 }
 
 function withDefaults({ properties }: Values, given: Values): Values {

@@ -1,7 +1,7 @@
 /** Gives undefined for what is not JSON. The parser's own message would quote the text, which may hold a token. */
-export function parseJson(text: string | undefined): unknown {
+export function parseJson(text: string | undefined, parse: (text: string) => unknown = JSON.parse): unknown {
   try {
-    return JSON.parse(text ?? '');
+    return parse(text ?? '');
   } catch {
     return undefined;
   }

@@ -1,3 +1,5 @@
+import { isMapping } from '../collections.ts';
+
 /** Made when first needed: it is slow to make, and an agent's requests never use it. */
 let collator: Intl.Collator | undefined;
 
@@ -5,4 +7,12 @@ let collator: Intl.Collator | undefined;
 export function compareNames(left: string, right: string): number {
   collator ??= new Intl.Collator('en', { numeric: true });
   return collator.compare(left, right);
+}
+
+/** A copy whose mappings, at every depth, have their keys in order. */
+export function withSortedKeys(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isMapping(value)) return value;
+  const keys = Object.keys(value).sort();
+  return Object.fromEntries(keys.map((key) => [key, withSortedKeys(value[key])]));
 }

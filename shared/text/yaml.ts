@@ -1,4 +1,5 @@
 import {
+  type Alias,
   type Document,
   isAlias,
   isMap,
@@ -6,8 +7,10 @@ import {
   isScalar,
   isSeq,
   LineCounter,
+  type Node,
   type Pair,
   parseAllDocuments,
+  type ScalarTag,
   type Tags,
   visit,
 } from 'yaml';
@@ -15,16 +18,12 @@ import type * as z from 'zod';
 import { messageOf, WispError } from '../errors.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
 import { quote } from './words.ts';
+import { NO_BREAK_SPACE, TOO_DEEP, YamlChecker, type YamlOptions } from './yaml-checks.ts';
 
 /** The keys and indexes that lead to a value. */
 export type YamlPath = readonly PropertyKey[];
 
 export const YAML_BYTES = LIMITS.requestBytes;
-/** A mapping counts twice. Much deeper, and whatever walks the value would run out of stack. */
-const MOST_ANCESTORS = 256;
-const TOO_DEEP = 'lists and mappings are nested too deeply';
-const MOST_ALIASES = 1000;
-const NO_BREAK_SPACE = '\u00a0';
 /** What copying and pasting does to a line, which the parser would explain in its own terms. */
 const SLIPS: [RegExp, string][] = [
   [/^\s*```/, 'the line is a Markdown fence, which is not part of the YAML'],
@@ -41,10 +40,11 @@ const KINDS: Record<string, string> = {
   boolean: 'true or false',
 };
 
-/** A document that has been parsed, with the lines of the file that it is in. */
+/** A document that has been parsed, with the lines and the aliases' targets of the file that it is in. */
 interface Parsed {
   document: Document.Parsed | undefined;
   lines: LineCounter;
+  targets: Map<Alias, Node>;
 }
 
 /** One YAML document, read as Juju reads it. Keys are always text. Every fault names the file and the line. */
@@ -52,23 +52,23 @@ export class YamlFile {
   readonly #name: string;
   readonly #lines: LineCounter;
   readonly #document: Document | undefined;
+  readonly #targets: Map<Alias, Node>;
   #typed: unknown;
 
-  /** A fault in the syntax of a `secret` file never quotes it. */
-  constructor(content: string | Uint8Array | Parsed, path: string, { secret = false } = {}) {
+  constructor(content: string | Uint8Array | Parsed, path: string, options: YamlOptions = {}) {
     const name = path === '-' ? 'standard input' : path;
-    const { document, lines } =
-      typeof content === 'object' && 'lines' in content ? content : parseOne(content, name, secret);
+    const { document, lines, targets } =
+      typeof content === 'object' && 'lines' in content ? content : parseOne(content, name, options);
     this.#name = name;
     this.#lines = lines;
     this.#document = document;
-    if (document) this.#checkKeysAndAliases(document, secret);
+    this.#targets = targets;
   }
 
   /** For a file that may hold several documents. Empty ones are left out. */
   static documents(content: string | Uint8Array, name: string): YamlFile[] {
-    const { documents, lines } = parseAll(content, name);
-    return documents.map((document) => new YamlFile({ document, lines }, name));
+    const { documents, ...file } = parseAll(content, name);
+    return documents.map((document) => new YamlFile({ document, ...file }, name));
   }
 
   /** Gives the content with YAML's own types, so `yes` is true. An empty file is null. */
@@ -113,40 +113,11 @@ export class YamlFile {
 
   #toValue(document: Document | undefined): unknown {
     try {
-      return document?.toJS({ maxAliasCount: MOST_ALIASES }) ?? null;
+      // The library's own count of aliases misses those of empty lists, and `YamlChecker` has bounded them all.
+      return document?.toJS({ maxAliasCount: -1 }) ?? null;
     } catch (error) {
       throw new WispError('invalid-request', `${this.#name}: ${messageOf(error)}`);
     }
-  }
-
-  #checkKeysAndAliases(document: Document, secret: boolean): void {
-    const anchors = new Map<string, unknown>();
-    let aliases = 0;
-    visit(document, (_, node, ancestors) => {
-      if (isNode(node) && ancestors.length > MOST_ANCESTORS) throw this.#faultAt(node.range?.[0], TOO_DEEP);
-      if (isAlias(node)) {
-        const target = anchors.get(node.source);
-        const fault = (cause: string): WispError => this.#faultAt(node.range?.[0], cause);
-        if (!target && secret) throw notYaml(this.#name, lineAt(this.#lines, node.range?.[0]));
-        if (!target) throw fault(`*${node.source} refers to no anchor; quote it if it is text`);
-        if (ancestors.some((outer) => outer === target)) throw fault(`*${node.source} contains itself`);
-        if (++aliases > MOST_ALIASES) throw fault(`there are more than ${MOST_ALIASES} aliases`);
-      } else if (isNode(node) && node.anchor) {
-        anchors.set(node.anchor, node);
-      }
-      const keys = new Set<unknown>();
-      for (const { key } of isMap(node) ? node.items : []) {
-        if (!isScalar(key) || key.source === '<<') continue;
-        // It would be taken for an unknown key, and its section for an empty one.
-        if (key.type === 'PLAIN' && key.source?.startsWith(NO_BREAK_SPACE)) {
-          throw this.#faultAt(key.range?.[0], 'the line is indented with a no-break space');
-        }
-        if (keys.has(key.value)) {
-          throw this.#faultAt(key.range?.[0], `the key ${JSON.stringify(key.value)} appears twice`);
-        }
-        keys.add(key.value);
-      }
-    });
   }
 
   /** Finds the value, or else the nearest thing that holds it. */
@@ -154,7 +125,7 @@ export class YamlFile {
     let node: unknown = this.#document?.contents;
     let offset = isNode(node) ? node.range?.[0] : undefined;
     for (const step of path) {
-      if (isAlias(node) && this.#document) node = node.resolve(this.#document);
+      if (isAlias(node)) node = this.#targets.get(node);
       const pair = this.#pairOf(node, step);
       const marker = isSeq(node) ? node.items[Number(step)] : pair?.key;
       if (!isNode(marker)) break;
@@ -166,7 +137,7 @@ export class YamlFile {
 
   /** Looks among a mapping's own keys, and then among those that `<<` brings in. */
   #pairOf(node: unknown, step: PropertyKey): Pair | undefined {
-    const map = isAlias(node) && this.#document ? node.resolve(this.#document) : node;
+    const map = isAlias(node) ? this.#targets.get(node) : node;
     if (!isMap(map)) return undefined;
     const own = map.items.find(({ key }) => isScalar(key) && key.value === step);
     if (own) return own;
@@ -185,14 +156,14 @@ export class YamlFile {
 function parseAll(
   content: string | Uint8Array,
   name: string,
-  secret = false,
-): { documents: Document.Parsed[]; lines: LineCounter } {
+  options: YamlOptions = {},
+): Omit<Parsed, 'document'> & { documents: Document.Parsed[] } {
   const lines = new LineCounter();
   // YAML ends a line at a lone CR too, which the library does not.
   const text = decode(content, name).replace(/\r\n?/g, '\n');
   const documents = parseAllDocuments(text, {
     version: '1.1',
-    customTags: withoutTimes,
+    customTags: jujuTags,
     merge: true,
     stringKeys: true,
     // The library's own check takes quadratic time.
@@ -206,22 +177,27 @@ function parseAll(
     if (error.code === 'RESOURCE_EXHAUSTION') throw faultAt(name, line, TOO_DEEP);
     const written = text.slice(lines.lineStarts[line - 1]).split('\n', 1)[0] ?? '';
     const [, slip] = SLIPS.find(([pattern]) => pattern.test(written)) ?? [];
-    if (!slip && secret) throw notYaml(name, line);
+    if (!slip && options.secret) throw notYaml(name, line);
     throw faultAt(name, line, slip ?? `${error.message}, at ${quoteLine(written)}`);
   }
+  const checker = new YamlChecker(options, (node, cause) =>
+    faultAt(name, lineAt(lines, node.range?.[0]), cause),
+  );
+  checker.check(documents);
   return {
+    targets: checker.targets,
     documents: documents.filter(({ contents }) => !isScalar(contents) || contents.source !== ''),
     lines,
   };
 }
 
-function parseOne(content: string | Uint8Array, name: string, secret: boolean): Parsed {
-  const { documents, lines } = parseAll(content, name, secret);
+function parseOne(content: string | Uint8Array, name: string, options: YamlOptions): Parsed {
+  const { documents, lines, targets } = parseAll(content, name, options);
   const [document, second] = documents;
   if (second) {
     throw faultAt(name, lineAt(lines, second.range[0]), 'expected one document, but a second starts here');
   }
-  return { document, lines };
+  return { document, lines, targets };
 }
 
 function lineAt(lines: LineCounter, offset = 0): number {
@@ -253,15 +229,32 @@ function quoteLine(line: string): string {
   return quote(line).replaceAll(NO_BREAK_SPACE, '<no-break space>');
 }
 
-/** Juju leaves `2024-01-02` and `22:22` as text. */
-function withoutTimes(tags: Tags): Tags {
-  return tags.filter(
-    (tag) => typeof tag === 'string' || !(tag.format === 'TIME' || tag.tag.endsWith(':timestamp')),
-  );
+/** Juju leaves `2024-01-02` and `22:22` as text, and has no sets or ordered maps. */
+function jujuTags(tags: Tags): Tags {
+  return tags.flatMap((tag): Tags => {
+    if (typeof tag === 'string') return [tag];
+    if (tag.format === 'TIME' || /:(?:timestamp|set|omap|pairs)$/.test(tag.tag)) return [];
+    return [!tag.collection && tag.tag.endsWith(':int') ? keepingDigits(tag) : tag];
+  });
+}
+
+/** An integer that a number would round is a bigint. */
+function keepingDigits(tag: ScalarTag): ScalarTag {
+  return {
+    ...tag,
+    resolve(text, onError, options) {
+      const value = tag.resolve(text, onError, options);
+      return Math.abs(Number(value)) > Number.MAX_SAFE_INTEGER
+        ? tag.resolve(text, onError, { ...options, intAsBigInt: true })
+        : value;
+    },
+  };
 }
 
 export function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys') return 'this key is not known';
+  if (issue.code === 'invalid_type' && issue.expected === 'number' && typeof issue.input === 'bigint')
+    return `${issue.input} is out of range`;
   if (issue.code !== 'invalid_type' && issue.code !== 'invalid_value') return undefined;
   const expected =
     issue.code === 'invalid_type' ? (KINDS[issue.expected] ?? issue.expected) : issue.values.join(' or ');

@@ -8,7 +8,8 @@ export const milliseconds = z.int().min(0).max(LONGEST_DURATION);
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256 hash in hexadecimal');
 export const message = z.string().max(LIMITS.messageLength);
 export const empty = z.object({});
-export const configValue = z.union([z.string(), z.number(), z.boolean()]);
+/** An integer that a number would round is a bigint, which is a plain number in JSON. */
+export const configValue = z.union([z.string(), z.number(), z.boolean(), z.bigint()]);
 export const life = z.enum(['alive', 'dying']);
 
 export const inModel = { model: modelReference };

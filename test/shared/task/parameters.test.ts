@@ -4,6 +4,7 @@ import { UsageError } from '../../../cli/errors.ts';
 import { readParameters } from '../../../cli/task/parameters.ts';
 import { readActions } from '../../../shared/charm/actions.ts';
 import { checkParameters } from '../../../shared/task/parameters.ts';
+import { readJson, writeJson } from '../../../shared/text/exact-json.ts';
 import { YamlFile } from '../../../shared/text/yaml.ts';
 import { anyText, forAllAsync, readOrRefuse, textLike } from '../../support/properties.ts';
 
@@ -16,7 +17,7 @@ backup:
     mode: {type: string, enum: [on, off], default: ''}
     keep: {type: integer, minimum: 0, exclusiveMinimum: true, x-note: anything}
     name: {type: string, pattern: '(?i)\\A[a-z]+\\z'}
-    file: {type: object, properties: {kind: {default: tar}}}
+    file: {type: object, properties: {kind: {default: tar}, level: {type: string, default: 1.10}}}
   required: [keep]
   additionalProperties: false
 `).backup;
@@ -36,6 +37,10 @@ describe('actions.yaml', () => {
     ['a:\nBack_up:', 'line 2: Back_up: "Back_up" is not a valid action name'],
     ['juju-exec:', 'reserved'],
     ['a:\n  params:\n    x: {$ref: "#"}', 'line 3: $ref is not allowed'],
+    [
+      'a:\n  params:\n    x: {default: 18446744073709551616}',
+      'line 3: the default of parameter "x" does not fit',
+    ],
     ['a:\n  required: x', 'line 2: a.required: expected a list'],
   ])('%j is refused with its line', (text, message) => {
     expect(() => read(text)).toThrow(message);
@@ -49,7 +54,7 @@ describe('parameters', () => {
       name: 'Ab',
       version: '1.30',
       mode: '',
-      file: { kind: 'tar' },
+      file: { kind: 'tar', level: '1.10' },
     });
   });
 
@@ -58,6 +63,30 @@ describe('parameters', () => {
       'validation failed: "keep" is required, "other" is not a parameter and "mode" must be one of ["on","off"]',
     );
     await expect(checkParameters(schema, { keep: 0 })).rejects.toThrow('"keep" must be > 0');
+  });
+
+  const BIG = 1767068416123456789n;
+  test.each([
+    [{ type: 'integer', minimum: BIG, maximum: BIG }, BIG, BIG + 1n, `must be <= ${BIG}`],
+    [{ minimum: BIG, exclusiveMinimum: true }, BIG + 1n, BIG, `must be > ${BIG}`],
+    [{ enum: [BIG, 'x'] }, BIG, BIG - 1n, `must be one of [${BIG},"x"]`],
+    [{ items: { multipleOf: 2 } }, [BIG + 1n], [BIG], 'must be multiple of 2'],
+    [
+      { uniqueItems: true },
+      [BIG, BIG + 1n],
+      [
+        { a: 1, b: BIG },
+        { b: BIG, a: 1 },
+      ],
+      'must NOT have duplicate',
+    ],
+    [{ type: 'integer' }, 2n ** 64n - 1n, 2n ** 64n, 'parameter "x" does not fit in 64 bits'],
+    [{}, [-(2n ** 63n)], [-(2n ** 63n) - 1n], 'parameter "x.0" does not fit in 64 bits'],
+    [{ type: 'number' }, 10n ** 20n, Infinity, 'does not fit'],
+    [{ type: 'integer' }, 1e15, 1e18, 'parameter "x" is a float'],
+  ])('are checked to the last digit, case %#', async (x, good, bad, message) => {
+    expect(await checkParameters({ properties: { x } }, { x: good })).toEqual({ x: good });
+    await expect(checkParameters({ properties: { x } }, { x: bad })).rejects.toThrow(message);
   });
 
   test('cannot hang or crash the controller through their schema', async () => {
@@ -103,7 +132,7 @@ describe('any parameter on a command line', () => {
   test('is refused, or can be sent as JSON unchanged', async () => {
     await forAllAsync(textLike('keep=3', 'version=1.30', 'file.kind={a: [.inf, !!str b]}'), async (pair) => {
       const values = await readOrRefuse(() => readParameters(schema, { pairs: [pair] }), UsageError);
-      if (values) expect(JSON.parse(JSON.stringify(values))).toEqual(values);
+      if (values) expect(readJson(writeJson(values))).toEqual(values);
     });
   });
 });

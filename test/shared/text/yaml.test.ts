@@ -19,6 +19,18 @@ test.each([
   ['keys as text', 'on: 1\n1.30: 2\nnull: 3', { on: 1, '1.30': 2, null: 3 }],
   ['dates and times as text', 'a: [2024-01-02, 22:22]', { a: ['2024-01-02', '22:22'] }],
   ['merge keys', 'a: &a {x: 1, y: 2}\nb: {<<: *a, y: 3}', { a: { x: 1, y: 2 }, b: { x: 1, y: 3 } }],
+  [
+    'integers of 64 bits',
+    'a: [9007199254740991, 9007199254740993, -9_223_372_036_854_775_808, 0xffffffffffffffff, 1e20]',
+    { a: [9007199254740991, 9007199254740993n, -(2n ** 63n), 2n ** 64n - 1n, 1e20] },
+  ],
+  [
+    'tags',
+    'a: [!!binary aGVsbG8=, !!str 1, !!int "2", !!float 3, !!bool "no", !!null "", !!python/unicode x]',
+    { a: ['hello', '1', 2, 3, false, null, 'x'] },
+  ],
+  ['sets and ordered maps', 'a: !!set {x}\nb: !!omap [y: 1]', { a: { x: null }, b: [{ y: 1 }] }],
+  ['a real U+FFFD, and a pair of escapes', 'a: "\ufffd\\ud83d\\ude00"', { a: '\ufffd😀' }],
   ['document markers', '---\na: 1\n---\n', { a: 1 }],
   ['a file of comments', '# nothing\n', null],
 ])('reads %s', (_, content, expected) => {
@@ -38,6 +50,11 @@ test.each([
   ['a:\n\u00a0\u00a0b: 2', 'f.yaml, line 2: the line is indented with a no-break space'],
   ['a: 1\nb: *x', 'f.yaml, line 2: *x refers to no anchor'],
   ['a: &a\n  b: *a', 'f.yaml, line 2: *a contains itself'],
+  ['a: !!binary /w==', 'line 1: the value of "a" is not UTF-8 text'],
+  ['a: !!binary "not base64!"', 'line 1: the value of "a" is !!binary, but not valid base64'],
+  ['a: "\\udcff"', 'line 1: the value of "a" has half of a surrogate pair'],
+  ['a: !vault x', 'line 1: the value of "a" has the tag !vault that cannot be applied'],
+  ['a: !!int many', 'line 1: the value of "a" has the tag !!int that cannot be applied'],
   ['a: 1\n---\nb: 2', 'f.yaml, line 2: expected one document'],
   [Buffer.from('\uFEFFa: 1', 'utf16le'), 'f.yaml is not UTF-8 text'],
 ])('refuses %j', (content, message) => {
@@ -49,18 +66,48 @@ test.each([
   ['a:\u00a0hunter2\nb: 2', 'line 1: the colon is followed by a no-break space'],
   ['```yaml\na: hunter2\n```', 'line 1: the line is a Markdown fence, which is not part of the YAML'],
   ['a: 1\nb: hunter2: x', 'line 2: this is not valid YAML'],
-  ['a: *hunter2', 'line 1: this is not valid YAML'],
+  ['a: *hunter2', 'line 1: an alias refers to no anchor; quote it if it is text'],
+  ['a: !hunter2', 'line 1: the value of "a" has a tag that cannot be applied; quote it if it is text'],
 ])('refuses the secret file %j without quoting it', (content, message) => {
   expect(() => new YamlFile(content, 'f.yaml', { secret: true })).toThrow(new RegExp(`^f.yaml, ${message}$`));
 });
 
 test('refuses a file that is too large, too deep, or grows without bound through aliases', () => {
   const levels = Array.from({ length: 20 }, (_, i) => `k${i + 1}: &k${i + 1} [${Array(9).fill(`*k${i}`)}]`);
-  expect(() => read(['k0: &k0 x', ...levels].join('\n'))).toThrow(/^f.yaml: .*alias/);
+  expect(() => read(['k0: &k0 x', ...levels].join('\n'))).toThrow(/^f.yaml, line 7: the aliases/);
   expect(() => read('#'.repeat(YAML_BYTES + 1))).toThrow('f.yaml is larger than 4 MiB');
   for (const depth of [1500, 20_000]) {
     expect(() => read(`${'['.repeat(depth)}${']'.repeat(depth)}`, z.string())).toThrow(/^f.yaml/);
   }
+});
+
+const nested = (innermost, level, count = 12) =>
+  [
+    `k0: &k0 ${innermost}`,
+    ...Array.from({ length: count }, (_, i) => `k${i + 1}: &k${i + 1} ${level(`*k${i}`)}`),
+  ].join('\n');
+const nine = (alias) => `[${Array(9).fill(alias)}]`;
+
+test.each([
+  ['empty lists', nested('[]', nine), 'more than 100000 values'],
+  ['empty mappings', nested('{}', nine), 'more than 100000 values'],
+  ['merges', nested('{}', (alias) => `{<<: ${nine(alias)}}`), 'more than 100000 values'],
+  ['long text', nested('x'.repeat(100_000), nine, 3), 'more than 16 MiB'],
+  ['depth', nested('[]', (alias) => `[${alias}]`, 200), 'nested too deeply'],
+  [
+    'many small documents',
+    Array(20)
+      .fill(nested('[]', nine, 4))
+      .join('\n---\n'),
+    'more than 100000 values',
+  ],
+])('refuses aliases that grow through %s, before it expands any', (_, content, message) => {
+  expect(() => YamlFile.documents(content, 'f.yaml')).toThrow(message);
+});
+
+test('reads a mapping that is merged in hundreds of times', () => {
+  const users = Array.from({ length: 450 }, (_, i) => `k${i}: {<<: *all, own: *one}`);
+  expect(read(['all: &all {a: &one 1, b: *one}', ...users].join('\n')).k449).toEqual({ a: 1, b: 1, own: 1 });
 });
 
 test.each([
