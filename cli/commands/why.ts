@@ -2,16 +2,20 @@ import type { Command } from 'commander';
 import type * as z from 'zod';
 import type { Output } from '../../shared/api/routes/index.ts';
 import { type Entity, type EntityKind, entityKind } from '../../shared/api/schemas/removal.ts';
+import { unlessEmpty } from '../../shared/collections.ts';
 import { hasCode } from '../../shared/errors.ts';
 import { applicationName, machineId, modelReference, storageId, unitName } from '../../shared/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
 import { oneOf, valid } from '../input/values.ts';
-import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
+import { type FormatOptions, formatOption, kebabKeys, printAs } from '../output/format.ts';
 import { sections } from '../output/table.ts';
+import { qualifyCommand } from '../qualify.ts';
 import { goneError, removalBehind } from '../removal/outcome.ts';
 import { omittedLine, qualifyTree, treeLines } from '../views/blockers.ts';
+import { troubleLines } from '../views/health.ts';
+import { leftoverWarning } from '../views/removal.ts';
 
 type Answer = Output<'why'>;
 
@@ -62,17 +66,34 @@ function meaningsOf(words: string[]): Entity[] {
 async function why(words: string[], options: ModelOptions & FormatOptions): Promise<void> {
   const meanings = meaningsOf(words);
   const connection = await connectToModel(options.model);
-  const { trees, omitted } = await ask(connection, meanings).catch(async (error) => {
+  const {
+    trees,
+    omitted,
+    leftovers = [],
+    leftoverCount = 0,
+    troubles,
+  } = await ask(connection, meanings).catch(async (error) => {
     const destruction = await removalBehind(error, connection);
     throw destruction ? goneError(destruction) : error;
   });
-  const answer = { trees: trees.map((tree) => qualifyTree(tree, connection.prefix)), omitted };
+  const { prefix } = connection;
+  const answer = {
+    trees: trees.map((tree) => qualifyTree(tree, prefix)),
+    omitted,
+    leftovers: unlessEmpty(leftovers.map(kebabKeys)),
+    'leftover-count': leftoverCount || undefined,
+    troubles,
+  };
   const subject =
     words.length > 0 ? `${words.join(' ')} is not` : `Nothing in model "${connection.model}" is`;
   await printAs(options.format, answer, () =>
-    trees.length > 0
-      ? sections(...answer.trees.map((tree) => treeLines(tree, Date.now())), omittedLine(omitted))
-      : [`${subject} being removed.`],
+    sections(
+      troubleLines(troubles),
+      ...answer.trees.map((tree) => treeLines(tree, Date.now())),
+      omittedLine(omitted),
+      leftoverWarning(leftoverCount, leftovers).map((line) => qualifyCommand(line, prefix)),
+      trees.length + leftoverCount === 0 ? [`${subject} being removed.`] : [],
+    ),
   );
 }
 
@@ -85,7 +106,7 @@ async function ask({ client, model }: ModelConnection, meanings: Entity[]): Prom
     if (entity.kind === 'model' && entity.id !== model && meanings.length > 1) continue;
     try {
       answer = await client.call('why', { model, ...entity });
-      if (answer.trees.length > 0) break;
+      if (answer.trees.length > 0 || answer.leftovers) break;
     } catch (error) {
       if (!hasCode(error, 'not-found')) throw error;
       missing ??= error;

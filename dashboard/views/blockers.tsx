@@ -2,7 +2,7 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Blocker, BlockerTree } from '../../shared/api/schemas/removal.ts';
 import { blockerHealth, needsAttention } from '../../shared/status/health.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
+import { describeEntity, isForcing } from '../../shared/text/removal.ts';
 import { Commands } from '../parts/command.tsx';
 import { Facts } from '../parts/layout.tsx';
 import { Glyph } from '../parts/status.tsx';
@@ -27,12 +27,11 @@ function Branches({ trees, omitted = 0 }: { trees: BlockerTree[]; omitted: numbe
   return (
     <ul>
       {(folds && !all ? trees.slice(0, SHOWN_AT_FIRST) : trees).map((tree) => (
-        <li key={`${tree.entity.kind} ${tree.entity.id}`}>
-          <Cause blocker={tree} repeats={trees.find(({ message }) => message === tree.message) !== tree} />
-          {(tree.causes.length > 0 || tree.omitted) && (
-            <Branches trees={tree.causes} omitted={tree.omitted} />
-          )}
-        </li>
+        <Branch
+          key={`${tree.entity.kind} ${tree.entity.id}`}
+          tree={tree}
+          repeats={trees.find(({ message }) => message === tree.message) !== tree}
+        />
       ))}
       {folds && (
         <li>
@@ -46,9 +45,30 @@ function Branches({ trees, omitted = 0 }: { trees: BlockerTree[]; omitted: numbe
   );
 }
 
+/** Force on a parent comes after its causes, so that their gentler remedies are read first. */
+function Branch({ tree, repeats }: { tree: BlockerTree; repeats: boolean }): VNode {
+  const { causes, omitted, reason, commands } = tree;
+  const forcing = causes.length > 0 && reason !== 'waiting' ? commands.filter(isForcing) : [];
+  return (
+    <li>
+      <Cause
+        blocker={{ ...tree, commands: commands.filter((each) => !forcing.includes(each)) }}
+        repeats={repeats}
+      />
+      {(causes.length > 0 || omitted) && <Branches trees={causes} omitted={omitted} />}
+      {forcing.length > 0 && (
+        <details class="cause">
+          <summary>As a last resort</summary>
+          <Commands commands={forcing} />
+        </details>
+      )}
+    </li>
+  );
+}
+
 /** Opens a fault, unless it `repeats` the message of one above it. */
 function Cause({ blocker, repeats }: { blocker: Blocker; repeats: boolean }): VNode {
-  const { entity, reason, message, output = [], commands } = blocker;
+  const { entity, reason, message, output = [], remedy, commands } = blocker;
   const health = blockerHealth(blocker, Date.now());
   const name = describeEntity(entity);
   const hasDetail = entity.kind !== 'model' && !entity.pod;
@@ -79,6 +99,7 @@ function Cause({ blocker, repeats }: { blocker: Blocker; repeats: boolean }): VN
           }}
         />
         {output.length > 0 && <pre>{output.join('\n')}</pre>}
+        {remedy && <p>{remedy}</p>}
         {commands.length > 0 && (
           <>
             <p class="muted">To get past it, gentlest first:</p>

@@ -4,7 +4,7 @@ import type { Destruction } from '../../shared/api/schemas/removal.ts';
 import { type Inventory, takeInventory } from '../../shared/status/inventory.ts';
 import { isDestroying, modelHealth } from '../../shared/status/model-health.ts';
 import { type Client, unlessMissing } from '../data/api.ts';
-import { GLANCING, pauseForModel, WATCHING } from '../data/pace.ts';
+import { pauseForModel } from '../data/pace.ts';
 import { isStale, usePoll } from '../data/polling.ts';
 import { Panel } from '../detail/panel.tsx';
 import { Graph } from '../graph/graph.tsx';
@@ -31,11 +31,8 @@ async function readModel(client: Client, model: string): Promise<ModelReading> {
 export function Model({ name, place }: { name: string; place: Place }): VNode {
   const reading = usePoll<ModelReading>({
     read: (client) => readModel(client, name),
-    shortestPause: ({ inventory, outcome }) => {
-      if (inventory) return pauseForModel(inventory.units.length);
-      // A new model may take the name.
-      return outcome.phase === 'done' ? GLANCING : WATCHING;
-    },
+    // A destroyed model is watched too, since a new one may take its name.
+    shortestPause: ({ inventory }) => pauseForModel(inventory?.units.length ?? 0),
   });
   const known = reading.value?.inventory;
   const summary = known && (

@@ -1,4 +1,3 @@
-import type { Leftover } from '../api/schemas/removal.ts';
 import type { MachineStatus, StatusInfo, StorageStatus } from '../api/schemas/status.ts';
 import { isKubernetes } from '../cloud/kubernetes/unit-plan.ts';
 import type { Resource } from '../cloud/resource.ts';
@@ -7,7 +6,6 @@ import type { Observation } from '../model/state.ts';
 import { isDisk, mountPointOf } from '../storage/disks.ts';
 import type { Storage } from '../storage/storage.ts';
 import { storageChoiceFor } from '../teardown/effects.ts';
-import { describeLeftover } from '../teardown/leftovers.ts';
 import { machineRemoval, storageRemoval, unitRemoval } from '../teardown/lineage.ts';
 import { AGENT_SILENT, statusInfo } from './unit-status.ts';
 
@@ -69,12 +67,6 @@ function instanceStatus(machine: Machine, resource: Resource | undefined): Statu
 function firewallStatus(resource: Resource | undefined): StatusInfo | undefined {
   const error = resource?.goal === 'create' ? resource.firewall?.error : undefined;
   return error ? { current: 'error', message: `cannot update its firewall: ${error}` } : undefined;
-}
-
-export function leftoversOf({ state, now }: Observation): Leftover[] {
-  return [...state.resources.values()]
-    .filter(({ leftoverSince }) => leftoverSince !== undefined)
-    .map((resource) => describeLeftover(resource, state.model, now));
 }
 
 export function storageStatus({ state }: Observation, storage: Storage): StorageStatus {

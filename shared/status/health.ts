@@ -41,10 +41,8 @@ export function unitHealth(unit: UnitStatus): Health {
   return agent.tone === 'fault' ? agent : healthOf(unit['workload-status']);
 }
 
-/** A hook that is being retried has failed, whatever it does this time. */
-export function blockerHealth({ reason, message, since, output }: Blocker, now: number): Health {
-  if (!PASSING_REASONS.includes(reason) || output !== undefined)
-    return { tone: 'fault', label: 'stuck', message };
+export function blockerHealth({ reason, message, since }: Blocker, now: number): Health {
+  if (!PASSING_REASONS.includes(reason)) return { tone: 'fault', label: 'stuck', message };
   const isLong = reason !== 'waiting' && now - Date.parse(since) >= LONG_WAIT;
   return isLong ? { tone: 'blocked', label: 'slow', message } : { tone: 'busy', label: 'waiting', message };
 }

@@ -11,6 +11,7 @@ import type { Context } from '../controller/context.ts';
 import { WispError } from '../errors.ts';
 import { accessTo, refuseIfDisabled, requireAccess } from '../model/access.ts';
 import { isRemoved, type Model, models } from '../model/model.ts';
+import type { Observation } from '../model/state.ts';
 import { decode } from '../store/collection.ts';
 import { type PageRequest, readPage, readRange } from '../store/reading.ts';
 import type { Store } from '../store/store.ts';
@@ -48,6 +49,13 @@ export function describeLeftover(resource: Resource, model: Model, now: number):
     heldBy: whatHolds(resource),
     nextRetry: isoTime(resource.retryAt),
   };
+}
+
+/** Those of a model that has not been removed. */
+export function leftoversOf({ state, now }: Observation): Leftover[] {
+  return [...state.resources.values()]
+    .filter(({ leftoverSince }) => leftoverSince !== undefined)
+    .map((resource) => describeLeftover(resource, state.model, now));
 }
 
 export async function listLeftovers(

@@ -1,14 +1,15 @@
 import type { Output, Parsed } from '../api/routes/index.ts';
 import type { Destruction, Entity } from '../api/schemas/removal.ts';
 import { isKubernetes } from '../cloud/kubernetes/unit-plan.ts';
+import { unlessEmpty } from '../collections.ts';
 import type { Context } from '../controller/context.ts';
 import { WispError } from '../errors.ts';
 import { type Model, notFound } from '../model/model.ts';
-import { entitiesOf, type ModelState, observeModel } from '../model/state.ts';
+import { entitiesOf, type ModelState, type Observation, observeModel } from '../model/state.ts';
 import { isoTime } from '../text/words.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf } from './effects.ts';
-import { describeLeftover } from './leftovers.ts';
+import { describeLeftover, leftoversOf } from './leftovers.ts';
 import { dyingEntities, unitRemoval } from './lineage.ts';
 import { isForced } from './removal.ts';
 
@@ -25,12 +26,25 @@ export async function explain(
     throw new WispError('invalid-request', 'an entity is named by both "kind" and "id"');
   }
   const seen = await observeModel(context, model);
-  const { state } = seen;
+  const entity = kind === undefined || kind === 'model' || id === undefined ? undefined : { kind, id };
+  const leftovers = leftoversOf(seen).filter(
+    ({ owner }) => !entity || (owner.kind === kind && owner.id === id),
+  );
+  if (entity && !entitiesOf(seen.state)[entity.kind].has(entity.id) && leftovers.length === 0)
+    throw notFound(model, entity.kind, entity.id);
+  return {
+    ...treesOf(seen, entity),
+    leftovers: unlessEmpty(leftovers.slice(0, LEFTOVERS_LISTED)),
+    leftoverCount: leftovers.length || undefined,
+    troubles: unlessEmpty(await context.troubles()),
+  };
+}
+
+function treesOf(seen: Observation, entity: Entity | undefined): ReturnType<Blockers['trees']> {
   const blockers = new Blockers(seen);
-  if (kind === undefined || kind === 'model' || id === undefined) return blockers.trees();
-  if (!entitiesOf(state)[kind].has(id)) throw notFound(model, kind, id);
-  const own = blockers.trees([{ kind, id }]);
-  return own.trees.length > 0 ? own : blockers.trees(unitsTakingWithThem(state, { kind, id }));
+  if (!entity) return blockers.trees();
+  const own = blockers.trees([entity]);
+  return own.trees.length > 0 ? own : blockers.trees(unitsTakingWithThem(seen.state, entity));
 }
 
 /** A machine or storage is not dying until its last unit has gone, and until then waits for that. */

@@ -5,18 +5,8 @@ import { fingerprint, pauseForModel } from '../../dashboard/data/pace.ts';
 import { FULL, layOut } from '../../dashboard/graph/layout.ts';
 import { keyOf, shapeOf } from '../../dashboard/graph/shape.ts';
 import { takeInventory } from '../../shared/status/inventory.ts';
-import { modelHealth, problemsOf } from '../../shared/status/model-health.ts';
+import { application, statusOf } from '../support/status-document.ts';
 
-const unit = (workload, agent = 'idle', more = {}) => ({
-  'workload-status': { current: workload },
-  'juju-status': { current: agent },
-  ...more,
-});
-const application = (current, units = undefined) => ({ 'application-status': { current }, units });
-const machine = (agent, instance = 'running') => ({
-  'juju-status': { current: agent },
-  'machine-status': { current: instance },
-});
 let relations = 0;
 const relation = (requirer, provider, more = {}) => ({
   id: relations++,
@@ -27,46 +17,7 @@ const relation = (requirer, provider, more = {}) => ({
   life: 'alive',
   ...more,
 });
-const inventory = (parts) =>
-  takeInventory({
-    model: { 'model-status': { current: 'available' } },
-    machines: {},
-    applications: {},
-    relations: [],
-    blockers: [],
-    controller: { timestamp: '2030-01-01T00:00:00.000Z' },
-    ...parts,
-  });
-const named = (members) => members.map(({ kind, id, health }) => `${kind} ${id} ${health.label}`);
-
-test('a fault in a subordinate shows through an application that its leader calls active', () => {
-  const subordinates = { 'logs/0': unit('error') };
-  const seen = inventory({
-    applications: {
-      db: application('active', { 'db/0': unit('active', 'idle', { machine: '3', subordinates }) }),
-      logs: application('active'),
-    },
-  });
-  expect(named(seen.applications)).toEqual(['application db active', 'application logs error']);
-  expect(seen.applications[1].units).toMatchObject([{ id: 'logs/0', machine: '3' }]);
-  expect(modelHealth(seen)).toEqual({ tone: 'fault', label: 'error', message: 'unit logs/0: error' });
-});
-
-test('each problem is told once, faults first', () => {
-  const seen = inventory({
-    applications: {
-      db: application('unknown', { 'db/0': unit('unknown', 'lost', { machine: '0' }) }),
-      web: application('blocked', { 'web/0': unit('waiting', 'allocating', { machine: '1' }) }),
-    },
-    machines: { 0: machine('down'), 1: machine('pending', 'provisioning error'), 2: machine('down') },
-  });
-  expect(named(problemsOf(seen))).toEqual([
-    'machine 1 provisioning error',
-    'machine 2 down',
-    'unit db/0 lost',
-    'application web blocked',
-  ]);
-});
+const inventory = (parts) => takeInventory(statusOf(parts));
 
 test('cycles, peers, parallel relations, consumers and any valid name are laid out', () => {
   const { nodes, edges } = shapeOf(

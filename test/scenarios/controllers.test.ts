@@ -120,6 +120,13 @@ it('leaves agents running when it is stopped, and says how to start it', async (
   expect((await machine())['agent-pid']).toBe(agent);
 });
 
+it('is not listed as merely running while it does not answer', async () => {
+  const { pid } = (await one.json('show-controller')).one;
+  process.kill(pid, 'SIGSTOP');
+  const { stdout } = await one.run('controllers').finally(() => process.kill(pid, 'SIGCONT'));
+  expect(stdout).toMatch(/^one\* .* running .*is unreachable/m);
+});
+
 it('carries on after kill -9, and restarts a missing agent', async () => {
   const agent = (await machine())['agent-pid'];
   await one.crash();

@@ -20,6 +20,7 @@ import {
   rootCauses,
   storageChoice,
 } from '../schemas/removal.ts';
+import { troubles } from '../schemas/status.ts';
 
 const forceFlags = {
   force: z.boolean().default(false),
@@ -80,9 +81,15 @@ export const teardownRoutes = {
     action: 'list blockers',
     description:
       'One tree for the entity, or one for each removal under way. An entity that is not being removed ' +
-      'has none.',
+      "has none. With them come the entity's or the model's leftovers, and the controller's troubles.",
     input: z.strictObject({ ...inModel, kind: entityKind.optional(), id: z.string().max(200).optional() }),
-    output: z.object({ trees: z.array(blockerTree), omitted: z.int() }),
+    output: z.object({
+      trees: z.array(blockerTree),
+      omitted: z.int(),
+      leftovers: z.array(leftover).optional(),
+      leftoverCount: z.int().optional().describe('`leftovers` may list only the first of them.'),
+      troubles,
+    }),
   },
   destroyModel: {
     method: 'POST',

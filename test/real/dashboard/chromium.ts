@@ -51,6 +51,17 @@ export async function refreshUntil(page, locator) {
     .toBeGreaterThan(0);
 }
 
+/** Waits for a model's tone and label, such as `fault error`, and for these things alone to need attention. */
+export async function expectVerdict(page, verdict, problems) {
+  const [tone, label] = verdict.split(' ');
+  await refreshUntil(page, page.locator(`.heading .status.${tone}`, { hasText: new RegExp(`^${label}$`) }));
+  const summary = page.getByRole('complementary', { name: 'Summary' });
+  expect(await summary.getByRole('listitem').allInnerTexts()).toEqual(
+    problems.map((each) => expect.stringMatching(each)),
+  );
+  expect(await summary.getByText('Nothing needs attention').count()).toBe(problems.length > 0 ? 0 : 1);
+}
+
 /** Runs all of axe's rules, and that of contrast again in the dark theme. */
 export async function expectAccessible(page) {
   if (!(await page.evaluate('Boolean(window.axe)'))) await page.evaluate(axe.source);

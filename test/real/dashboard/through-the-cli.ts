@@ -1,11 +1,13 @@
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { closeServer, listenOnLoopback, send, serve, urlOf } from '../../../infra/local/http.ts';
 import { Charms } from '../../support/charms.ts';
 import { eventually, startController } from '../../support/cli.ts';
-import { expectAccessible, link, newPage, refreshUntil } from './chromium.ts';
+import { freePorts } from '../../support/ports.ts';
+import { expectAccessible, expectVerdict, link, newPage, refreshUntil } from './chromium.ts';
 
 const MARKUP = '<img src=x onerror=alert(1)><b>bold</b>';
 const HOSTILE = `${MARKUP}\u202e`;
@@ -168,13 +170,53 @@ export function throughTheCli() {
     await refreshUntil(page, page.getByText('The model has been destroyed'));
   });
 
-  test('it says when the controller cannot be reached, keeps what it knew, and recovers', async () => {
+  test('it says when the controller cannot be reached, keeps what it knew, and follows it to another port', async () => {
     await wisp.crash();
     await refreshUntil(page, page.getByRole('alert').getByText('wisp start-controller test'));
     expect(await page.getByRole('alert').innerText()).toMatch(/cannot be reached.*What you see is from/s);
     expect(await page.getByText('The model has been destroyed').count()).toBe(1);
-    await wisp.ok('start-controller test');
+    const [port] = await freePorts(1);
+    await wisp.ok(`start-controller test --port ${port}`);
     await refreshUntil(page, page.locator('main:not(:has([role=alert]))'));
+  });
+
+  test("a destroyed model's tab notices a new model of that name by itself", async () => {
+    await wisp.ok('add-model shop');
+    const keeper = charms.write('keeper', {
+      metadata: { storage: { data: { type: 'filesystem' } } },
+      hooks: {
+        start: 'status-set active',
+        stop: 'if flag failed; then await_flag mended; else touch "$SHARED/flag.failed"; echo it is jammed; exit 7; fi',
+      },
+    });
+    await wisp.ok(['deploy', keeper]);
+    await wisp.ok(['deploy', charms.write('other', { hooks: { start: 'status-set active' } })]);
+    await link(page, 'Graph').click();
+    await refreshUntil(page, link(page, 'Units 2'));
+    await expectVerdict(page, 'ok active', []);
+  });
+
+  test("a slow hook's last failure stays in view during its retry, and so does a volume that will not go", async () => {
+    const { location } = (await wisp.json('storage')).storage['data/0'];
+    execFileSync('chattr', ['+i', location]);
+    onTestFinished(() => spawnSync('chattr', ['-i', location]));
+    await wisp.ok('remove-application keeper --destroy-storage --no-prompt');
+    await page.getByRole('link', { name: /^Teardown/ }).click();
+    await refreshUntil(page, page.getByText('has been running again'));
+    const shown = await page.locator('details[open]').innerText();
+    expect(shown).toMatch(/Exit code\s+7.*it is jammed.*Mend what makes the hook fail/s);
+    const commands = await page.locator('.commands code').allTextContents();
+    expect(commands.length).toBeGreaterThan(0);
+    expect(commands.filter((command) => !command.includes(' test:shop'))).toEqual([]);
+
+    charms.raise('mended');
+    await link(page, 'Graph').click();
+    await refreshUntil(page, page.getByRole('listitem').filter({ hasText: 'storage data/0' }));
+    await refreshUntil(page, link(page, 'Units 1'));
+    await expectVerdict(page, 'fault error', [/storage data\/0\s+error.*not permitted/s]);
+    await expectAccessible(page);
+    execFileSync('chattr', ['-i', location]);
+    await expectVerdict(page, 'ok active', []);
   });
 
   test('Ctrl-C ends it and leaves no file, and the page says so', async () => {
