@@ -7,6 +7,8 @@ export interface CommandSpec {
   action: string;
   summary: string;
   details?: string;
+  /** Its `key=value` arguments are a secret's content, and so may hold bytes that are not UTF-8. */
+  takesBytes?: true;
   /** Each without the leading `wisp`. */
   examples: [string, ...string[]];
 }
@@ -24,6 +26,10 @@ export function defineCommand(program: Command, spec: CommandSpec): Command {
     .addHelpText('after', ['', examples.length > 1 ? 'Examples:' : 'Example:', ...examples].join('\n'));
   specs.set(command, spec);
   return command;
+}
+
+export function takesBytes(command: Command): boolean {
+  return specs.get(command)?.takesBytes ?? false;
 }
 
 export function actionOf(command: Command): string {

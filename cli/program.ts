@@ -4,6 +4,7 @@ import { WISP_VERSION } from '../shared/version.ts';
 import { actionOf } from './command.ts';
 import { addVersionCommand } from './commands/version.ts';
 import { EXIT, errorLines, exitCodeOf, ProgramExit, UsageError } from './errors.ts';
+import { refuseNonText } from './input/words.ts';
 import { adoptJujuVariables, fromJuju } from './juju/command-line.ts';
 import { guardOutput, printError } from './output/print.ts';
 
@@ -59,6 +60,7 @@ export async function run(words: string[]): Promise<number> {
     const program = await programFor(words);
     program.hook('preSubcommand', (_, command) => {
       chosen = command;
+      refuseNonText(words, command);
     });
     await program.parseAsync(words.length > 0 ? fromJuju(program, words) : ['--help'], { from: 'user' });
     return EXIT.done;

@@ -8,6 +8,7 @@ import { cut } from '../../shared/text/cut.ts';
 import { type Machine, unitDirectory } from '../machine.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { Turns } from '../waiting.ts';
+import { SecretMask } from './mask.ts';
 import { HookSecrets } from './secrets.ts';
 import { PendingWrites } from './writes.ts';
 
@@ -24,6 +25,7 @@ export class HookContext {
   readonly begunAt = performance.now();
   readonly writes = new PendingWrites();
   readonly secrets: HookSecrets = new HookSecrets(this);
+  readonly mask: SecretMask;
   /** Sent with a failure. */
   readonly lastLines: string[] = [];
   /** For tools whose calls must reach the controller in the order that they were made. */
@@ -41,6 +43,7 @@ export class HookContext {
 
   constructor(machine: Machine, run: RunIdentity, hook: HookSnapshot, over: AbortSignal, task?: TaskRun) {
     this.task = task;
+    this.mask = task?.mask ?? new SecretMask();
     this.hook = hook;
     this.unit = run.unit;
     this.application = applicationOf(run.unit);
@@ -81,15 +84,15 @@ export class HookContext {
   printed(text: string): void {
     // Whoever may read the log need not be allowed a task's results.
     if (this.task) return;
-    const line = this.secrets.mask(text);
+    const line = this.mask.apply(text, LIMITS.logLineLength);
     this.#machine.log.add({ level: 'INFO', unit: this.unit, source: this.hook.name, message: line });
     this.#remember(line);
   }
 
   /** Errors count among the last lines, since frameworks log their tracebacks and print nothing. */
   log(level: LogLevel, source: string, text: string): void {
-    for (const message of this.secrets
-      .mask(text)
+    for (const message of this.mask
+      .apply(text, Infinity)
       .replace(/\r?\n$/, '')
       .split(/\r?\n/)) {
       this.#machine.log.add({ level, unit: this.unit, source, message });

@@ -1,13 +1,15 @@
 import { spawn } from 'node:child_process';
 import { closeSync, readSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { StringDecoder } from 'node:string_decoder';
 import { hasCode } from '../../shared/errors.ts';
 import { LIMITS } from '../../shared/limits.ts';
+import { decodeBytes } from '../../shared/text/bytes.ts';
 import { openFifo, streamOf } from './fifo.ts';
 
 /** Enough reads to empty the largest pipe, and few enough that a daemon which never stops writing holds nothing up. */
 const MOST_READS = 16;
+/** More than is logged of a line, so that a secret which the cut would split is still recognised. */
+const LINE_BYTES_KEPT = 4 * LIMITS.logLineLength;
 const scratch = Buffer.allocUnsafe(64 * 1024);
 
 /** Is given the bytes as they come. */
@@ -22,10 +24,9 @@ export class HookOutput {
   readonly writer: number;
   readonly #reader: number;
   readonly #stream: Socket;
-  readonly #decoder = new StringDecoder();
   readonly #onLine: (line: string) => void;
   readonly #copy: Copy | undefined;
-  #partial = '';
+  #partial = Buffer.alloc(0);
 
   constructor(path: string, onLine: (line: string) => void, copy?: Copy) {
     this.#copy = copy;
@@ -59,14 +60,14 @@ export class HookOutput {
         .unref();
     }
     closeSync(this.#reader);
-    const rest = this.#partial + this.#decoder.end();
-    if (rest !== '') this.#onLine(rest);
+    if (this.#partial.length > 0) this.#onLine(decodeBytes(this.#partial));
   }
 
   #accept(chunk: Buffer): void {
     this.#copy?.add(chunk);
-    const lines = (this.#partial + this.#decoder.write(chunk)).split(/\r?\n/);
-    this.#partial = (lines.pop() ?? '').slice(0, LIMITS.logLineLength);
-    for (const line of lines) this.#onLine(line);
+    const bytes = Buffer.concat([this.#partial, chunk]);
+    const end = bytes.lastIndexOf('\n') + 1;
+    this.#partial = bytes.subarray(end, end + LINE_BYTES_KEPT);
+    for (const line of decodeBytes(bytes.subarray(0, end)).split(/\r?\n/).slice(0, -1)) this.#onLine(line);
   }
 }

@@ -15,29 +15,14 @@ type Owned = SecretIndex['owned'][number];
 type Fetched = Output<'readSecret'>;
 export type SecretUpdate = Pick<SecretChange, 'content' | 'label' | 'description' | 'expiresAt' | 'rotate'>;
 
-/** Shorter values are words such as `admin`, which a log is full of. */
-const SHORTEST_MASKED = 8;
-
 /** One hook's view of secrets: what the controller has, under what the hook has written. It is only in memory. */
 export class HookSecrets {
   readonly #context: HookContext;
   readonly #fetched = new Map<string, Fetched>();
-  readonly #masked = new Set<string>();
   #stored: SecretIndex | undefined;
 
   constructor(context: HookContext) {
     this.#context = context;
-  }
-
-  /** Hides the values that this hook has read or written, should it print them. */
-  mask(line: string): string {
-    const longestFirst = [...this.#masked].sort((left, right) => right.length - left.length);
-    return longestFirst.reduce((text, value) => text.replaceAll(value, '[secret]'), line);
-  }
-
-  hide(values: string[]): void {
-    const lines = values.flatMap((value) => value.split(/\r?\n/));
-    for (const line of lines) if (line.trim().length >= SHORTEST_MASKED) this.#masked.add(line.trim());
   }
 
   async add(owner: Owned['owner'], update: SecretUpdate): Promise<string> {
@@ -49,7 +34,6 @@ export class HookSecrets {
 
   async update(change: SecretChange): Promise<void> {
     if (change.label !== undefined) await this.#refuseTakenLabel(change.id, change.label);
-    if (change.content) this.#remember(change.content);
     const changes = merged(this.#writes.changes, change);
     if (changes.length > LIMITS.secretsPerHook)
       throw new Error(`one hook changes at most ${LIMITS.secretsPerHook} secrets`);
@@ -146,12 +130,8 @@ export class HookSecrets {
     const fetched =
       this.#fetched.get(key) ?? (await this.#context.ask('readSecret', { id, source, revision }));
     this.#fetched.set(key, fetched);
-    this.#remember(fetched.content);
+    this.#context.mask.hide(decodeContent(fetched.content));
     return fetched;
-  }
-
-  #remember(content: SecretContent): void {
-    this.hide(Object.values(decodeContent(content)));
   }
 
   async #refuseTakenLabel(id: string, label: string): Promise<void> {

@@ -1,14 +1,16 @@
-import { closeSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { closeSync, existsSync, readFileSync, rmSync, writeFileSync, writeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { decodeBytes, encodeBytes } from '../../shared/text/bytes.ts';
 import type { ToolReply, ToolRequest } from '../tools/index.ts';
 import { openFifo, streamOf } from './fifo.ts';
 
 type Handler = (request: ToolRequest) => Promise<ToolReply>;
 
 const REQUEST = /^(\d+) (call|read|unreadable)$/;
+const CALLS_KEPT = 50;
 
 /**
  * Answers the shims of one run; shim.ts describes the exchange. Its files are small and local, so they are read
@@ -20,6 +22,8 @@ export class ToolServer {
   readonly #requests: Socket;
   /** By pid, the calls that wait for their shim to read a file. */
   readonly #reading = new Map<string, (read: boolean) => void>();
+  /** The pids of the calls that were answered, oldest first. Their shims may still be reading their files. */
+  readonly #answered = new Set<string>();
   #alive: number | undefined;
 
   constructor(directory: string) {
@@ -50,7 +54,7 @@ export class ToolServer {
   }
 
   async #answer(pid: string, handle: Handler): Promise<void> {
-    const [name = '', ...args] = this.#take(pid, 'args').toString().split('\0').slice(0, -1);
+    const [name = '', ...args] = decodeBytes(this.#take(pid, 'args')).split('\0').slice(0, -1);
     const { code, text, path } = await handle({
       name,
       args,
@@ -58,11 +62,26 @@ export class ToolServer {
     });
     // The shim has already been told that its hook is over, and the files are about to go.
     if (this.#alive === undefined) return;
+    this.#retire(pid);
     if (text === '' && path === undefined) return this.#send(pid, `exit ${code}`);
     const stream = code === 0 ? 'out' : 'err';
-    writeFileSync(this.#file(pid, stream), text);
+    writeFileSync(this.#file(pid, stream), encodeBytes(text));
     if (path !== undefined) writeFileSync(this.#file(pid, 'path'), `${path}\n`);
     this.#send(pid, `${path === undefined ? stream : 'save'} ${code}`);
+  }
+
+  /** Deletes the files of old calls, so that a hook which calls tools without end does not fill the disk. */
+  #retire(pid: string): void {
+    this.#answered.delete(pid);
+    this.#answered.add(pid);
+    for (const oldest of this.#answered) {
+      if (this.#answered.size <= CALLS_KEPT) return;
+      this.#answered.delete(oldest);
+      // Its shim may be slow, or its pid may be a new call's.
+      if (existsSync(`/proc/${oldest}`)) continue;
+      for (const kind of ['reply', 'out', 'err', 'path', 'in'])
+        rmSync(this.#file(oldest, kind), { force: true });
+    }
   }
 
   /** Only the caller knows what `-`, a relative path or /dev/fd/63 means. */

@@ -1,11 +1,11 @@
-import { StringDecoder } from 'node:string_decoder';
 import type { Input } from '../../shared/api/routes/index.ts';
 import type { HookResult } from '../../shared/api/schemas/hook.ts';
 import { type TaskOrder, type Values, withValueAt } from '../../shared/api/schemas/task.ts';
 import { formatBytes, jsonBytes, LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
+import { SecretMask } from '../hook/mask.ts';
 import { findProgram } from '../hook/program.ts';
 import type { Machine } from '../machine.ts';
+import { Capture } from './capture.ts';
 
 export type TaskIdentity = { task: number; unit?: string | undefined; run: string };
 
@@ -14,6 +14,7 @@ export class TaskRun {
   readonly order: TaskOrder;
   readonly stdout = new Capture();
   readonly stderr = new Capture();
+  readonly mask = new SecretMask();
   /** What `action-fail` said. */
   failure: string | undefined;
   readonly #machine: Machine;
@@ -68,7 +69,7 @@ export class TaskRun {
   }
 
   async log(text: string, signal: AbortSignal): Promise<void> {
-    const entry = { time: new Date().toISOString(), message: cut(text, LIMITS.messageLength) };
+    const entry = { time: new Date().toISOString(), message: this.mask.apply(text, LIMITS.messageLength) };
     await this.#machine.controller.call(
       'logTask',
       { ...this.#identity, number: this.#logged++, ...entry },
@@ -79,37 +80,20 @@ export class TaskRun {
   /** As in Juju, a command that ran has completed whatever its exit code, and `action-fail` keeps the writes. */
   report(result: HookResult): Input<'finishTask'> {
     const exitCode = result.outcome === 'succeeded' ? 0 : result.exitCode;
+    // What a command or a successful action prints is what was asked for, and may be meant to give a secret.
+    const mask = this.isAction && (exitCode !== 0 || this.failure) ? this.mask : undefined;
+    const [stdout, stderr] = [this.stdout.read(mask), this.stderr.read(mask)];
     const output = {
       exitCode,
-      stdout: this.stdout.text(),
-      stderr: this.stderr.text(),
+      stdout: stdout.text,
+      stdoutEncoding: stdout.encoding,
+      stderr: stderr.text,
+      stderrEncoding: stderr.encoding,
       results: this.#results,
     };
     const report = { ...this.#identity, output };
     if (result.outcome === 'succeeded') return { ...report, failure: this.failure, writes: result.writes };
     const exited = this.isAction ? (this.failure ?? `exit status ${exitCode}`) : undefined;
     return { ...report, failure: result.cause ?? exited };
-  }
-}
-
-/** The start of a stream, with a last line that says so when there was more. */
-class Capture {
-  readonly #decoder = new StringDecoder();
-  #text = '';
-
-  add(chunk: Buffer): void {
-    if (this.#text.length <= LIMITS.taskOutputBytes) this.#text += this.#decoder.write(chunk);
-  }
-
-  text(): string {
-    const whole = this.#text + this.#decoder.end();
-    const notice = `\n[output cut at the limit of ${formatBytes(LIMITS.taskOutputBytes)}]\n`;
-    let [text, length] = [whole, whole.length];
-    // The limit is on JSON, where one character takes up to six bytes.
-    for (let size = jsonBytes(text); size > LIMITS.taskOutputBytes; size = jsonBytes(text)) {
-      length -= Math.ceil((size - LIMITS.taskOutputBytes) / 6);
-      text = cut(whole, length) + notice;
-    }
-    return text;
   }
 }

@@ -1,10 +1,10 @@
 import { ACTION_WORD } from '../../shared/api/schemas/action.ts';
 import { isMapping } from '../../shared/collections.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
 import { quote } from '../../shared/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import type { TaskRun } from '../task/task-run.ts';
+import { FORMATS } from './formats.ts';
 import { parsePair, pick, type Tool, UsageError } from './tool.ts';
 
 /** The agent reports these itself. */
@@ -18,12 +18,14 @@ function requireAction({ task }: HookContext): TaskRun {
 const actionGet: Tool = {
   usage: '[KEY[.KEY...]]',
   mostArguments: 1,
+  // A parameter that is a list may hold anything, so it does not get a line for each item.
+  print: (value) => (Array.isArray(value) ? FORMATS.yaml : FORMATS.smart)(value),
   run(context, { args: [key] }): unknown {
     const { parameters } = requireAction(context).order;
     if (key === undefined) return pick(parameters, undefined);
     return key
       .split('.')
-      .reduce((value: unknown, part) => (isMapping(value) ? pick(value, part) : null), parameters);
+      .reduce((value: unknown, part) => (isMapping(value) && part ? pick(value, part) : null), parameters);
   },
 };
 
@@ -49,14 +51,17 @@ function pathOf(key: string): string[] {
 const actionFail: Tool = {
   usage: '[MESSAGE]',
   mostArguments: 1,
-  run(context, { args: [message] }): void {
-    requireAction(context).failure = cut(message ?? '', LIMITS.messageLength) || 'the action gave no reason';
+  bytes: 'message',
+  run(context, { args: [message = ''] }): void {
+    requireAction(context).failure =
+      context.mask.apply(message, LIMITS.messageLength) || 'the action gave no reason';
   },
 };
 
 const actionLog: Tool = {
   usage: 'MESSAGE...',
   mostArguments: Number.POSITIVE_INFINITY,
+  bytes: 'message',
   async run(context, { args }): Promise<void> {
     if (args.length === 0) throw new UsageError('no message specified');
     const task = requireAction(context);

@@ -4,6 +4,7 @@ import { quote } from '../../shared/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import { ACTION_TOOLS } from './action.ts';
 import { credentialGet } from './credential.ts';
+import { FORMATS } from './formats.ts';
 import { leaderGet, leaderSet } from './leader.ts';
 import { networkGet } from './network.ts';
 import { closePort, openedPorts, openPort } from './ports.ts';
@@ -15,7 +16,7 @@ import { SECRET_TOOLS } from './secret.ts';
 import { stateDelete, stateGet, stateSet } from './state.ts';
 import { applicationVersionSet, statusGet, statusSet } from './status.ts';
 import { storageAdd, storageGet, storageList } from './storage.ts';
-import { FORMATS, parseCall, type Tool, type ToolCall, UsageError } from './tool.ts';
+import { parseCall, type Tool, type ToolCall, UsageError } from './tool.ts';
 import { configGet, goalState, isLeader, jujuLog, unitGet } from './unit.ts';
 
 export const TOOLS: Record<string, Tool> = {
@@ -74,9 +75,9 @@ export async function callTool(
     const call = parseCall(tool, args);
     if (call.flags.has('help'))
       return { code: 0, text: `Usage: ${name} ${tool.usage}\n${tool.help?.(context) ?? ''}` };
-    const format = FORMATS.get(call.values.get('format') ?? 'smart');
-    if (!format)
-      throw new UsageError(`unknown format ${quote(call.values.get('format'))} (use smart, json or yaml)`);
+    const asked = call.values.get('format');
+    const format = asked === undefined ? (tool.print ?? FORMATS.smart) : own(FORMATS, asked);
+    if (!format) throw new UsageError(`unknown format ${quote(asked)} (use smart, json or yaml)`);
     const value = await tool.run(context, { ...call, readFile });
     return {
       code: 0,

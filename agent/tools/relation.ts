@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { RelationData, RelationSnapshot } from '../../shared/api/schemas/hook.ts';
+import { hasCode } from '../../shared/errors.ts';
 import { applicationName, applicationOf, unitName } from '../../shared/names.ts';
 import { unitsIn } from '../../shared/relation/spans.ts';
 import { quote } from '../../shared/text/words.ts';
@@ -18,7 +19,7 @@ export const relationIds: Tool = {
     if (name === undefined) throw new UsageError('no endpoint name specified');
     const broken = hook.name.endsWith('-relation-broken') ? hook.relationId : undefined;
     const live = hook.relations.filter(({ id, endpoint }) => endpoint === name && id !== broken);
-    return live.sort((left, right) => left.id - right.id).map(({ id }) => `${name}:${id}`);
+    return live.map(({ id }) => `${name}:${id}`).sort();
   },
 };
 
@@ -29,7 +30,7 @@ export const relationList: Tool = {
   run(context, call): string | string[] {
     const { remoteApplication, members, memberSpans } = chooseRelation(context, call);
     if (call.flags.has('app')) return remoteApplication;
-    return memberSpans ? unitsIn(memberSpans, remoteApplication) : members;
+    return (memberSpans ? unitsIn(memberSpans, remoteApplication) : members).toSorted();
   },
 };
 
@@ -55,7 +56,13 @@ export const relationSet: Tool = {
     if (shared && !(await context.isLeader())) {
       throw new Error('cannot write relation settings: permission denied, as this unit is not the leader');
     }
-    const stored = await context.storedBag(relation, shared ? context.application : context.unit);
+    const stored = await context
+      .storedBag(relation, shared ? context.application : context.unit)
+      .catch((error): RelationData => {
+        // The relation was forced away while the hook ran, so what is written to it will be dropped.
+        if (hasCode(error, 'not-found')) return {};
+        throw error;
+      });
     // Nothing is awaited from here on, so calls that run side by side lose none of each other's keys.
     const address: BagAddress = { relationId: relation.id, owner: shared ? 'application' : 'unit' };
     const merged = new Map([...Object.entries(context.writes.bag(address) ?? stored), ...settings]);
@@ -68,8 +75,11 @@ export const relationModelGet: Tool = {
   usage: '[-r ID]',
   options: { relation: OPTIONS.relation },
   mostArguments: 0,
-  run: (context, call): Promise<{ uuid: string }> =>
-    context.ask('relationModel', { relationId: chooseRelation(context, call).id }),
+  run(context, call): { uuid: string } {
+    const { modelUuid } = chooseRelation(context, call);
+    if (modelUuid === undefined) throw new Error('relation not found');
+    return { uuid: modelUuid };
+  },
 };
 
 export function chooseRelation({ hook }: HookContext, { values }: ToolCall): RelationSnapshot {

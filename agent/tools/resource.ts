@@ -10,6 +10,8 @@ import { type Tool, UsageError } from './tool.ts';
 export const resourceGet: Tool = {
   usage: 'NAME',
   mostArguments: 1,
+  // Juju ends the path with no newline, and charmhelpers strips none.
+  print: String,
   async run(context, { args: [name] }): Promise<string> {
     if (!name) throw new UsageError('missing required resource name');
     try {

@@ -5,13 +5,16 @@ import type { SecretInfo } from '../../shared/api/schemas/secret-report.ts';
 import { own } from '../../shared/collections.ts';
 import { messageOf } from '../../shared/errors.ts';
 import { applicationOf, unitName } from '../../shared/names.ts';
-import { decodeContent, readContent } from '../../shared/secret/content.ts';
+import { contentAsText, decodeContent, readContent } from '../../shared/secret/content.ts';
 import { accessOf, toTheSecond } from '../../shared/secret/report.ts';
 import { formatSecretUri, parseSecretUri, type SecretUri } from '../../shared/secret/uri.ts';
+import { isText } from '../../shared/text/bytes.ts';
 import { quote } from '../../shared/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
+import type { SecretMask } from '../hook/mask.ts';
 import { notFound, type SecretUpdate } from '../hook/secrets.ts';
 import { expiryOf } from './expiry.ts';
+import { FORMATS } from './formats.ts';
 import { chooseRelation } from './relation.ts';
 import { type Tool, type ToolCall, UsageError } from './tool.ts';
 
@@ -28,9 +31,10 @@ const WRITING_USAGE =
 const secretAdd: Tool = {
   usage: WRITING_USAGE,
   options: WRITING,
+  bytes: 'content',
   mostArguments: Infinity,
-  async run({ secrets, hook }, call): Promise<string> {
-    const update = await readUpdate(call, call.args);
+  async run({ secrets, mask, hook }, call): Promise<string> {
+    const update = await readUpdate(mask, call, call.args);
     if (!update.content) throw new UsageError('missing secret value or filename');
     return formatSecretUri({ id: await secrets.add(ownerOf(call), update), source: hook.model.uuid });
   },
@@ -39,12 +43,13 @@ const secretAdd: Tool = {
 const secretSet: Tool = {
   usage: `URI ${WRITING_USAGE}`,
   options: WRITING,
+  bytes: 'content',
   mostArguments: Infinity,
-  async run({ secrets }, call): Promise<void> {
+  async run({ secrets, mask }, call): Promise<void> {
     const uri = uriOf(call.args[0]);
     // As in Juju, the owner is checked and changes nothing. Frameworks always send it.
     ownerOf(call);
-    const update = await readUpdate(call, call.args.slice(1));
+    const update = await readUpdate(mask, call, call.args.slice(1));
     await secrets.requireManaged(uri);
     await secrets.update({ id: uri.id, ...update });
   },
@@ -54,6 +59,7 @@ const secretGet: Tool = {
   usage: '[URI [KEY[#base64]]] [--label L] [--peek | --refresh]',
   options: { label: TEXT, peek: FLAG, refresh: FLAG },
   mostArguments: 2,
+  print: FORMATS.yaml,
   async run(context, call): Promise<unknown> {
     const [peek, refresh] = [call.flags.has('peek'), call.flags.has('refresh')];
     if (peek && refresh) throw new UsageError('specify one of --peek or --refresh but not both');
@@ -61,11 +67,16 @@ const secretGet: Tool = {
     const uri = await chooseSecret(context, call);
     const content = await context.secrets.read(uri, peek || refresh ? latest : 'tracked', labelOf(call));
     const [, key] = call.args;
-    if (key === undefined) return decodeContent(content);
+    const isJson = call.values.get('format') === 'json';
+    if (!key) return isJson ? contentAsText(content) : decodeContent(content);
     const value = key.endsWith('#base64')
       ? own(content, key.slice(0, -'#base64'.length))
       : own(decodeContent(content), key);
     if (value === undefined) throw new Error(`secret key value ${quote(key)} not found`);
+    if (isJson && !isText(value))
+      throw new Error(
+        `the value of ${quote(key)} is not UTF-8 text, so JSON cannot hold it; ask for ${key}#base64`,
+      );
     return value;
   },
 };
@@ -222,16 +233,19 @@ function ownerOf(call: ToolCall): 'application' | 'unit' {
   return option(call, 'owner', z.enum(['application', 'unit']), 'secret owner') ?? 'application';
 }
 
-async function readUpdate(call: ToolCall, pairs: string[]): Promise<SecretUpdate> {
+async function readUpdate(mask: SecretMask, call: ToolCall, pairs: string[]): Promise<SecretUpdate> {
+  const content = await readContent(pairs, call.values.get('file'), call.readFile).catch((error: unknown) => {
+    throw new UsageError(messageOf(error));
+  });
+  // Before anything can refuse the call, after which a charm's traceback may quote it.
+  mask.hide(decodeContent(content ?? {}));
   const expire = call.values.get('expire');
   return {
     label: labelOf(call),
     description: option(call, 'description', message),
     rotate: option(call, 'rotate', rotatePolicy, 'rotate policy'),
     expiresAt: expire ? expiryOf(expire, Date.now()) : undefined,
-    content: await readContent(pairs, call.values.get('file'), call.readFile).catch((error: unknown) => {
-      throw new UsageError(messageOf(error));
-    }),
+    content,
   };
 }
 

@@ -1,6 +1,6 @@
 import { settableStatus } from '../../shared/api/schemas/hook.ts';
 import { LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
+import { withSortedKeys } from '../../shared/text/order.ts';
 import { quote } from '../../shared/text/words.ts';
 import { type Tool, UsageError } from './tool.ts';
 
@@ -13,6 +13,7 @@ export const statusSet: Tool = {
   usage: '[--application] maintenance|waiting|blocked|active [MESSAGE]',
   options: { application: { type: 'boolean' } },
   mostArguments: 2,
+  bytes: 'message',
   async run(context, { args: [name, text = ''], flags }): Promise<void> {
     const status = settableStatus.safeParse(name).data;
     if (!status) {
@@ -22,7 +23,7 @@ export const statusSet: Tool = {
     }
     const application = flags.has('application');
     // Charms put errors of any length here, and failing the hook would hide them.
-    const message = cut(text, LIMITS.messageLength);
+    const message = context.mask.apply(text, LIMITS.messageLength);
     await context.turns.take(undefined, async () => {
       if (application) await context.requireLeadership();
       const subject = application ? 'applicationStatus' : 'status';
@@ -51,18 +52,18 @@ export const statusGet: Tool = {
     const units = Object.fromEntries(
       Object.entries(report.units).map(([unit, status]) => [unit, describe(status)]),
     );
-    return { 'application-status': { ...describe(report), units } };
+    return withSortedKeys({ 'application-status': { ...describe(report), units } });
   },
 };
 
 export const applicationVersionSet: Tool = {
   usage: 'VERSION',
   mostArguments: 1,
-  run({ writes }, { args: [workloadVersion] }): void {
+  run({ writes, mask }, { args: [workloadVersion] }): void {
     if (workloadVersion === undefined) throw new UsageError('no version specified');
     if (workloadVersion.length > LIMITS.messageLength) {
       throw new Error(`a version is at most ${LIMITS.messageLength} characters`);
     }
-    writes.change({ workloadVersion });
+    writes.change({ workloadVersion: mask.apply(workloadVersion, LIMITS.messageLength) });
   },
 };

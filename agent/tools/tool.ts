@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
 import { own } from '../../shared/collections.ts';
-import { writeJson } from '../../shared/text/exact-json.ts';
+import { describeNonText, isContentPair, isText } from '../../shared/text/bytes.ts';
+import { withSortedKeys } from '../../shared/text/order.ts';
 import { quote } from '../../shared/text/words.ts';
-import { writeYaml } from '../../shared/text/write-yaml.ts';
 import type { HookContext } from '../hook/context.ts';
 
 type Options = Record<string, { type: 'string' | 'boolean'; short?: string }>;
@@ -17,6 +17,13 @@ export interface Tool {
   options?: Options;
   /** How many positional arguments it takes at most. */
   mostArguments: number;
+  /**
+   * What becomes of an argument with bytes that are not UTF-8, which is otherwise refused. A `message` shows them
+   * as `\xff`, since failing the hook would hide it. The `content` of a secret keeps them.
+   */
+  bytes?: 'message' | 'content';
+  /** Prints in place of the smart format when no format is asked for. */
+  print?(value: unknown): string;
   /** What it gives is printed in the chosen format. What it throws is printed as the error. */
   run(context: HookContext, call: ToolCall): unknown;
 }
@@ -39,12 +46,6 @@ const COMMON: Options = {
   help: { type: 'boolean', short: 'h' },
 };
 
-export const FORMATS = new Map<string, (value: unknown) => string>([
-  ['smart', formatSmart],
-  ['json', (value) => `${writeJson(value)}\n`],
-  ['yaml', (value) => (value === null ? '' : writeYaml(value))],
-]);
-
 /** Options may follow arguments, and a boolean may be given a value, as in `--application=True`. */
 export function parseCall(tool: Tool, words: string[]): Omit<ToolCall, 'readFile'> {
   const options = { ...COMMON, ...tool.options };
@@ -62,6 +63,9 @@ export function parseCall(tool: Tool, words: string[]): Omit<ToolCall, 'readFile
     else if (/^(?:false|f|0)$/i.test(value ?? '')) flags.delete(name);
     else throw new UsageError(`invalid boolean value ${quote(value)} for ${rawName}`);
   }
+  const kept = new Set(args.filter((arg) => tool.bytes === 'message' || (tool.bytes && isContentPair(arg))));
+  const notText = words.findIndex((word) => !isText(word) && !kept.has(word));
+  if (notText >= 0) throw new UsageError(describeNonText(words, notText));
   if (args.length > tool.mostArguments)
     throw new UsageError(`unrecognized args: ${quote(args[tool.mostArguments])}`);
   return { args, values, flags };
@@ -76,14 +80,5 @@ export function parsePair(text: string): [string, string] {
 
 /** Gives all the values without a key, and null for a key that is not there. */
 export function pick(values: Record<string, unknown>, key: string | undefined): unknown {
-  if (key === undefined)
-    return Object.fromEntries(Object.entries(values).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return own(values, key) ?? null;
-}
-
-function formatSmart(value: unknown): string {
-  if (value === null || value === '') return '';
-  if (typeof value === 'boolean') return value ? 'True\n' : 'False\n';
-  if (Array.isArray(value)) return value.map((item) => `${item}\n`).join('');
-  return typeof value === 'object' ? writeYaml(value) : `${value}\n`;
+  return withSortedKeys(key ? (own(values, key) ?? null) : values);
 }

@@ -7,6 +7,7 @@ export const jujuLog: Tool = {
   usage: '[--log-level LEVEL | --debug] MESSAGE...',
   options: { 'log-level': { type: 'string', short: 'l' }, debug: { type: 'boolean' } },
   mostArguments: Number.POSITIVE_INFINITY,
+  bytes: 'message',
   run(context, { args, values, flags }): void {
     if (args.length === 0) throw new UsageError('no message specified');
     const asked = flags.has('debug') ? 'DEBUG' : (values.get('log-level') ?? 'INFO');
@@ -22,8 +23,7 @@ export const configGet: Tool = {
   options: { all: { type: 'boolean', short: 'a' } },
   mostArguments: 1,
   run({ hook }, { args: [key], flags }): unknown {
-    if (key !== undefined && flags.has('all'))
-      throw new UsageError('cannot use argument --all together with a key');
+    if (key && flags.has('all')) throw new UsageError('cannot use argument --all together with a key');
     const unset = flags.has('all') ? (hook.unsetOptions ?? []) : [];
     return pick({ ...Object.fromEntries(unset.map((name) => [name, null])), ...hook.config }, key);
   },
@@ -40,17 +40,21 @@ export const goalState: Tool = {
   mostArguments: 0,
   async run(context): Promise<object> {
     const { units, relations } = await context.ask('goalState', {});
-    const related = Object.entries(relations).map(([endpoint, goals]) => [endpoint, withJujuTimes(goals)]);
+    const related = Object.keys(relations)
+      .sort()
+      .map((endpoint) => [endpoint, withJujuTimes(relations[endpoint] ?? {})]);
     return { units: withJujuTimes(units), relations: Object.fromEntries(related) };
   },
 };
 
 function withJujuTimes(goals: Record<string, { status: string; since: string }>): object {
   return Object.fromEntries(
-    Object.entries(goals).map(([name, { status, since }]) => [
-      name,
-      { status, since: since.replace('T', ' ').replace(/\.\d+/, '') },
-    ]),
+    Object.entries(goals)
+      .sort(([left], [right]) => (left < right ? -1 : 1))
+      .map(([name, { status, since }]) => [
+        name,
+        { status, since: since.replace('T', ' ').replace(/\.\d+/, '') },
+      ]),
   );
 }
 

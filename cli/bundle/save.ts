@@ -33,7 +33,7 @@ export async function exportBundle(
   const folder = resolve(dirname(filename ?? '.'), directory);
   for (const attachment of attachments) await save(connection, attachment, folder, signal);
   for (const omission of omissions) warn(omission);
-  const text = documents.map(writeYaml).join('--- # overlay.yaml\n');
+  const text = documents.map((document) => writeYaml(document)).join('--- # overlay.yaml\n');
   const files = `${counted(attachments.length, 'local file')} in ${folder}`;
   if (filename) {
     await mkdir(dirname(filename), { recursive: true });

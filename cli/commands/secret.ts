@@ -56,6 +56,7 @@ export function addSecretCommands(program: Command): void {
   defineCommand(program, {
     name: 'add-secret',
     action: 'add secret',
+    takesBytes: true,
     summary: 'add a secret, and print its URI',
     details:
       'To give it to a charm, grant it to the application, and set an option of type secret to the URI.',
@@ -74,6 +75,7 @@ export function addSecretCommands(program: Command): void {
   defineCommand(program, {
     name: 'update-secret',
     action: 'update secret',
+    takesBytes: true,
     summary: "change a secret's content, name or description",
     details:
       'New content replaces all of the old, as a new revision. The units that track it run secret-changed.',

@@ -6,6 +6,7 @@ import {
   type TaskSummary,
   type Values,
 } from '../../shared/api/schemas/task.ts';
+import { decodeBytes, showBytes } from '../../shared/text/bytes.ts';
 import { listed } from '../../shared/text/words.ts';
 import { toYaml } from '../output/format.ts';
 import { table } from '../output/table.ts';
@@ -44,7 +45,9 @@ function outcome(task: TaskReport): Values {
       ...output.results,
       'return-code': output.exitCode,
       stdout: output.stdout || undefined,
+      'stdout-encoding': output.stdoutEncoding,
       stderr: output.stderr || undefined,
+      'stderr-encoding': output.stderrEncoding,
     },
     timing: timing(task),
   };
@@ -87,6 +90,10 @@ export function operationsTable(operations: OperationSummary[]): string[] {
   );
 }
 
+function readable(printed = '', encoding?: 'base64'): string {
+  return encoding ? showBytes(decodeBytes(Buffer.from(printed, encoding))) : printed;
+}
+
 /** An action's results and then what it printed, or only what a command printed. */
 export async function plainText(task: TaskReport): Promise<string> {
   const { id, status, message, output } = task;
@@ -95,8 +102,8 @@ export async function plainText(task: TaskReport): Promise<string> {
   const parts = [
     status === 'completed' ? '' : `${headline} ${ending}`,
     output && Object.keys(output.results).length > 0 ? await toYaml(output.results) : '',
-    output?.stdout ?? '',
-    output?.stderr ?? '',
+    readable(output?.stdout, output?.stdoutEncoding),
+    readable(output?.stderr, output?.stderrEncoding),
   ];
   return parts.map((part) => part.replaceAll('\r\n', '\n').replace(/([^\n])$/, '$1\n')).join('');
 }

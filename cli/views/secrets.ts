@@ -43,12 +43,12 @@ export function secretReport(
 
 /** Juju's JSON has the content under `Data`, and its YAML does not. The checksum is never stored. */
 export async function revealed(content: SecretContent, format: DataFormat): Promise<object> {
-  const { decodeContent } = await import('../../shared/secret/content.ts');
+  const { contentAsText, decodeContent } = await import('../../shared/secret/content.ts');
   const values = decodeContent(content);
   const checksum = createHash('sha256')
     .update(JSON.stringify(content, Object.keys(values)))
     .digest('hex');
-  return { checksum, content: format === 'json' ? { Data: values } : values };
+  return { checksum, content: format === 'json' ? { Data: contentAsText(content) } : values };
 }
 
 export function secretTable(secrets: SecretInfo[], allRevisions = false): string[] {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { unescape as decodeSegment } from 'node:querystring';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type * as z from 'zod';
@@ -5,14 +6,18 @@ import { hasBody, IDEMPOTENCY_HEADER, type Route } from '../../shared/api/route.
 import { isMapping } from '../../shared/collections.ts';
 import { messageOf, WispError } from '../../shared/errors.ts';
 import { formatBytes, LIMITS } from '../../shared/limits.ts';
+import { decodeBytes, isText } from '../../shared/text/bytes.ts';
 import { cut } from '../../shared/text/cut.ts';
 import { readJson } from '../../shared/text/exact-json.ts';
-import { listed } from '../../shared/text/words.ts';
+import { listed, quote } from '../../shared/text/words.ts';
 
 const ISSUE_LENGTH = 300;
+/** Much deeper, and whatever walks the value would run out of stack. */
+const DEEPEST = 500;
 
 export function parseInput(route: Route, event: APIGatewayProxyEventV2): Record<string, unknown> {
   const fields = hasBody(route) ? parseBody(event) : event.queryStringParameters;
+  refuseNonText(route, event, fields);
   const parsed = route.input.safeParse({ ...fields, ...pathFields(route, event) });
   if (parsed.success) return parsed.data;
   throw new WispError('invalid-request', listed(parsed.error.issues.map(describeIssue), 3));
@@ -42,12 +47,33 @@ function parseBody({ body = '', isBase64Encoded }: APIGatewayProxyEventV2): obje
   if (bytes.length === 0) return {};
   let value: unknown;
   try {
-    value = readJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes));
+    value = readJson(decodeBytes(bytes).replace(/^\ufeff/, ''));
   } catch (error) {
     throw new WispError('invalid-request', `the body is not JSON (${messageOf(error)})`);
   }
   if (isMapping(value)) return value;
   throw new WispError('invalid-request', 'the body is not a JSON object');
+}
+
+/** Agents and other controllers pass on what is already stored, and a refusal would stop their hooks for good. */
+function refuseNonText({ access }: Route, event: APIGatewayProxyEventV2, fields: object | undefined): void {
+  if (access === 'agent' || access === 'consumer') return;
+  const escapes = `${event.rawPath}?${event.rawQueryString}`.match(/(?:%[0-9a-f]{2})+/gi) ?? [];
+  const inUrl = escapes.find((run) => !isUtf8(Buffer.from(run.replaceAll('%', ''), 'hex')));
+  if (inUrl) throw new WispError('invalid-request', `${quote(inUrl)} in the URL is not UTF-8 text`);
+  const path = findNonText(fields);
+  if (path) throw new WispError('invalid-request', `${quote(path.join('.'))} is not UTF-8 text`);
+}
+
+/** The keys that lead to a key or a value with bytes that are not UTF-8, or with half of a surrogate pair. */
+function findNonText(value: unknown, depth = 0): string[] | undefined {
+  if (typeof value === 'string') return isText(value) ? undefined : [];
+  if (depth > DEEPEST) throw new WispError('invalid-request', 'the body is nested too deeply');
+  for (const [key, inner] of typeof value === 'object' ? Object.entries(value ?? {}) : []) {
+    const path = isText(key) ? findNonText(inner, depth + 1) : [];
+    if (path) return [key, ...path];
+  }
+  return undefined;
 }
 
 /** Our own messages name their subject already; zod's need the field. */

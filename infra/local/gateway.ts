@@ -1,5 +1,6 @@
 // API Gateway's HTTP API, with payload format 2.0.
 
+import { isUtf8 } from 'node:buffer';
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
@@ -128,7 +129,7 @@ function eventOf(request: IncomingMessage, route: Route, path: string, body: Buf
   const headers = Object.fromEntries(
     Object.entries(request.headersDistinct).map(([name, values]) => [name, values?.join(',')]),
   );
-  const isBase64Encoded = body.length > 0 && !TEXT_TYPE.test(headers['content-type'] ?? '');
+  const isBase64Encoded = body.length > 0 && !(TEXT_TYPE.test(headers['content-type'] ?? '') && isUtf8(body));
   const now = new Date();
   return {
     version: '2.0',

@@ -18,7 +18,11 @@ export async function readRelationModel(
   return uuid;
 }
 
-async function modelAcross(change: Change, model: string, { link }: Relation): Promise<string | undefined> {
+export async function modelAcross(
+  change: Change,
+  model: string,
+  { link }: Relation,
+): Promise<string | undefined> {
   if (!link) return model;
   if (link.side === 'offering')
     return (await change.get(consumers.key(model, link.consumer)))?.label.modelUuid;

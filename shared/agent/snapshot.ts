@@ -21,6 +21,7 @@ import { lastUsedBy, mountOf } from '../storage/disks.ts';
 import { unitRemoval } from '../teardown/lineage.ts';
 import { type Hook, hookName, isAboutRelation, isAboutStorage } from '../unit/hook.ts';
 import type { Unit } from '../unit/unit.ts';
+import { modelAcross } from './relation-model.ts';
 
 /** A snapshot holds this much relation data. Any more is read when the hook first asks for it. */
 const INLINE_BAGS = 100;
@@ -154,7 +155,7 @@ async function snapshotRelations(
       egress: declaredEgress(relation),
     };
     const main = [...new Set([unit.name, remote.application, own.application, subject ?? unit.name])];
-    return [{ snapshot, main: main.filter((owner) => mayRead(state, unit, relation, owner)) }];
+    return [{ relation, snapshot, main: main.filter((owner) => mayRead(state, unit, relation, owner)) }];
   });
   const wanted = [
     ...entries.flatMap(({ snapshot, main }) => main.map((owner) => ({ snapshot, owner }))),
@@ -162,8 +163,11 @@ async function snapshotRelations(
       .filter(({ snapshot }) => snapshot.members.length <= MOST_MEMBERS_INLINED)
       .flatMap(({ snapshot }) => snapshot.members.map((owner) => ({ snapshot, owner }))),
   ];
-  await fillBags(change, state.model.uuid, wanted.slice(0, INLINE_BAGS));
-  return entries.map(({ snapshot }) => snapshot);
+  const [models] = await Promise.all([
+    Promise.all(entries.map(({ relation }) => modelAcross(change, state.model.uuid, relation))),
+    fillBags(change, state.model.uuid, wanted.slice(0, INLINE_BAGS)),
+  ]);
+  return entries.map(({ snapshot }, index) => ({ ...snapshot, modelUuid: models[index] }));
 }
 
 /** Another hook commits several bags at once, and reads can straddle that. So they are checked by version. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { type SecretContent, secretContent, secretKey } from '../api/schemas/secret.ts';
 import { messageOf, WispError } from '../errors.ts';
+import { decodeBytes, encodeBytes, isText } from '../text/bytes.ts';
 import { cut } from '../text/cut.ts';
 import { quote } from '../text/words.ts';
 import { YamlFile } from '../text/yaml.ts';
@@ -35,7 +36,7 @@ export async function readContent(
 }
 
 function entriesOfFile(bytes: Buffer, path: string): Entry[] {
-  const file = new YamlFile(bytes, path, { secret: true });
+  const file = new YamlFile(bytes, path, { secret: true, bytes: true });
   const content = file.readAsText(z.unknown());
   if (typeof content !== 'object' || Array.isArray(content))
     throw file.fault([], 'expected a mapping of keys to values');
@@ -53,7 +54,7 @@ function entriesOfFile(bytes: Buffer, path: string): Entry[] {
 }
 
 function entryOf(name: string, value: string): Entry {
-  if (!name.endsWith('#base64')) return [checkKey(name), Buffer.from(value).toString('base64')];
+  if (!name.endsWith('#base64')) return [checkKey(name), encodeBytes(value).toString('base64')];
   const key = checkKey(name.slice(0, -'#base64'.length));
   // The `base64` command wraps its lines.
   const encoded = value.replace(/\s/g, '');
@@ -72,8 +73,16 @@ function invalid(cause: string): WispError {
   return new WispError('invalid-request', cause);
 }
 
-/** The values as text, in the order of their keys. */
+/** The values in the order of their keys, with any bytes that are not UTF-8 carried as text/bytes.ts describes. */
 export function decodeContent(content: SecretContent): Record<string, string> {
   const keys = Object.keys(content).sort();
-  return Object.fromEntries(keys.map((key) => [key, Buffer.from(content[key] ?? '', 'base64').toString()]));
+  return Object.fromEntries(keys.map((key) => [key, decodeBytes(Buffer.from(content[key] ?? '', 'base64'))]));
+}
+
+/** For JSON, which holds only text: any other value is under `key#base64`, as it would be given. */
+export function contentAsText(content: SecretContent): Record<string, string> {
+  const entries = Object.entries(decodeContent(content));
+  return Object.fromEntries(
+    entries.map(([key, value]) => (isText(value) ? [key, value] : [`${key}#base64`, content[key] ?? ''])),
+  );
 }

@@ -31,12 +31,17 @@ export function isText(text: string): boolean {
   return !/\p{Surrogate}/u.test(text);
 }
 
+/** Whether a word is a secret's `key=value`, which alone on a command line can hold any bytes. */
+export function isContentPair(word: string): boolean {
+  return /^[a-z][a-z0-9-]*=/.test(word);
+}
+
 /** Says which word of a command line is not text, without quoting a value, which may be a password. */
 export function describeNonText(words: string[], index: number): string {
   const [, key] = /^([^=\p{Surrogate}]{1,100})=/u.exec(words[index] ?? '') ?? [];
   const [flag] = /^--?[a-z][a-z-]*$/.exec(words[index - 1] ?? '') ?? [];
-  const name = key ?? flag;
-  return `${name ? `the value of ${JSON.stringify(name)}` : `argument ${index + 1}`} is not UTF-8 text`;
+  const place = flag ? `the argument after ${flag}` : `argument ${index + 1}`;
+  return `${key ? `the value of ${JSON.stringify(key)}` : place} is not UTF-8 text`;
 }
 
 function byteOf(carrier: string): number {

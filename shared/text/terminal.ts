@@ -9,7 +9,11 @@ export function hasControls(text: string): boolean {
 
 /** Writes each control as `\uXXXX`, which JSON and double-quoted YAML read back. Keeps tabs and newlines. */
 export function escapeControls(text: string): string {
-  return text.replace(UNSAFE, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replace(UNSAFE, escapeCharacter);
+}
+
+export function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 /** Also escapes newlines, so that the text cannot pass for a line of our own. */

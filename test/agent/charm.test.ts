@@ -83,7 +83,7 @@ test('resource-get checks the hash, downloads once, and mends a copy that was ch
   const path = join(machine.directory, 'units/app-0/resources/site/site.tgz');
   try {
     offer('first');
-    expect(await machine.output('resource-get site; cat "$(resource-get site)"')).toBe(`${path}\nfirst`);
+    expect(await machine.output('resource-get site; cat "$(resource-get site)"')).toBe(`${path}first`);
     expect(downloads).toBe(1);
     expect(await machine.output('echo x >"$(resource-get site)"; cat "$(resource-get site)"')).toBe('first');
     offer('other');

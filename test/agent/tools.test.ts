@@ -102,6 +102,13 @@ test.each([
   ['relation-set --file nowhere', 1, 'No such file'],
   ['echo "a: [b]" | relation-set --file -', 1, 'standard input, line 1: a: expected text, got a list'],
   ['yes | relation-set --file -', 1, 'larger than the limit of 4 MiB'],
+  [`relation-set a=1 "b=$(printf 'caf\\351')"`, 2, 'the value of "b" is not UTF-8 text'],
+  [`state-set "$(printf '\\377')=1"`, 2, 'argument 1 is not UTF-8 text'],
+  [`leader-set "a=$(printf '\\355\\240\\200')"`, 2, 'the value of "a" is not UTF-8 text'],
+  [`action-set "a.b=$(printf '\\360\\237')"`, 2, 'the value of "a.b" is not UTF-8 text'],
+  [`secret-add --label "$(printf '\\377')" key=a`, 2, 'the argument after --label is not UTF-8 text'],
+  [`printf 'a: \\377' | relation-set --file -`, 1, 'standard input is not UTF-8 text'],
+  [`printf %s '{"a": "\\udcff"}' | state-set --file -`, 1, 'the value of "a" has half of a surrogate pair'],
   ['status-set error', 2, 'invalid status "error"'],
   ['status-set --application=True active', 1, 'not the leader'],
   ['status-get --application=maybe', 2, 'invalid boolean value'],
@@ -147,8 +154,8 @@ describe('relation-set', () => {
   });
 
   test('keeps quotes, line breaks and backslashes', async () => {
-    const { writes } = await machine.run(`relation-set 'k=-n "a"\\n %s $HOME é\n\n'`, hook);
-    expect(writes.bags[0].data.k).toBe('-n "a"\\n %s $HOME é\n\n');
+    const { writes } = await machine.run(`relation-set 'k=-n "a"\\n %s $HOME é\ufffd\n\n'`, hook);
+    expect(writes.bags[0].data.k).toBe('-n "a"\\n %s $HOME é\ufffd\n\n');
   });
 
   test('loses no key among calls that run side by side', async () => {
@@ -185,7 +192,7 @@ test('relation-list names the members of a large relation, which come as spans',
     ],
   };
   const listed = await machine.output('relation-list', { ...hook, relations: [large] });
-  expect(listed).toBe('store/0\nstore/1\nstore/9\nstore/10\n');
+  expect(listed).toBe('store/0\nstore/1\nstore/10\nstore/9\n');
 });
 
 test('a broken relation is not listed, but its name and data can still be read', async () => {
@@ -202,6 +209,50 @@ test('status-set takes effect at once, even in a hook that fails', async () => {
     { application: false, status: 'blocked', message: '-why' },
     { application: true, status: 'active', message: '' },
   ]);
+});
+
+test('a message is cut between characters, and shows the bytes that are not UTF-8', async () => {
+  const long = 'x'.repeat(LIMITS.messageLength - 1);
+  const script = `status-set active '${long}😀'; status-set blocked "$(printf 'caf\\351 é')"; printf '\\377\\n'; exit 1`;
+  expect((await machine.run(script, hook)).output).toEqual(['\\xff']);
+  expect(machine.inputs('setStatus').map(({ message }) => message)).toEqual([long, 'caf\\xe9 é']);
+});
+
+describe('a secret', () => {
+  beforeEach(() => {
+    machine.overrides.readSecretIndex = () => ({ body: { owned: [], tracked: [] } });
+  });
+
+  test('keeps any bytes, from an argument and from !!binary, and gives them back', async () => {
+    const script = `uri=$(printf 'blob: !!binary aGVsbG8=\\nraw: !!binary //4=' |
+        secret-add --owner unit --file - "arg=$(printf 'a\\377é')")
+      secret-get $uri --format=json; secret-get $uri raw --format=smart | od -An -tx1`;
+    expect(await machine.output(script)).toBe(
+      '{"arg#base64":"Yf/DqQ==","blob":"hello","raw#base64":"//4="}\n ff fe 0a\n',
+    );
+  });
+
+  test('is masked in failure output, the log, a status and the version, however long its line', async () => {
+    const add = `uri=$(secret-add --owner unit 'key=pass"word' long="$(seq -s - 20000)")`;
+    const { output } = await machine.run(
+      `${add}; secret-get $uri --format=json; status-set blocked "$(secret-get $uri key#base64)"
+       printf '%3996s' ''; secret-get $uri key; juju-log -l ERROR "$(secret-get $uri key --format=json)"; exit 1`,
+    );
+    expect(output.map((line) => line.trim())).toEqual([
+      '{"key":"[secret]","long":"[secret]',
+      '[sec',
+      '"[secret]"',
+    ]);
+    expect(machine.inputs('setStatus')).toMatchObject([{ message: '[secret]' }]);
+    const { writes } = await machine.run(`${add}; application-version-set "$(secret-get $uri key)"`);
+    expect(writes.workloadVersion).toBe('[secret]');
+  });
+});
+
+test('a hook that calls tools without end keeps the files of only its last calls', async () => {
+  const script =
+    'for i in $(seq 90); do is-leader >/dev/null; done; ls "$WISP_RUN_DIRECTORY" | grep -c reply';
+  expect(Number(await machine.output(script, hook))).toBeLessThan(60);
 });
 
 test("status-get gives the leader its application's status", async () => {
@@ -275,9 +326,9 @@ describe('any arguments', () => {
   const parse = (words) => parseCall({ options, mostArguments: 3 }, words);
 
   test('give the same call, however each option is spelled and wherever it stands', () => {
-    const value = anyText.filter((text) => text !== '');
+    const value = anyText.filter((text) => text !== '' && text.isWellFormed());
     const args = fc.array(
-      anyText.filter((text) => !text.startsWith('-')),
+      anyText.filter((text) => !text.startsWith('-') && text.isWellFormed()),
       { maxLength: 3 },
     );
     forAll(

@@ -25,6 +25,46 @@ async function send(method, path, { token = plane.adminToken, body, key } = {}) 
   return { status: response.status, ...(await response.json()) };
 }
 
+test('a 64-bit integer stays whole through the API and the store, and a larger one is refused by name', async () => {
+  const model = await plane.addModel();
+  const options = { n: { type: 'int', default: -(2n ** 63n) }, ratio: { type: 'float', default: 1e20 } };
+  await model.deploy('app', charm({ options }));
+  const path = routes.setConfig.path.replace('{model}', model.name).replace('{application}', 'app');
+  const set = (pairs) => send(routes.setConfig.method, path, { body: `{"set":{${pairs}}}` });
+  expect(await set('"n":9223372036854775807')).toMatchObject({ changed: true });
+  expect(await set('"n":"9223372036854775807","ratio":100000000000000000000')).toMatchObject({
+    changed: false,
+  });
+  expect((await model.call('getConfig', { application: 'app' })).settings).toMatchObject({
+    n: { default: -(2n ** 63n), value: 2n ** 63n - 1n },
+    ratio: { value: 1e20 },
+  });
+  expect((await set('"n":9223372036854775808')).error.message).toContain(
+    'option "n" expected int, got 9223372036854775808, which does not fit in 64 bits',
+  );
+  expect((await set('"n":9007199254740993.0')).error.message).toContain('was given as a float');
+});
+
+test('what is not UTF-8 text is refused by name, and a real U+FFFD is not', async () => {
+  const model = await plane.addModel();
+  await model.deploy('app', charm({ options: { text: { type: 'string' } } }));
+  const path = routes.setConfig.path.replace('{model}', model.name).replace('{application}', 'app');
+  const set = async (value) => {
+    const response = await fetch(plane.engines.apiUrl + path, {
+      method: routes.setConfig.method,
+      headers: { authorization: `Bearer ${plane.adminToken}`, 'content-type': 'application/json' },
+      body: Buffer.from(`{"set":{"text":"${value}"}}`, 'latin1'),
+    });
+    return (await response.json()).error?.message;
+  };
+  for (const value of ['caf\xe9', '\\ud83d'])
+    expect(await set(value)).toContain('"set.text" is not UTF-8 text');
+  expect(await set('\xef\xbf\xbd')).toBeUndefined();
+  expect((await model.call('getConfig', { application: 'app' })).settings.text.value).toBe('\ufffd');
+  const { error } = await send('GET', `/v1/models/${model.name}/secrets/caf%E9`);
+  expect(error.message).toContain('"%E9" in the URL is not UTF-8 text');
+});
+
 describe('tokens', () => {
   test('every route but health and identity refuses a missing or unknown one', async () => {
     const open = [];

@@ -32,6 +32,7 @@ export const hookToolRoutes = {
     path: '/v1/agent/runs/{run}/relation-model',
     access: 'agent',
     action: "read a relation's model",
+    description: 'For agents of 0.1.0 that are still running. Later ones find it in the snapshot.',
     input: z.strictObject({ ...inRun, relationId: z.coerce.number().int().min(0) }),
     output: z.object({ uuid: z.string() }),
   },

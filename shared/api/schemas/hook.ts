@@ -63,6 +63,8 @@ export const relationSnapshot = z.object({
   peer: z.boolean(),
   /** Always set, through relation-broken too. The unit's own application in a peer relation. */
   remoteApplication: z.string(),
+  /** The model of the other side. */
+  modelUuid: z.string().optional(),
   /** What relation-list gives. */
   members: z.array(z.string()),
   /** In place of `members`, if they are many and the agent asked for `spans`: the first and last number of each run. */

@@ -78,12 +78,15 @@ export const operationSummary = z.object({
 export type OperationSummary = z.infer<typeof operationSummary>;
 
 const printed = z.string().refine(...atMost(LIMITS.taskOutputBytes, "a task's output takes"));
+const encoding = z.literal('base64').optional().describe('Set when the output is not UTF-8 text.');
 
 export const taskOutput = z.object({
   /** Absent when it was killed or could not be started. */
   exitCode: z.int().optional(),
   stdout: printed,
+  stdoutEncoding: encoding,
   stderr: printed,
+  stderrEncoding: encoding,
   /** What `action-set` was given. */
   results: values.refine(...atMost(LIMITS.taskResultBytes, 'results take')),
 });

@@ -133,6 +133,43 @@ test('the goal state has planned and dying units, and relation-model-get names t
   expect(await modelsOf(offering)).toEqual([near.uuid, model.uuid]);
   expect(await modelsOf(consuming)).toEqual([near.uuid, model.uuid]);
   await expect(offering.ask('relationModel', { relationId: 99 })).rejects.toThrow('relation not found');
+  for (const { hook } of [offering, consuming])
+    expect(hook.relations.map(({ modelUuid }) => modelUuid)).toEqual([near.uuid, model.uuid]);
+});
+
+test('every tool keeps its snapshot of a relation that is forced away in mid-hook', async () => {
+  const model = await deployed();
+  await model.deploy('web', charm({ requires: { db: 'sql' } }));
+  const { id } = await model.call('integrate', { endpoints: ['app', 'web'] });
+  await model.runHooks();
+  await model.call('setConfig', { application: 'app', set: { n: ++changes } });
+  const { tool, json, context, succeed } = await beginWithTools(model, 'app/0');
+  await model.remove('relation', String(id), { force: true, noWait: true });
+  await plane.settle();
+  await expect(context.ask('readRelationData', { relationId: id, owner: 'web' })).rejects.toThrow(
+    'not found',
+  );
+
+  expect(await json(`relation-model-get -r ${id}`)).toEqual({ uuid: model.uuid });
+  expect([await tool('relation-ids db'), await tool(`relation-list -r ${id}`)]).toEqual([
+    `db:${id}`,
+    'web/0',
+  ]);
+  const uri = await tool('secret-add key=value');
+  // A snapshot of many relations has no room for all of their data.
+  delete context.hook.relations[0].bags.app;
+  for (const command of [
+    `relation-get -r ${id} - web/0`,
+    `relation-get -r ${id} --app - web`,
+    `relation-set -r ${id} a=b`,
+    `relation-set -r ${id} --app a=b`,
+    `network-get -r ${id} db`,
+    `secret-grant -r ${id} ${uri}`,
+    `secret-info-get ${uri}`,
+    'goal-state',
+  ])
+    expect(await tool(command), command).not.toMatch(/^ERROR/);
+  expect((await succeed()).rejected).toBeUndefined();
 });
 
 test('relation data is listed for users who may write, and not for those who may only read', async () => {

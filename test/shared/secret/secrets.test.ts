@@ -101,7 +101,7 @@ describe('a hook', () => {
       'secret-add ab=hunter2': 'key "ab" not valid',
       'secret-add key#base64=hunter2': 'not valid base64',
       'secret-add --file /bad': 'not valid YAML',
-      'secret-add --file /alias': '/alias, line 1: this is not valid YAML',
+      'secret-add --file /alias': '/alias, line 1: an alias refers to no anchor',
       'secret-add key#file=/big': 'at most 280 KiB',
       'secret-add --rotate often key=hunter2': 'rotate policy "often" not valid',
       'secret-add --expire soon key=hunter2': 'expire time or duration "soon" not valid',
