@@ -34,6 +34,8 @@ export const LIMITS = {
   logLineLength: 4000,
   logBatchBytes: 200 * KIB,
   failureOutputLines: 20,
+  /** They are all answered in one invocation. */
+  rehearsedRequests: 500,
   unitsPerRequest: 10_000,
   /** Each has an annotation on its StatefulSet. */
   podsPerApplication: 1000,

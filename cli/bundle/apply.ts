@@ -1,7 +1,11 @@
-import { deployCharm, refreshCharm } from '../charm/install.ts';
-import { findResources, uploadResources } from '../charm/resources.ts';
+import { ApiError } from '../../shared/api/client.ts';
+import { machineOfRequest } from '../../shared/api/routes/rehearsal.ts';
+import { own } from '../../shared/collections.ts';
+import { reportFollowers } from '../charm/followers.ts';
+import { prepareDeploy, prepareRefresh, type Uploads, uploadsTo } from '../charm/install.ts';
 import type { ModelConnection } from '../connection.ts';
-import { consumeOffer } from '../offer/consume.ts';
+import { consumeOffer, rehearsedConsume } from '../offer/consume.ts';
+import { Rehearsal, type Request } from '../rehearsal.ts';
 import type { Gathered } from './gather.ts';
 import type { Plan, Step } from './step.ts';
 
@@ -9,83 +13,130 @@ export interface Deployer extends Pick<Gathered, 'charms' | 'offers'> {
   connection: ModelConnection;
   /** It gains each machine that a step makes. */
   machines: Plan['machines'];
+  /** By application, the number of its next unit, unless another command adds units that the plan does not know of. */
+  nextUnits: Record<string, number>;
   signal: AbortSignal;
 }
 
-export async function applyStep(step: Step, deployer: Deployer): Promise<unknown> {
-  const { connection, charms, offers, machines, signal } = deployer;
-  const { client, model } = connection;
+export async function applyStep(step: Step, deployer: Deployer): Promise<void> {
+  const { connection, offers, machines, signal } = deployer;
+  const { client } = connection;
+  if (step.kind === 'consume')
+    return void (await consumeOffer(connection, known(offers, step.saas), step.saas));
+  const { route, input } = await requestFor(step, deployer, uploadsTo(connection, signal));
+  if (route === 'refresh') {
+    const { units } = await client.call(route, input);
+    reportFollowers(connection, units, step.kind === 'attach' ? 'the resource' : 'the charm');
+  } else if (route === 'addUnitWithMachine' && step.kind === 'place-unit') {
+    machines.set(step.place, (await client.call(route, input)).machine);
+  } else {
+    await client.call(route, input);
+  }
+}
+
+/** Gives the first step that the controller would refuse, with its error. */
+export async function rehearseSteps(
+  steps: Step[],
+  deployer: Deployer,
+): Promise<{ step: Step; error: ApiError } | undefined> {
+  const rehearsal = new Rehearsal(deployer.connection);
+  const requests: Request[] = [];
+  for (const [index, step] of steps.entries()) {
+    requests.push(await requestFor(step, deployer, rehearsal.uploads));
+    if (step.kind === 'place-unit' && step.newMachine)
+      deployer.machines.set(step.place, machineOfRequest(index));
+  }
+  const answers = await rehearsal.all(requests, deployer.signal);
+  return steps.flatMap((step, index) => {
+    const error = answers[index];
+    return error instanceof ApiError ? [{ step, error }] : [];
+  })[0];
+}
+
+async function requestFor(step: Step, deployer: Deployer, uploads: Uploads): Promise<Request> {
+  const { connection, charms, offers, machines } = deployer;
+  const { model } = connection;
   switch (step.kind) {
     case 'deploy': {
       const { application: name, settings } = step;
-      return deployCharm(connection, known(charms, name), { ...settings, name }, signal);
+      return {
+        route: 'deploy',
+        input: await prepareDeploy(connection, known(charms, name), { ...settings, name }, uploads),
+      };
     }
     case 'refresh': {
       const { application, config, resources } = step;
-      return refreshCharm(connection, known(charms, application), { application, config, resources }, signal);
+      const refreshment = { application, config, resources };
+      return {
+        route: 'refresh',
+        input: await prepareRefresh(connection, known(charms, application), refreshment, uploads),
+      };
     }
     case 'attach': {
-      const { application, resource, value } = step;
-      const charm = { ...known(charms, application), released: [] };
-      const sources = await findResources(connection, charm, { [resource]: value });
-      const resources = await uploadResources(connection, sources, signal);
-      return client.call('refresh', { model, application, resources });
+      const refreshment = { application: step.application, resources: { [step.resource]: step.value } };
+      return { route: 'refresh', input: await prepareRefresh(connection, undefined, refreshment, uploads) };
     }
     case 'configure':
-      return client.call('setConfig', {
-        model,
-        application: step.application,
-        set: step.set,
-        reset: step.reset,
-      });
+      return {
+        route: 'setConfig',
+        input: { model, application: step.application, set: step.set, reset: step.reset },
+      };
     case 'constrain':
-      return client.call('setConstraints', {
-        model,
-        application: step.application,
-        constraints: step.constraints,
-      });
+      return {
+        route: 'setConstraints',
+        input: { model, application: step.application, constraints: step.constraints },
+      };
     case 'trust':
-      return client.call('setTrust', { model, application: step.application, trust: true });
+      return { route: 'setTrust', input: { model, application: step.application, trust: true } };
     case 'expose': {
       const { application, endpoint, cidrs } = step;
-      return client.call('expose', { model, application, endpoints: endpoint ? [endpoint] : [], cidrs });
+      return { route: 'expose', input: { model, application, endpoints: endpoint ? [endpoint] : [], cidrs } };
     }
     case 'annotate':
-      return client.call('annotate', {
-        model,
-        kind: 'application',
-        id: step.application,
-        values: step.values,
-      });
+      return {
+        route: 'annotate',
+        input: { model, kind: 'application', id: step.application, values: step.values },
+      };
     case 'annotate-machine':
-      return client.call('annotate', {
-        model,
-        kind: 'machine',
-        id: known(machines, step.place),
-        values: step.values,
-      });
+      return {
+        route: 'annotate',
+        input: { model, kind: 'machine', id: known(machines, step.place), values: step.values },
+      };
     case 'consume':
-      return consumeOffer(connection, known(offers, step.saas), step.saas);
-    case 'offer':
-      return client.call('addOffer', {
-        model,
-        application: step.application,
-        endpoints: step.endpoints,
-        name: step.offer,
-      });
+      return { route: 'consume', input: rehearsedConsume(model, known(offers, step.saas), step.saas) };
+    case 'offer': {
+      const { application, endpoints, offer: name } = step;
+      return { route: 'addOffer', input: { model, application, endpoints, name } };
+    }
     case 'grant':
-      return client.call('grantOffer', { model, offer: step.offer, user: step.user, access: step.access });
+      return {
+        route: 'grantOffer',
+        input: { model, offer: step.offer, user: step.user, access: step.access },
+      };
     case 'integrate':
-      return client.call('integrate', { model, endpoints: step.endpoints });
+      return { route: 'integrate', input: { model, endpoints: step.endpoints } };
     case 'add-units':
-      return client.call('addUnits', { model, application: step.application, count: step.count });
+      return {
+        route: 'addUnits',
+        input: { ...numberUnits(deployer, step.application, step.count), count: step.count },
+      };
     case 'place-unit': {
-      const { application, place, newMachine } = step;
-      if (!newMachine) return client.call('addUnits', { model, application, to: [known(machines, place)] });
-      const { machine } = await client.call('addUnitWithMachine', { model, application, ...newMachine });
-      return machines.set(place, machine);
+      const unit = numberUnits(deployer, step.application, 1);
+      return step.newMachine
+        ? { route: 'addUnitWithMachine', input: { ...unit, ...step.newMachine } }
+        : { route: 'addUnits', input: { ...unit, to: [known(machines, step.place)] } };
     }
   }
+}
+
+function numberUnits(
+  { connection, nextUnits }: Deployer,
+  application: string,
+  count: number,
+): { model: string; application: string; first: number } {
+  const first = own(nextUnits, application) ?? 0;
+  nextUnits[application] = first + count;
+  return { model: connection.model, application, first };
 }
 
 function known<Value>(values: Map<string, Value>, name: string): Value {

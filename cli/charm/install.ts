@@ -1,8 +1,9 @@
-import type { Input, Output } from '../../shared/api/routes/index.ts';
+import type { Input } from '../../shared/api/routes/index.ts';
 import type { CharmDescription } from '../../shared/api/schemas/charm.ts';
+import type { ResourceUpload } from '../../shared/api/schemas/resource.ts';
 import type { ModelConnection } from '../connection.ts';
 import type { ResolvedCharm } from './resolve.ts';
-import { findResources, type ResourceChoices, uploadResources } from './resources.ts';
+import { findResources, type ResourceChoices, type ResourceSource, uploadResources } from './resources.ts';
 import { uploadFile } from './upload.ts';
 
 type WithResources<Request> = Omit<
@@ -14,68 +15,73 @@ type WithResources<Request> = Omit<
 export type Deployment = WithResources<Input<'deploy'>>;
 export type Refreshment = WithResources<Input<'refresh'>>;
 
-export async function deployCharm(
+/** Gives the ids by which a request names its files. It is all that a dry run's request does differently. */
+export interface Uploads {
+  charm(charm: ResolvedCharm): Promise<{ upload: string; description: CharmDescription }>;
+  resources(sources: ResourceSource[]): Promise<ResourceUpload[]>;
+}
+
+export function uploadsTo(connection: ModelConnection, signal: AbortSignal): Uploads {
+  return {
+    charm: (charm) =>
+      charm.withArchive(async (archive) => ({
+        upload: await uploadFile(connection, 'charm', archive, signal),
+        description: archive.description,
+      })),
+    resources: (sources) => uploadResources(connection, sources, signal),
+  };
+}
+
+export async function prepareDeploy(
   connection: ModelConnection,
   charm: ResolvedCharm,
   deployment: Deployment,
-  signal: AbortSignal,
-): Promise<Output<'deploy'>> {
+  uploads: Uploads,
+): Promise<Input<'deploy'>> {
   const sources = await findResources(
     connection,
     { ...charm, released: charm.resources },
     deployment.resources,
   );
-  const { upload, description } = await uploadCharm(connection, charm, signal);
-  return connection.client.call('deploy', {
+  const { upload, description } = await uploads.charm(charm);
+  return {
     ...deployment,
     model: connection.model,
     upload,
     charm: description,
     origin: charm.origin,
     base: deployment.base ?? charm.base,
-    resources: await uploadResources(connection, sources, signal),
-  });
+    resources: await uploads.resources(sources),
+  };
 }
 
-/** A revision from Charmhub that the application has already is not sent again; the rest of the request still applies. */
-export async function refreshCharm(
+/**
+ * With no charm, or a revision from Charmhub that the application has already, no charm is sent. The rest of the
+ * request still applies.
+ */
+export async function prepareRefresh(
   connection: ModelConnection,
-  charm: ResolvedCharm,
+  charm: ResolvedCharm | undefined,
   refreshment: Refreshment,
-  signal: AbortSignal,
-): Promise<Output<'refresh'> & { replaced: boolean; resources: string[] }> {
+  uploads: Uploads,
+): Promise<Input<'refresh'>> {
   const { client, model } = connection;
-  const { origin } = charm;
-  const present = await client.call('getCharm', { model, application: refreshment.application }, signal);
+  const present = await client.call('getCharm', { model, application: refreshment.application });
   const sources = await findResources(
     connection,
-    { ...charm, released: charm.resources },
+    { ...(charm ?? present), released: charm?.resources ?? [] },
     refreshment.resources,
     present.resources,
   );
+  const request = { ...refreshment, model, resources: await uploads.resources(sources) };
+  if (!charm) return request;
+  const { origin } = charm;
   const stays =
     origin.source === 'charmhub' &&
     present.origin.source === 'charmhub' &&
     present.revision === origin.revision &&
     present.sha256 === charm.sha256;
-  const refreshed = await client.call('refresh', {
-    ...refreshment,
-    model,
-    ...(stays
-      ? { channel: origin.channel }
-      : { charm: { ...(await uploadCharm(connection, charm, signal)), origin } }),
-    resources: await uploadResources(connection, sources, signal),
-  });
-  return { ...refreshed, replaced: !stays, resources: sources.map(({ name }) => name) };
-}
-
-function uploadCharm(
-  connection: ModelConnection,
-  charm: ResolvedCharm,
-  signal: AbortSignal,
-): Promise<{ upload: string; description: CharmDescription }> {
-  return charm.withArchive(async (archive) => ({
-    upload: await uploadFile(connection, 'charm', archive, signal),
-    description: archive.description,
-  }));
+  return stays
+    ? { ...request, channel: origin.channel }
+    : { ...request, charm: { ...(await uploads.charm(charm)), origin } };
 }

@@ -15,6 +15,7 @@ import { baseOption, constraintsOption, type MachineOptions, warnOfIgnored } fro
 import { addUnitOptions, checkUnitOptions, describeUnits, type UnitOptions } from '../input/units.ts';
 import { each, storageRequest, valid } from '../input/values.ts';
 import { print } from '../output/print.ts';
+import { Rehearsal } from '../rehearsal.ts';
 import { interruptible } from '../waiting.ts';
 
 export function addDeployCommand(program: Command): void {
@@ -41,7 +42,7 @@ export function addDeployCommand(program: Command): void {
     .option('--trust', "let it read the model's cloud credential; see the trust command")
     .addOption(baseOption())
     .addOption(constraintsOption())
-    .option('--dry-run', 'say what would be deployed, and change nothing');
+    .option('--dry-run', 'say what would be deployed, or why it would be refused, and change nothing');
   addBundleOptions(deployCommand).action(deploy);
 }
 
@@ -84,10 +85,9 @@ async function deployOneCharm(
   if (options.revision !== undefined && options.channel === undefined && !isLocalCharm(reference)) {
     throw new UsageError('--revision needs --channel, which a later refresh follows');
   }
-  const [{ resolveCharm }, { deployCharm }, { findResources }] = await Promise.all([
+  const [{ resolveCharm }, { prepareDeploy, uploadsTo }] = await Promise.all([
     import('../charm/resolve.ts'),
     import('../charm/install.ts'),
-    import('../charm/resources.ts'),
   ]);
   const charm = await resolveCharm(connection, { ...options, charm: reference }, signal);
   try {
@@ -105,10 +105,6 @@ async function deployOneCharm(
       trust,
       resource: resources,
     } = options;
-    if (options.dryRun) {
-      await findResources(connection, { ...charm, released: [] }, resources);
-      return print(`Would deploy ${subject}${charm.base ? `, on ${charm.base}` : ''}.`);
-    }
     const deployment = {
       name,
       units,
@@ -121,9 +117,20 @@ async function deployOneCharm(
       resources,
       trust,
     };
-    const deployed = await deployCharm(connection, charm, deployment, signal);
+    const rehearsal = options.dryRun ? new Rehearsal(connection) : undefined;
+    const request = await prepareDeploy(
+      connection,
+      charm,
+      deployment,
+      rehearsal?.uploads ?? uploadsTo(connection, signal),
+    );
+    const deployed = await (rehearsal?.call('deploy', request) ?? connection.client.call('deploy', request));
     await warnOfIgnored(connection, constraints);
-    print(`Deployed ${subject}, with ${describeUnits(deployed.units)}.`);
+    print(
+      rehearsal
+        ? `Would deploy ${subject}${charm.base ? `, on ${charm.base}` : ''}.`
+        : `Deployed ${subject}, with ${describeUnits(deployed.units)}.`,
+    );
   } finally {
     await charm.dispose();
   }

@@ -6,7 +6,7 @@ import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
 import { each, valid } from '../input/values.ts';
-import { print } from '../output/print.ts';
+import { print, warn } from '../output/print.ts';
 import { forEachTarget } from '../targets.ts';
 import { listUnits } from '../views/units.ts';
 
@@ -35,12 +35,13 @@ async function resolved(
   const units = options.all ? await unitsInError(connection) : named;
   if (units.length === 0) return print('No unit is in error.');
   await forEachTarget('resolve', units, async (unit) => {
-    const { hook } = await connection.client.call('resolveUnit', {
+    const { hook, agentLost } = await connection.client.call('resolveUnit', {
       model: connection.model,
       unit,
       retry: options.retry,
     });
     print(`${unit}: ${options.retry ? 'retrying' : 'skipped'} hook "${hook}"`);
+    if (agentLost) warn(`the agent of ${unit} is lost, so no hook will run until it is back`);
   });
 }
 

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { CharmResource, ResourceReport } from '../../shared/api/schemas/resource.ts';
 import { formatBytes } from '../../shared/limits.ts';
 import { applicationName } from '../../shared/names.ts';
+import { reportFollowers } from '../charm/followers.ts';
 import type { ResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
@@ -63,8 +64,9 @@ async function attachResource(
   const sources = await findResources(connection, { ...charm, released: [] }, choices, charm.resources);
   if (sources.length === 0) return print(`"${application}" has that revision already.`);
   const resources = await interruptible((signal) => uploadResources(connection, sources, signal));
-  await client.call('refresh', { model, application, resources });
+  const { units } = await client.call('refresh', { model, application, resources });
   print(sources.map(({ name }) => `Attached resource "${name}" to "${application}".`));
+  reportFollowers(connection, units, 'the resource');
 }
 
 function declaration({ name, type, filename, description }: CharmResource): Record<string, unknown> {

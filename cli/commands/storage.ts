@@ -9,6 +9,7 @@ import { each, storageRequest, valid } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { print } from '../output/print.ts';
 import { sections } from '../output/table.ts';
+import { warnIfBlocked } from '../removal/blocked.ts';
 import { forEachTarget } from '../targets.ts';
 import { leftoverLines, leftoversOfKind } from '../views/health.ts';
 import { storageTable } from '../views/status-tables.ts';
@@ -88,9 +89,11 @@ async function attachStorage(unit: string, ids: string[], options: ModelOptions)
 
 async function detachStorage(ids: string[], options: ModelOptions & ForceOptions): Promise<void> {
   const flags = forceFlags(options);
-  const { client, model } = await connectToModel(options.model);
+  const connection = await connectToModel(options.model);
+  const { client, model } = connection;
   await forEachTarget('detach storage', ids, async (storage) => {
-    const { unit } = await client.call('detachStorage', { model, storage, ...flags });
+    const { unit, blockedBy } = await client.call('detachStorage', { model, storage, ...flags });
     print(`detaching ${storage} from ${unit}`);
+    warnIfBlocked(connection, { entity: { kind: 'storage', id: storage }, blockedBy });
   });
 }

@@ -1,6 +1,7 @@
+import { randomUUID } from 'node:crypto';
 import { ApiError, WispClient } from '../../shared/api/client.ts';
 import { readStatus } from '../../shared/api/paging.ts';
-import type { Output } from '../../shared/api/routes/index.ts';
+import type { Input, Output } from '../../shared/api/routes/index.ts';
 import type { RelationStatus } from '../../shared/api/schemas/status.ts';
 import { hashToken, newToken } from '../../shared/api/token.ts';
 import { messageOf } from '../../shared/errors.ts';
@@ -32,21 +33,38 @@ export async function consumeOffer(
       saas: name,
     },
   });
-  const remote = {
-    uuid: source.controller.uuid,
-    name: source.controller.name,
-    url: source.controller.apiUrl,
-  };
+  const remote = addressOf(source);
   try {
     const request = { model, name, controller: remote, offer, consumer: id, token, ...relation };
     const saas = await client.call('consume', request);
-    print(`Added ${saas.url} as SAAS "${saas.name}".`);
+    if (saas.existed) await withdraw(remote.url, token);
+    print(
+      saas.existed
+        ? `The model has ${saas.url} as SAAS "${saas.name}" already.`
+        : `Added ${saas.url} as SAAS "${saas.name}".`,
+    );
     return saas;
   } catch (error) {
     // With no answer, the SAAS may exist and need the token. If it does not, the token lapses.
     if (error instanceof ApiError && !error.transient) await withdraw(remote.url, token);
     throw error;
   }
+}
+
+/** A dry run has nothing admitted, so its consumer and token are made up. */
+export function rehearsedConsume(model: string, source: FoundOffer, name: string): Input<'consume'> {
+  return {
+    model,
+    name,
+    controller: addressOf(source),
+    offer: source.offer,
+    consumer: randomUUID(),
+    token: newToken(),
+  };
+}
+
+function addressOf({ controller }: FoundOffer): Input<'consume'>['controller'] {
+  return { uuid: controller.uuid, name: controller.name, url: controller.apiUrl };
 }
 
 async function withdraw(url: string, token: string): Promise<void> {

@@ -1,14 +1,20 @@
 // What every remove-* command does: list, confirm, record, and perhaps wait.
 
+import { ApiError } from '../../shared/api/client.ts';
+import type { Output } from '../../shared/api/routes/index.ts';
 import type { RemovalTarget } from '../../shared/api/routes/teardown.ts';
+import { chunks } from '../../shared/collections.ts';
+import { LIMITS } from '../../shared/limits.ts';
 import { describeEntity } from '../../shared/text/removal.ts';
-import { connectToModel } from '../connection.ts';
+import { connectToModel, type ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { confirm } from '../input/prompt.ts';
 import { print } from '../output/print.ts';
 import { indent } from '../output/table.ts';
+import { Rehearsal } from '../rehearsal.ts';
 import { tryEachTarget } from '../targets.ts';
 import { dataLines, planLines } from '../views/removal.ts';
+import { warnIfBlocked } from './blocked.ts';
 import { type RemovalOptions, removalFlags } from './options.ts';
 import { waitUntilGone } from './wait.ts';
 
@@ -18,30 +24,58 @@ export async function removeTargets(given: RemovalTarget[], options: RemovalOpti
   const { client, model } = connection;
   let targets = [...new Map(given.map((target) => [target.id, target])).values()];
   let refusal: Error | undefined;
-  const listPlan = async (target: RemovalTarget): Promise<string[]> => {
-    const { entity, plan } = await client.call('remove', { model, target, ...flags, dryRun: true });
-    return planLines(entity, plan);
-  };
   if (options.dryRun || options.prompt) {
-    const { values, failure } = await tryEachTarget('remove', targets, async (target) => ({
+    const answers = await foresee(connection, targets, flags);
+    const { values, failure } = await tryEachTarget('remove', [...answers], async ([target, answer]) => ({
       target,
-      lines: await listPlan(target),
+      foreseen: accepted(answer),
     }));
-    const summary = values.flatMap(({ lines }) => lines);
+    const summary = values.flatMap(({ foreseen }) => planLines(foreseen.entity, foreseen.plan));
     if (options.dryRun) print(summary);
     else if (values.length > 0) await confirm(summary);
+    if (options.dryRun) for (const { foreseen } of values) warnIfBlocked(connection, foreseen);
     targets = options.dryRun ? [] : values.map(({ target }) => target);
     refusal = failure;
-    // All are checked before any is removed, since each removal changes what the next would take.
-    for (const target of targets) refuseIfGrown(summary, await listPlan(target));
+    const again = [...(await foresee(connection, targets, flags)).values()].map(accepted);
+    refuseIfGrown(
+      summary,
+      again.flatMap(({ entity, plan }) => planLines(entity, plan)),
+    );
   }
   const { values: removals, failure } = await tryEachTarget('remove', targets, async (target) => {
     const removal = await client.call('remove', { model, target, ...flags });
     print([`removing ${describeEntity(removal.entity)}`, ...indent(dataLines(removal.plan), '- ')]);
+    if (!options.untilGone) warnIfBlocked(connection, removal);
     return { ...removal, name: describeEntity(removal.entity) };
   });
   if (options.untilGone && removals.length > 0) await waitUntilGone(connection, removals, options.timeout);
   if (refusal ?? failure) throw refusal ?? failure;
+}
+
+type Answer = Output<'remove'> | ApiError;
+
+/** What each removal would do after those before it. A machine goes only with the last of its units, for one. */
+async function foresee(
+  connection: ModelConnection,
+  targets: RemovalTarget[],
+  flags: ReturnType<typeof removalFlags>,
+): Promise<Map<RemovalTarget, Answer>> {
+  const { client, model } = connection;
+  const [only, ...others] = targets;
+  if (only && others.length === 0)
+    return new Map([[only, await client.call('remove', { model, target: only, ...flags, dryRun: true })]]);
+  const answers = new Map<RemovalTarget, Answer>();
+  for (const some of chunks(targets, LIMITS.rehearsedRequests)) {
+    const requests = some.map((target) => ({ route: 'remove', input: { model, target, ...flags } }) as const);
+    const rehearsed = await new Rehearsal(connection).all<'remove'>(requests);
+    for (const [index, target] of some.entries()) answers.set(target, rehearsed[index] as Answer);
+  }
+  return answers;
+}
+
+function accepted(answer: Answer): Output<'remove'> {
+  if (answer instanceof ApiError) throw answer;
+  return answer;
 }
 
 /** A prompt can stay open for long, and a name can be taken by something else meanwhile. */

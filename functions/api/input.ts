@@ -18,7 +18,11 @@ const DEEPEST = 500;
 export function parseInput(route: Route, event: APIGatewayProxyEventV2): Record<string, unknown> {
   const fields = hasBody(route) ? parseBody(event) : event.queryStringParameters;
   refuseNonText(route, event, fields);
-  const parsed = route.input.safeParse({ ...fields, ...pathFields(route, event) });
+  return parseFields(route, { ...fields, ...pathFields(route, event) });
+}
+
+export function parseFields(route: Route, fields: object): Record<string, unknown> {
+  const parsed = route.input.safeParse(fields);
   if (parsed.success) return parsed.data;
   throw new WispError('invalid-request', listed(parsed.error.issues.map(describeIssue), 3));
 }

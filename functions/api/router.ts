@@ -15,13 +15,14 @@ import { kubernetesHandlers } from './handlers/kubernetes.ts';
 import { layoutHandlers } from './handlers/layout.ts';
 import { modelHandlers } from './handlers/model.ts';
 import { offerHandlers } from './handlers/offer.ts';
+import { rehearsalHandlers } from './handlers/rehearsal.ts';
 import { remoteHandlers } from './handlers/remote.ts';
 import { hookSecretHandlers, secretHandlers } from './handlers/secret.ts';
 import { taskHandlers } from './handlers/task.ts';
 import { teardownHandlers } from './handlers/teardown.ts';
 import { type Api, serve } from './serve.ts';
 
-const handlers: Handlers<RouteName> = {
+const handlers: Handlers<Exclude<RouteName, 'rehearse'>> = {
   ...controllerHandlers,
   ...cloudHandlers,
   ...modelHandlers,
@@ -45,5 +46,5 @@ const handlers: Handlers<RouteName> = {
 };
 
 export function createApi(context: ApiContext): Api {
-  return serve(context, routes, handlers);
+  return serve(context, routes, { ...handlers, ...rehearsalHandlers(handlers) });
 }

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { CharmReport } from '../api/routes/charm.ts';
 import type { Output, Parsed } from '../api/routes/index.ts';
 import type { CharmDescription, ConfigValues } from '../api/schemas/charm.ts';
@@ -8,6 +9,7 @@ import type { Change } from '../controller/change.ts';
 import { WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import type { Model } from '../model/model.ts';
+import { observeModel } from '../model/state.ts';
 import { doomRelation } from '../relation/ending.ts';
 import { isPeer } from '../relation/ends.ts';
 import { addPeerRelation, readRelations } from '../relation/integrate.ts';
@@ -26,6 +28,7 @@ import {
 import { claimUpload, type Uploader } from './charms.ts';
 import { checkReplacement } from './compatibility.ts';
 import { setConfig } from './config.ts';
+import { exceptionalUnits } from './followers.ts';
 import { describeResource, resourceFiles, setResources } from './resources.ts';
 import { retiredConfigs, retiredDescriptions } from './revisions.ts';
 import { setTrust } from './trust.ts';
@@ -43,6 +46,7 @@ export async function refresh(
   const application = await requireLiveApplication(change, model, request.application);
   const { name } = application;
   const previous = await readDescription(change, model, name);
+  const before = await settingsOf(change, model, application);
   const droppedOptions = request.charm
     ? await replaceCharm(change, uploader, model, application, request.charm)
     : [];
@@ -62,7 +66,29 @@ export async function refresh(
   }
   if (request.forceUnits) application.forceUnits = true;
   change.put(applications.key(model.uuid, name), application);
-  return { revision: application.charm.revision, droppedOptions };
+  const after = await settingsOf(change, model, application);
+  return {
+    revision: application.charm.revision,
+    droppedOptions,
+    changed: Object.keys(after).filter((setting) => !isDeepStrictEqual(after[setting], before[setting])),
+    units: exceptionalUnits(await observeModel(change.context, model), application),
+  };
+}
+
+/** A copy of what a refresh can change beside the charm and its resources. */
+async function settingsOf(
+  change: Change,
+  model: Model,
+  application: Application,
+): Promise<Record<string, unknown>> {
+  const { name, charm, base, storage, trust } = application;
+  return structuredClone({
+    channel: charm.origin.source === 'charmhub' && charm.origin.channel,
+    base,
+    storage: storage.map((plan) => [plan.name, plan.count, plan.sizeMib]),
+    options: await change.get(configs.key(model.uuid, name)),
+    trust,
+  });
 }
 
 /** Gives the options whose values the new charm has no use for. */

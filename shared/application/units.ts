@@ -20,6 +20,8 @@ import { growScale } from './scale.ts';
 
 export interface UnitRequest {
   count: number;
+  /** The number that the caller expects the first to get. */
+  first?: number | undefined;
   to: string[];
   attachStorage: string[];
 }
@@ -37,11 +39,15 @@ export async function orderUnits(
   request: UnitRequest,
 ): Promise<UnitRange> {
   const { count } = request;
-  if (isKubernetes(model)) return growScale(change, model, application, request);
+  if (isKubernetes(model)) {
+    checkFirst(application, request, application.scale?.units ?? 0);
+    return growScale(change, model, application, request);
+  }
   checkRequest(application, request);
   await checkPlacements(change, model, request.to);
   if (count === 0) return { first: 0, count };
   const first = await takeNumbers(change, model.uuid, `unit#${application.name}`, count);
+  checkFirst(application, request, first);
   const id = change.context.newId();
   const order: UnitOrder = {
     id,
@@ -109,6 +115,15 @@ async function addOrderedUnit(
   await placeUnit(change, model, application, machine, unit);
   order.next++;
   order.count--;
+}
+
+function checkFirst({ name }: Application, { first: expected }: UnitRequest, first: number): void {
+  if (expected === undefined || expected === first) return;
+  throw new WispError(
+    'already-exists',
+    `the next unit of "${name}" is number ${first}, not ${expected}`,
+    'Another command has changed its units.',
+  );
 }
 
 function checkRequest(application: Application, { count, to, attachStorage }: UnitRequest): void {

@@ -1,5 +1,6 @@
 import type { ApplicationLayout, ModelLayout } from '../api/schemas/layout.ts';
 import { groupBy } from '../collections.ts';
+import type { Context } from '../controller/context.ts';
 import { applicationOf, unitNames } from '../names.ts';
 import { endName, isPeer } from '../relation/ends.ts';
 import { saasUrl } from '../remote/saas.ts';
@@ -13,9 +14,21 @@ import {
 } from '../teardown/lineage.ts';
 import type { Removal } from '../teardown/removal.ts';
 import { compareNames } from '../text/order.ts';
-import type { ModelState } from './state.ts';
+import type { Model } from './model.ts';
+import { readNextUnits } from './sequences.ts';
+import { type ModelState, observeModel } from './state.ts';
 
-export function layoutOf(state: ModelState): ModelLayout {
+export async function readLayout(context: Context, model: Model): Promise<ModelLayout> {
+  // Read first, so that a unit which the layout misses makes its application's number out of date.
+  const numbers = await readNextUnits(context.store, model.uuid);
+  const { state } = await observeModel(context, model);
+  const scales = [...state.applications.values()].flatMap(({ name, scale }) =>
+    scale ? [[name, scale.units]] : [],
+  );
+  return { ...layoutOf(state), nextUnits: { ...numbers, ...Object.fromEntries(scales) } };
+}
+
+function layoutOf(state: ModelState): Omit<ModelLayout, 'nextUnits'> {
   const units = groupBy(unitsOf(state), ({ name }) => applicationOf(name));
   return {
     cloudType: state.model.cloudType,
@@ -67,9 +80,15 @@ function unitsOf(state: ModelState): ApplicationLayout['units'] {
       machine: placements[index],
     })),
   );
-  return [...made, ...ordered.filter(({ name }) => !state.units.has(name))].sort((left, right) =>
-    compareNames(left.name, right.name),
+  const scaled = [...state.applications.values()].flatMap(({ name, scale }) =>
+    unitNames(name, { first: 0, count: scale?.units ?? 0 }).map((unit) => ({ name: unit })),
   );
+  const madeNames = new Set(made.map(({ name }) => name));
+  return [
+    ...made,
+    ...ordered.filter(({ name }) => !state.units.has(name)),
+    ...scaled.filter(({ name }) => !madeNames.has(name)),
+  ].sort((left, right) => compareNames(left.name, right.name));
 }
 
 function describeEach<Value, Shown>(

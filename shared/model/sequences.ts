@@ -1,5 +1,7 @@
 import type { Change } from '../controller/change.ts';
 import { ModelCollection } from '../store/collection.ts';
+import { readItems } from '../store/reading.ts';
+import type { Store } from '../store/store.ts';
 
 /** They outlive what they number, so no name is given twice and nothing removed is mistaken for new. */
 export const sequences = new ModelCollection<{ next: number }>('data', 'sequence');
@@ -25,4 +27,10 @@ export async function guardSequences(change: Change, model: string, ...names: Se
   const keys = names.map((name) => sequences.key(model, name));
   await change.prefetch(keys);
   for (const key of keys) change.guard(key);
+}
+
+/** By application, also for one that has gone. */
+export async function readNextUnits(store: Store, model: string): Promise<Record<string, number>> {
+  const found = sequences.pick(await readItems(store, sequences.range(model, 'unit#')));
+  return Object.fromEntries([...found].map(([name, { next }]) => [name.slice('unit#'.length), next]));
 }

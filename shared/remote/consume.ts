@@ -23,9 +23,36 @@ export async function consume(
   user: User,
   request: Request,
 ): Promise<Output<'consume'>> {
-  const { name, offer, controller } = request;
   refuseIfDying(model);
-  const previous = await change.get(saases.key(model.uuid, name));
+  const key = saases.key(model.uuid, request.name);
+  const previous = await change.get(key);
+  change.guard(key);
+  const existed = previous !== undefined && serves(previous, request);
+  const saas = existed ? previous : await addSaas(change, context, model, user, request, previous);
+  const relation = request.integrate && (await integrate(change, model, request.integrate, request.via));
+  return {
+    name: saas.name,
+    url: saasUrl(saas),
+    relation: relation && describeRelation(relation, false),
+    existed: existed || undefined,
+  };
+}
+
+/** So any number of commands may consume one offer at once. One whose access is refused is not what was asked for. */
+function serves({ controller, offer, removal, endedAt, problem }: Saas, request: Request): boolean {
+  const works = !removal && endedAt === undefined && problem?.reason !== 'access-refused';
+  return works && controller === request.controller.uuid && offer.uuid === request.offer.uuid;
+}
+
+async function addSaas(
+  change: Change,
+  context: KeyedContext,
+  model: Model,
+  user: User,
+  request: Request,
+  previous: Saas | undefined,
+): Promise<Saas> {
+  const { name, offer, controller } = request;
   // A terminated SAAS has no reference and its relations are dying, so nothing is lost by replacing it.
   if (previous?.endedAt === undefined) await refuseTakenName(change, model, name, 'wisp consume URL NAME');
   const isOwn = controller.uuid === (await controllerUuid(context));
@@ -54,8 +81,7 @@ export async function consume(
     saasId: id,
   });
   referencesChanged(change, controller.uuid);
-  const relation = request.integrate && (await integrate(change, model, request.integrate, request.via));
-  return { name, url: saasUrl(saas), relation: relation && describeRelation(relation, false) };
+  return saas;
 }
 
 /** Gives this controller's name for the remote one. */

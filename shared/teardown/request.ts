@@ -1,18 +1,24 @@
 import type { Output, Parsed } from '../api/routes/index.ts';
 import type { RemovalTarget } from '../api/routes/teardown.ts';
-import type { Entity } from '../api/schemas/removal.ts';
+import type { Entity, RootCauses } from '../api/schemas/removal.ts';
 import { recordEvent } from '../audit/events.ts';
 import { refuseStorageChange } from '../cloud/kubernetes/unit-plan.ts';
 import type { Change } from '../controller/change.ts';
 import { modelDuration } from '../model/config.ts';
 import type { Model } from '../model/model.ts';
-import { observeModel } from '../model/state.ts';
+import { type Observation, observeModel } from '../model/state.ts';
 import { requireStorage, startDetaching } from '../storage/attachments.ts';
+import { PASSING_REASONS } from '../text/removal.ts';
+import { requireUnit } from '../unit/unit.ts';
 import type { User } from '../user/user.ts';
+import { Blockers } from './blockers.ts';
 import { effectsOf, summarize } from './effects.ts';
 import { checkForceFlags, type ForceFlags, typedFlags } from './flags.ts';
 import { CLOUD_GRACE, type Removal } from './removal.ts';
 import { findRelation, guardAgainstNewConsumers, markTarget } from './targets.ts';
+
+/** The answer is stored with its request, and so must stay small. */
+const FAULTS_NAMED = 5;
 
 /** A dry run makes the same change, and its caller does not commit it. */
 export async function requestRemoval(
@@ -42,16 +48,25 @@ export async function requestRemoval(
   });
   change.wake({ kind: 'removal', model: model.uuid });
   const [id = ''] = removal.requests;
-  return { entity, removal: request.dryRun ? undefined : id, plan: summarize(effectsOf(state, id)) };
+  const effects = effectsOf(state, id);
+  return {
+    entity,
+    removal: request.dryRun ? undefined : id,
+    plan: summarize(effects),
+    blockedBy: faultsInTheWay(
+      seen,
+      removal,
+      effects.map((effect) => effect.entity),
+    ),
+  };
 }
 
-/** Gives the unit that is to let go of the storage. */
 export async function requestDetachment(
   change: Change,
   model: Model,
   user: User,
   { storage: id, ...flags }: Parsed<'detachStorage'>,
-): Promise<string> {
+): Promise<Output<'detachStorage'>> {
   checkForceFlags(flags);
   refuseStorageChange(model);
   const removal = newRemoval(change, model, user, { kind: 'storage', id }, flags, []);
@@ -61,7 +76,22 @@ export async function requestDetachment(
     message: 'asked to detach the storage',
   } as const;
   recordEvent(change, model, removal, event);
-  return startDetaching(change, model, await requireStorage(change, model, id), { ...removal, requests: [] });
+  const unit = await startDetaching(change, model, await requireStorage(change, model, id), {
+    ...removal,
+    requests: [],
+  });
+  const seen = await observeModel(change.context, model);
+  seen.state.units.set(unit, await requireUnit(change, model, unit));
+  return { unit, blockedBy: faultsInTheWay(seen, removal, [removal.target]) };
+}
+
+function faultsInTheWay(seen: Observation, removal: Removal, entities: Entity[]): RootCauses | undefined {
+  if (removal.forceAt !== undefined) return undefined;
+  const faults = new Blockers(seen)
+    .rootCauses(entities)
+    .blockers.filter(({ reason }) => !PASSING_REASONS.includes(reason));
+  if (faults.length === 0) return undefined;
+  return { blockers: faults.slice(0, FAULTS_NAMED), omitted: Math.max(0, faults.length - FAULTS_NAMED) };
 }
 
 export function newRemoval(

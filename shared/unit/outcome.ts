@@ -1,5 +1,7 @@
+import type { Output } from '../api/routes/index.ts';
 import type { Change } from '../controller/change.ts';
 import { WispError } from '../errors.ts';
+import { presences } from '../machine/machine.ts';
 import { modelDuration, retriesHooks } from '../model/config.ts';
 import type { Model } from '../model/model.ts';
 import { withdraw } from '../relation/bags.ts';
@@ -67,13 +69,13 @@ export function retryTime(model: Model, failure: HookFailure): number | undefine
   return failure.resolved || retriesHooks(model) ? failure.retryAt : undefined;
 }
 
-/** Needs no agent: without `retry`, the hook is recorded as done here. Gives the hook's name. */
+/** Needs no agent: without `retry`, the hook is recorded as done here. */
 export async function resolveUnit(
   change: Change,
   model: Model,
   name: string,
   retry: boolean,
-): Promise<string> {
+): Promise<Output<'resolveUnit'>> {
   const unit = await requireUnit(change, model, name);
   const { failure } = unit;
   if (!failure) {
@@ -95,5 +97,6 @@ export async function resolveUnit(
     await completeHook(change, model.uuid, unit, failure.hook);
     change.wake({ kind: 'removal', model: model.uuid });
   }
-  return hookName(failure.hook);
+  const { leaseUntil = Infinity } = (await change.get(presences.key(model.uuid, unit.machine))) ?? {};
+  return { hook: hookName(failure.hook), agentLost: leaseUntil <= change.now || undefined };
 }

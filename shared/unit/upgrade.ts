@@ -10,7 +10,7 @@ import { unitRemoval } from '../teardown/lineage.ts';
 import { owedChanged } from './teardown-hooks.ts';
 import { saveUnit, type Unit } from './unit.ts';
 
-function isBehind(application: Application, unit: Unit): boolean {
+export function isBehind(application: Application, unit: Unit): boolean {
   return unit.charm.version !== application.charmVersion;
 }
 

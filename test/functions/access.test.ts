@@ -44,7 +44,7 @@ const TABLE = [
     WRITERS,
     `startUpload deploy refresh applicationFile addUnits addUnitWithMachine scaleApplication addMachines addHost
      retryProvisioning setConfig setConstraints setModelConfig setTrust annotate changeSshKeys expose unexpose integrate
-     consume listRelationData addStorage attachStorage detachStorage remove resolveUnit runAction showTask
+     consume listRelationData addStorage attachStorage detachStorage remove rehearse resolveUnit runAction showTask
      addSecret updateSecret removeSecret grantSecret revokeSecret`,
   ],
   [

@@ -57,6 +57,7 @@ export function sampleInput(route, known) {
     ),
     ...Object.fromEntries(['have', 'changes', 'values'].map((field) => [field, {}])),
     bags: [],
+    requests: [],
     scale: { to: 2 },
     news: { copies: [], shared: [], withdrawn: [] },
     output: { stdout: '', stderr: '', results: {} },

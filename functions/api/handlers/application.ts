@@ -72,9 +72,7 @@ export const applicationHandlers: Handlers<keyof typeof applicationRoutes> = {
   },
 
   resolveUnit: ({ changeModel, input }) =>
-    changeModel('changes', async (change, model) => ({
-      hook: await resolveUnit(change, model, input.unit, input.retry),
-    })),
+    changeModel('changes', (change, model) => resolveUnit(change, model, input.unit, input.retry)),
 
   addMachines: (call) =>
     runCode(call, async (change, model) => {
@@ -107,9 +105,7 @@ export const applicationHandlers: Handlers<keyof typeof applicationRoutes> = {
     }),
 
   detachStorage: ({ changeModel, user, input }) =>
-    changeModel('removes', async (change, model) => ({
-      unit: await requestDetachment(change, model, user, input),
-    })),
+    changeModel('removes', (change, model) => requestDetachment(change, model, user, input)),
 
   listRelationData: ({ context, model, input }) =>
     readPage(context.store, bags.range(model.uuid, `${input.relation}#`), input),

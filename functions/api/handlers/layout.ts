@@ -8,14 +8,13 @@ import { Change } from '../../../shared/controller/change.ts';
 import { WispError } from '../../../shared/errors.ts';
 import { addMachine } from '../../../shared/machine/machine.ts';
 import { annotate, annotations } from '../../../shared/model/annotations.ts';
-import { layoutOf } from '../../../shared/model/layout.ts';
-import { observeModel } from '../../../shared/model/state.ts';
+import { readLayout } from '../../../shared/model/layout.ts';
 import { readPage } from '../../../shared/store/reading.ts';
 import type { Handlers } from '../call.ts';
 import { runCode } from './application.ts';
 
 export const layoutHandlers: Handlers<keyof typeof layoutRoutes> = {
-  layout: async ({ context, model }) => layoutOf((await observeModel(context, model)).state),
+  layout: ({ context, model }) => readLayout(context, model),
 
   addUnitWithMachine: (call) =>
     runCode(call, async (change, model) => {
@@ -25,6 +24,7 @@ export const layoutHandlers: Handlers<keyof typeof layoutRoutes> = {
       const { id } = await addMachine(change, model, { constraints, base });
       const { first } = await orderUnits(change, model, application, {
         count: 1,
+        first: call.input.first,
         to: [id],
         attachStorage: [],
       });

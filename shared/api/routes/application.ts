@@ -16,6 +16,7 @@ import { configValue, empty, inModel, pageOf, paging, sha256, textMap } from '..
 import { egressSubnets } from '../schemas/exposure.ts';
 import { relationData } from '../schemas/hook.ts';
 import { charmOrigin } from '../schemas/origin.ts';
+import { blockedBy } from '../schemas/removal.ts';
 import { resourceUploads } from '../schemas/resource.ts';
 import { relationStatus } from '../schemas/status.ts';
 
@@ -24,6 +25,14 @@ const unitCount = z
   .max(LIMITS.unitsPerRequest, `at most ${LIMITS.unitsPerRequest} units can be added at once`);
 /** One machine for each of the first units; the rest get new machines. */
 const placements = z.array(machineId).max(LIMITS.unitsPerMachine).default([]);
+
+export const firstUnit = z
+  .int()
+  .min(0)
+  .optional()
+  .describe(
+    "Refuses with `already-exists` unless the first new unit gets this number. See the layout's `nextUnits`.",
+  );
 
 const machineWishes = { base: baseName.optional(), constraints: constraintsText.optional() };
 
@@ -139,6 +148,7 @@ export const applicationRoutes = {
       ...inModel,
       application: applicationName,
       count: unitCount.min(1).default(1),
+      first: firstUnit,
       to: placements,
       attachStorage: z.array(storageId).max(LIMITS.storagePerUnit).default([]),
     }),
@@ -151,7 +161,10 @@ export const applicationRoutes = {
     action: 'resolve',
     description: "Runs a unit's failed hook again now, or with `retry` false records it as done.",
     input: z.strictObject({ ...inModel, unit: unitName, retry: z.boolean().default(true) }),
-    output: z.object({ hook: z.string() }),
+    output: z.object({
+      hook: z.string(),
+      agentLost: z.boolean().optional().describe('Set if no hook can run until its agent is back.'),
+    }),
   },
   addMachines: {
     method: 'POST',
@@ -212,7 +225,7 @@ export const applicationRoutes = {
       force: z.boolean().default(false),
       noWait: z.boolean().default(false),
     }),
-    output: z.object({ unit: z.string() }),
+    output: z.object({ unit: z.string(), blockedBy }),
   },
   listRelationData: {
     method: 'GET',

@@ -20,6 +20,18 @@ const charmReport = z.object({
 });
 export type CharmReport = z.infer<typeof charmReport>;
 
+const unitGroup = z.object({
+  outcome: z
+    .string()
+    .describe(
+      '`held-by-error`: they keep their charm until their hook passes or is resolved. `forced`: they retry their failed ' +
+        'hook with this charm. `still-in-error`: they had this charm already. `agent-lost`, `dying`. More may be added.',
+    ),
+  count: z.int(),
+  units: z.array(z.string()).describe('The first of them.'),
+});
+export type UnitGroup = z.infer<typeof unitGroup>;
+
 export const charmRoutes = {
   getCharm: {
     method: 'GET',
@@ -62,6 +74,11 @@ export const charmRoutes = {
       revision: charmRevision,
       /** Options whose values were dropped, because the charm no longer takes them. */
       droppedOptions: z.array(z.string()),
+      changed: z
+        .array(z.string())
+        .default([])
+        .describe('Which of channel, base, storage, options and trust are now different.'),
+      units: z.array(unitGroup).default([]).describe('The units that do not simply follow.'),
     }),
   },
 } as const satisfies Record<string, Route>;

@@ -13,6 +13,7 @@ import { kubernetesRoutes } from './kubernetes.ts';
 import { layoutRoutes } from './layout.ts';
 import { modelRoutes } from './model.ts';
 import { offerRoutes } from './offer.ts';
+import { rehearsalRoutes } from './rehearsal.ts';
 import { remoteRoutes } from './remote.ts';
 import { hookSecretRoutes, secretRoutes } from './secret.ts';
 import { taskRoutes } from './task.ts';
@@ -26,6 +27,7 @@ export const routes = {
   ...charmRoutes,
   ...exposureRoutes,
   ...layoutRoutes,
+  ...rehearsalRoutes,
   ...taskRoutes,
   ...kubernetesRoutes,
   ...teardownRoutes,

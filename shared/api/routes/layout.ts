@@ -5,6 +5,7 @@ import type { Route } from '../route.ts';
 import { empty, inModel, pageOf, paging, sha256 } from '../schemas/common.ts';
 import { annotated, annotations, modelLayout } from '../schemas/layout.ts';
 import { resourceName } from '../schemas/resource.ts';
+import { firstUnit } from './application.ts';
 
 /** What a client needs to deploy a bundle, and to write one. */
 export const layoutRoutes = {
@@ -28,6 +29,7 @@ export const layoutRoutes = {
       application: applicationName,
       constraints: constraintsText.optional(),
       base: baseName.optional(),
+      first: firstUnit,
     }),
     output: z.object({ unit: z.string(), machine: z.string() }),
   },

@@ -86,7 +86,7 @@ export const offerRoutes = {
     action: 'consume',
     description:
       'The second half, on the consuming controller. Only a controller admin may name a controller that it ' +
-      'does not know yet. A terminated SAAS of the same name is replaced.',
+      'does not know yet. A terminated SAAS of the same name is replaced, and a live one of the same offer is used.',
     input: z.strictObject({
       ...inModel,
       name: applicationName,
@@ -99,7 +99,15 @@ export const offerRoutes = {
       integrate: z.tuple([endpointReference, endpointReference]).optional(),
       via: egressSubnets.optional(),
     }),
-    output: z.object({ name: z.string(), url: z.string(), relation: relationStatus.optional() }),
+    output: z.object({
+      name: z.string(),
+      url: z.string(),
+      relation: relationStatus.optional(),
+      existed: z
+        .boolean()
+        .optional()
+        .describe('Set if the model had this SAAS already, so the token was not used.'),
+    }),
   },
   suspendRelation: {
     method: 'PUT',

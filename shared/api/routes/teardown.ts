@@ -11,6 +11,7 @@ import type { Route } from '../route.ts';
 import { empty, inModel, milliseconds, pageOf, paging } from '../schemas/common.ts';
 import {
   auditEvent,
+  blockedBy,
   blockerTree,
   destruction,
   entity,
@@ -57,6 +58,7 @@ export const teardownRoutes = {
       entity,
       removal: z.string().optional().describe('Absent in a dry run.'),
       plan: removalPlan,
+      blockedBy,
     }),
   },
   removalProgress: {

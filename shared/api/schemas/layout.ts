@@ -30,6 +30,10 @@ export type ApplicationLayout = z.infer<typeof applicationLayout>;
 export const modelLayout = z.object({
   cloudType: z.string(),
   applications: z.record(z.string(), applicationLayout),
+  nextUnits: z
+    .record(z.string(), z.int())
+    .default({})
+    .describe("The number of the next unit of each name that an application has had. Any other name's is 0."),
   machines: z.record(z.string(), machineLayout),
   relations: z
     .array(z.object({ life, provider: z.string(), requirer: z.string(), consumer: z.boolean() }))

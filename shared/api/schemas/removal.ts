@@ -77,6 +77,10 @@ export const blockerTree: z.ZodType<BlockerTree> = blocker
 export const rootCauses = z.object({ blockers: z.array(blocker), omitted: z.int() });
 export type RootCauses = z.infer<typeof rootCauses>;
 
+export const blockedBy = rootCauses
+  .optional()
+  .describe('The faults that already stand in its way, if it is not forced. Time alone may not clear them.');
+
 export const storageChoice = z.enum(['destroy', 'release']);
 export type StorageChoice = z.infer<typeof storageChoice>;
 

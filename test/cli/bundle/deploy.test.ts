@@ -103,7 +103,9 @@ afterEach(() => {
 afterAll(() => it.stop());
 
 const isWrite = (event) =>
-  event.requestContext.http.method !== 'GET' && event.rawPath.match(/^\/v1\/(models|offers)/);
+  event.requestContext.http.method !== 'GET' &&
+  event.rawPath.match(/^\/v1\/(models|offers)/) &&
+  !event.rawPath.endsWith('/rehearsals');
 
 /** Records each request that could change a model. */
 function watchWrites() {

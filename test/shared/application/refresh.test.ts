@@ -47,7 +47,12 @@ describe('a refresh', () => {
       config: { added: 'yes' },
       storage: [{ name: 'data', sizeMib: 5 }],
     });
-    expect(reply).toEqual({ revision: 1, droppedOptions: ['gone'] });
+    expect(reply).toEqual({
+      revision: 1,
+      droppedOptions: ['gone'],
+      changed: ['storage', 'options'],
+      units: [],
+    });
     expect(await model.unit()).toMatchObject({
       'upgrading-from': 'local:test-0',
       'juju-status': { current: 'executing' },

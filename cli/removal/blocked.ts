@@ -1,0 +1,18 @@
+import type { Entity, RootCauses } from '../../shared/api/schemas/removal.ts';
+import { describeEntity } from '../../shared/text/removal.ts';
+import type { ModelConnection } from '../connection.ts';
+import { printError } from '../output/print.ts';
+import { indent } from '../output/table.ts';
+import { causesInBrief, qualifyCauses } from '../views/blockers.ts';
+
+/** A command that returns once a removal is recorded must not pass over what already stops it. */
+export function warnIfBlocked(
+  { prefix }: ModelConnection,
+  { entity, blockedBy }: { entity: Entity; blockedBy?: RootCauses | undefined },
+): void {
+  if (!blockedBy) return;
+  printError([
+    `WARNING ${describeEntity(entity)} has to wait for this to be mended:`,
+    ...indent(causesInBrief(qualifyCauses(blockedBy, prefix))),
+  ]);
+}
