@@ -1,8 +1,8 @@
 // Changes a charm's directory in place, because hooks keep their state there and daemons may run from it.
 // These walks enter only real directories, so a link that a hook made never leads them elsewhere.
 import { lstat, readdir, rename, rm, rmdir } from 'node:fs/promises';
-import { join } from 'node:path';
-import { ifMissing, removeTree } from '../shared/host/files.ts';
+import { dirname, join } from 'node:path';
+import { ifMissing, makePrivateDirectory, removeTree } from '../shared/host/files.ts';
 
 /** An archive need not list its directories. */
 export function withParents(paths: string[]): Set<string> {
@@ -22,6 +22,20 @@ export async function moveInto(from: string, to: string, existing: 'replace' | '
       if (present && (entry.isDirectory() || present.isDirectory())) await removeTree(target);
       await rename(source, target);
     }
+  }
+}
+
+/** Frees a file's place, by moving to `aside` what is there, or what stands where one of its directories should. */
+export async function setAside(root: string, file: string, aside: string): Promise<void> {
+  for (const path of withParents([file])) {
+    const present = await lstat(join(root, path)).catch(ifMissing);
+    if (!present) return;
+    const isParent = path !== file && present.isDirectory();
+    const earlier = await lstat(join(aside, path)).catch(ifMissing);
+    if (!isParent || !earlier?.isDirectory()) await removeTree(join(aside, path));
+    if (isParent) continue;
+    await makePrivateDirectory(dirname(join(aside, path)));
+    return rename(join(root, path), join(aside, path));
   }
 }
 

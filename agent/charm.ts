@@ -1,30 +1,67 @@
-import { readFile, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { ApiError } from '../shared/api/client.ts';
 import { CharmArchive } from '../shared/charm/archive.ts';
 import { messageOf } from '../shared/errors.ts';
 import { downloadFile } from '../shared/host/download.ts';
-import { ensureFile, exists, ifMissing, makePrivateDirectory, removeTree } from '../shared/host/files.ts';
-import { parseJson } from '../shared/text/json.ts';
-import { moveInto, removeDropped, withParents } from './charm-files.ts';
+import {
+  ensureFile,
+  makePrivateDirectory,
+  removeForGood,
+  removeTree,
+  syncFileSystems,
+} from '../shared/host/files.ts';
+import { counted } from '../shared/text/words.ts';
+import { moveInto, removeDropped, setAside, withParents } from './charm-files.ts';
+import {
+  type CheckedFile,
+  changedFiles,
+  lacksVitalFile,
+  type Receipt,
+  readFiles,
+  readReceipt,
+  readRecord,
+  receiptPath,
+  rereadFiles,
+  stillChecked,
+  writeReceipt,
+} from './charm-receipt.ts';
 import { charmDirectory, type Machine, unitDirectory } from './machine.ts';
 
-/** A missing hook counts as success, so the loss of one of these must not go unnoticed. */
-const VITAL = /^(?:dispatch|metadata\.yaml|hooks(?:\/[^/]+)?)$/;
-
-/** Exists only while the directory holds the whole of one charm. */
-const RECEIPT = 'charm.json';
-const receipt = z.object({ format: z.literal(1), sha256: z.string(), vital: z.array(z.string()) });
 /** Every path that an archive may have put in the directory. */
 const INVENTORY = 'charm-files.json';
 const inventory = z.object({ format: z.literal(1), paths: z.array(z.string()) });
+const DAMAGED_FILES_NAMED = 5;
 
+/** An archive, unpacked beside the charm's directory. */
+interface Staged {
+  sha256: string;
+  directory: string;
+  paths: Set<string>;
+  files: CheckedFile[];
+}
+
+/** A crash can change a file and leave its stamp, so each agent begins by reading every file of a unit. */
+const verifiedUnits = new Set<string>();
+
+/** Whether the unit's charm is on disk, and undamaged. */
 export async function hasCharm(machine: Machine, unit: string): Promise<boolean> {
-  const installed = await readRecord(join(unitDirectory(machine, unit), RECEIPT), receipt);
-  if (!installed || installed.sha256 !== machine.poller.unit(unit)?.charm.sha256) return false;
-  const paths = ['.', ...installed.vital].map((path) => join(charmDirectory(machine, unit), path));
-  return (await Promise.all(paths.map(exists))).every(Boolean);
+  const { sha256, files } = (await readReceipt(unitDirectory(machine, unit))) ?? {};
+  if (!sha256 || !files || sha256 !== machine.poller.unit(unit)?.charm.sha256) return false;
+  const known = verifiedUnits.has(unit) ? files : files.map((file) => ({ ...file, stamp: '' }));
+  const found = await rereadFiles(charmDirectory(machine, unit), known);
+  if (changedFiles(files, found).length > 0) return false;
+  verifiedUnits.add(unit);
+  return true;
+}
+
+/** Call it after each run: what a hook or task did to the charm's files is no damage. */
+export async function acceptOwnChanges(machine: Machine, unit: string): Promise<void> {
+  const { sha256, files } = (await readReceipt(unitDirectory(machine, unit))) ?? {};
+  if (!sha256 || !files) return;
+  const found = await rereadFiles(charmDirectory(machine, unit), files);
+  if (!lacksVitalFile(files, found))
+    await writeReceipt(unitDirectory(machine, unit), sha256, stillChecked(files, found));
 }
 
 /** Installs, mends or replaces the unit's charm. Its directory keeps what hooks wrote there. */
@@ -32,18 +69,22 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
   const charm = machine.poller.unit(unit)?.charm;
   if (!charm) return;
   const staging = join(unitDirectory(machine, unit), 'staging');
-  const [file, unpacked] = [join(staging, 'archive'), join(staging, 'charm')];
+  const [file, directory] = [join(staging, 'archive'), join(staging, 'charm')];
   try {
     await removeTree(staging);
-    await makePrivateDirectory(unpacked);
+    await makePrivateDirectory(directory);
     const { url } = await machine.controller.call('charmUrl', { unit }, signal);
     await downloadFile(url, file, charm, signal);
     const paths = await CharmArchive.using(file, async (archive) => {
-      await archive.unpack(unpacked);
+      await archive.unpack(directory);
       return withParents(archive.layout.entries.map(({ path }) => path));
     });
+    await removeTree(file);
+    const files = [...(await readFiles(directory, paths)).values()];
     // In turn, so that nothing of this unit's starts from a directory that holds parts of two charms.
-    await machine.hookTurns.take(signal, () => putInPlace(machine, unit, { unpacked, paths, ...charm }));
+    await machine.hookTurns.take(signal, () =>
+      putInPlace(machine, unit, { ...charm, directory, paths, files }),
+    );
   } catch (error) {
     if (error instanceof ApiError) throw error;
     throw new Error(`cannot install the charm: ${messageOf(error)}`);
@@ -53,30 +94,51 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
   }
 }
 
-/** An agent that is killed anywhere in here finds no receipt and a full inventory, and does it all again. */
-async function putInPlace(
-  machine: Machine,
-  unit: string,
-  { unpacked, paths, sha256 }: { unpacked: string; paths: Set<string>; sha256: string },
-): Promise<void> {
+async function putInPlace(machine: Machine, unit: string, staged: Staged): Promise<void> {
   const directory = charmDirectory(machine, unit);
-  const receiptPath = join(unitDirectory(machine, unit), RECEIPT);
+  const installed = await readReceipt(unitDirectory(machine, unit));
+  await makePrivateDirectory(directory);
+  await (installed?.sha256 === staged.sha256
+    ? mend(machine, unit, staged, installed)
+    : replace(machine, unit, staged));
+  // The receipt vouches for the files, so they reach the disk first.
+  await syncFileSystems(directory);
+  const found = await rereadFiles(directory, staged.files);
+  await writeReceipt(unitDirectory(machine, unit), staged.sha256, stillChecked(staged.files, found));
+}
+
+/** An agent that is killed anywhere in here finds no receipt and a full inventory, and does it all again. */
+async function replace(machine: Machine, unit: string, staged: Staged): Promise<void> {
+  const directory = charmDirectory(machine, unit);
   const inventoryPath = join(unitDirectory(machine, unit), INVENTORY);
   const list = (listed: Iterable<string>): Promise<void> =>
     ensureFile(inventoryPath, JSON.stringify({ format: 1, paths: [...listed] }));
 
-  const mending = (await readRecord(receiptPath, receipt))?.sha256 === sha256;
-  const previous = new Set([...((await readRecord(inventoryPath, inventory))?.paths ?? []), ...paths]);
+  const previous = new Set([...((await readRecord(inventoryPath, inventory))?.paths ?? []), ...staged.paths]);
   await list(previous);
-  await rm(receiptPath, { force: true });
-  await makePrivateDirectory(directory);
-  await removeDropped(directory, previous, paths);
-  await moveInto(unpacked, directory, mending ? 'keep' : 'replace');
-  await list(paths);
-  const vital = [...paths].filter((path) => VITAL.test(path));
-  await ensureFile(receiptPath, JSON.stringify({ format: 1, sha256, vital }));
+  await removeForGood(receiptPath(unitDirectory(machine, unit)));
+  await removeDropped(directory, previous, staged.paths);
+  await moveInto(staged.directory, directory, 'replace');
+  await list(staged.paths);
 }
 
-async function readRecord<Value>(path: string, schema: z.ZodType<Value>): Promise<Value | undefined> {
-  return schema.safeParse(parseJson(await readFile(path, 'utf8').catch(ifMissing))).data;
+/** What looks like damage may be someone's edit, so each such file is set aside and not deleted. */
+async function mend(machine: Machine, unit: string, staged: Staged, installed: Receipt): Promise<void> {
+  const directory = charmDirectory(machine, unit);
+  const aside = join(unitDirectory(machine, unit), 'damaged');
+  const damaged = await damagedFiles(directory, staged, installed);
+  for (const path of damaged) await setAside(directory, path, aside);
+  await moveInto(staged.directory, directory, 'keep');
+  if (damaged.length === 0) return;
+  const named = damaged.slice(0, DAMAGED_FILES_NAMED).join(', ');
+  const message = `restored ${counted(damaged.length, 'damaged charm file')}, such as ${named}; what was left of them is in ${aside}`;
+  machine.log.add({ level: 'WARNING', unit, source: 'agent', message });
+}
+
+/** Without a list of files, a hook's change cannot be told from damage, and only a lost or emptied file counts. */
+async function damagedFiles(directory: string, staged: Staged, { files }: Receipt): Promise<string[]> {
+  const found = await readFiles(directory, staged.paths);
+  return files
+    ? changedFiles(files, found)
+    : changedFiles(staged.files, found).filter((path) => !found.get(path)?.content);
 }

@@ -2,19 +2,25 @@ import { randomUUID } from 'node:crypto';
 import type { LogLine } from '../shared/api/schemas/hook.ts';
 import { messageOf } from '../shared/errors.ts';
 import { jsonBytes, LIMITS } from '../shared/limits.ts';
+import { droppedNotice } from '../shared/log/allowance.ts';
+import { cut } from '../shared/text/cut.ts';
 import type { Controller } from './controller.ts';
+import { LogThrottle } from './log-throttle.ts';
 import { report } from './report.ts';
 import { Bell } from './waiting.ts';
 
-const BUFFER_BYTES = 10 * LIMITS.logBatchBytes;
+const BUFFER_BYTES = 2 * LIMITS.logBurstBytes;
 const GATHER_MS = 500;
 const LONGEST_FLUSH_MS = 2000;
 
-/** Sends log lines in batches. When it cannot keep up, it drops new lines and says how many. */
+/** Sends log lines in batches. When a unit is over its rate, or it cannot keep up, it drops new lines and says how many. */
 export class LogShipper {
   readonly #controller: Controller;
   readonly #changed = new Bell();
   readonly #waiting: { line: LogLine; bytes: number }[] = [];
+  readonly #throttle = new LogThrottle((unit, lines) =>
+    this.add({ level: 'WARNING', unit, source: 'agent', message: droppedNotice(lines) }),
+  );
   #bytes = 0;
   #dropped = 0;
   #shipping = false;
@@ -24,22 +30,25 @@ export class LogShipper {
     this.#controller = controller;
   }
 
-  add(line: Omit<LogLine, 'time'>): void {
-    if (this.#bytes < BUFFER_BYTES) this.#queue(line);
+  /** The agent's own lines are few, and say why a unit that floods the log has failed, so they are not throttled. */
+  add(fields: Omit<LogLine, 'time'>): void {
+    if (fields.source !== 'agent' && !this.#throttle.admits(fields.unit, () => jsonBytes(lineOf(fields))))
+      return;
+    if (this.#bytes < BUFFER_BYTES) this.#queue(fields);
     else this.#dropped++;
     if (!this.#shipping) void this.#ship();
   }
 
-  /** Waits a short while for what is queued to arrive. */
-  async flush(): Promise<void> {
+  /** Waits a short while for what is queued to arrive, with the count of what the unit has had dropped. */
+  async flush(unit?: string): Promise<void> {
+    this.#throttle.resume(unit);
     this.#urgent = this.#shipping;
     this.#changed.ring();
     await this.#changed.until(() => !this.#shipping, undefined, LONGEST_FLUSH_MS);
   }
 
   #queue(fields: Omit<LogLine, 'time'>): void {
-    const message = fields.message.slice(0, LIMITS.logLineLength);
-    const line = { ...fields, message, time: new Date().toISOString() };
+    const line = lineOf(fields);
     const bytes = jsonBytes(line) + 1;
     this.#waiting.push({ line, bytes });
     this.#bytes += bytes;
@@ -79,4 +88,8 @@ export class LogShipper {
     this.#bytes -= size;
     return lines;
   }
+}
+
+function lineOf(fields: Omit<LogLine, 'time'>): LogLine {
+  return { ...fields, message: cut(fields.message, LIMITS.logLineLength), time: new Date().toISOString() };
 }

@@ -3,13 +3,14 @@ import { resolve } from 'node:path';
 import { pinController } from '../shared/api/pinning.ts';
 import { messageOf } from '../shared/errors.ts';
 import { tryLock } from '../shared/host/lock.ts';
-import { AGENT_READY, readAgentConfig } from '../shared/host/machine-directory.ts';
+import { AGENT_READY, agentLogPath, readAgentConfig } from '../shared/host/machine-directory.ts';
 import { Agent } from './agent.ts';
-import { report } from './report.ts';
+import { boundLogFile, report } from './report.ts';
 
 async function main([argument, ...rest]: string[]): Promise<void> {
   if (!argument || rest.length > 0) throw new Error("give the machine's directory as the only argument");
   const directory = resolve(argument);
+  boundLogFile(agentLogPath(directory));
   const config = await readAgentConfig(directory);
   if (!(await tryLock(`agent ${directory}`))) throw new Error(`another agent already serves ${directory}`);
   await pinController(config);

@@ -12,7 +12,7 @@ const LONGEST_SHUTDOWN_MS = 10 * MINUTE;
 export async function reboot({ config, log }: Machine, unit: string, signal: AbortSignal): Promise<never> {
   const [program = '', ...args] = config.rebootCommand ?? [];
   log.add({ level: 'INFO', unit, source: 'agent', message: 'rebooting the machine, as the charm asked' });
-  await log.flush();
+  await log.flush(unit);
   await promisify(execFile)(program, args, { env: cleanEnvironment() }).catch((error) => {
     throw new Error(`cannot reboot the machine: ${messageOf(error).trim()}`);
   });

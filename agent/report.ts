@@ -1,7 +1,28 @@
+import { rotateIfFull } from '../shared/host/log-file.ts';
+import { LIMITS } from '../shared/limits.ts';
+
 let previous: string | undefined;
+let logPath: string | undefined;
+
+/** Names the file behind standard error. A pod has none: the kubelet bounds its log. */
+export function boundLogFile(path: string): void {
+  logPath = path;
+  makeRoomFor('');
+}
 
 /** Writes to the agent's own log file, for what cannot reach the controller. A lasting fault is written once. */
 export function report(message: string): void {
-  if (message !== previous) process.stderr.write(`${new Date().toISOString()} ${message}\n`);
+  if (message === previous) return;
   previous = message;
+  const line = `${new Date().toISOString()} ${message}\n`;
+  makeRoomFor(line);
+  process.stderr.write(line);
+}
+
+function makeRoomFor(line: string): void {
+  try {
+    if (logPath) rotateIfFull(logPath, Buffer.byteLength(line), LIMITS.agentLogBytes);
+  } catch {
+    // The disk is full, and there is nowhere else to say so.
+  }
 }

@@ -166,7 +166,7 @@ class UnitServer {
     const request = { unit: this.#unit, run: this.#run, result };
     this.#run = nextRunId(this.#run);
     // After its last hook the machine may be gone, and the log with it.
-    await log.flush();
+    await log.flush(this.#unit);
     try {
       const { rejected } = await controller.call('finishHook', request, this.#signal);
       if (rejected === undefined) return;

@@ -3,9 +3,17 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { tableClient } from '../shared/aws/table-client.ts';
 import { builtInClouds } from '../shared/cloud/directory.ts';
-import type { Blobs, Bus, Context, DestroyContext, KeyedContext, Log } from '../shared/controller/context.ts';
+import type {
+  Blobs,
+  Bus,
+  Context,
+  DestroyContext,
+  HostDisk,
+  KeyedContext,
+  Log,
+} from '../shared/controller/context.ts';
 import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/controller/settings.ts';
-import { RESOURCE_VARIABLES, TLS_VARIABLES } from '../shared/controller/wiring.ts';
+import { HOST_DISK, RESOURCE_VARIABLES, TLS_VARIABLES } from '../shared/controller/wiring.ts';
 
 /** Called as a function loads, so a stack that is wired wrongly fails at once. */
 export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
@@ -16,6 +24,7 @@ export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
 
 /** What every function has. */
 export function coreContext(serviceName: string): Context {
+  const disk: HostDisk | undefined = Reflect.get(globalThis, HOST_DISK);
   return {
     store: new DynamoStore(tableClient(), variable('table')),
     bus: busNamed(variable('bus')),
@@ -23,7 +32,8 @@ export function coreContext(serviceName: string): Context {
     log: logOf(serviceName),
     now: Date.now,
     newId: randomUUID,
-    troubles: async () => [],
+    troubles: async () => (await disk?.troubles()) ?? [],
+    makeRoom: async () => disk?.makeRoom(),
   };
 }
 

@@ -1,7 +1,7 @@
 import { writeJson } from './text/exact-json.ts';
 
-const KIB = 1024;
-const MIB = 1024 * KIB;
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
 
 /** The limits in docs/limits.md. Those under 400 KB keep a record within one DynamoDB item. */
 export const LIMITS = {
@@ -33,6 +33,13 @@ export const LIMITS = {
   messageLength: 2000,
   logLineLength: 4000,
   logBatchBytes: 200 * KIB,
+  /** What one unit may log, as JSON: so much at once, and then so much each second. */
+  logBurstBytes: 2 * MIB,
+  logBytesPerSecond: 2 * KIB,
+  /** Of `model-logs-size`. A trim must read that much within a worker's time. */
+  largestLogBytes: 256 * MIB,
+  /** Of `agent.log`, and again of `agent.log.1`. */
+  agentLogBytes: MIB,
   failureOutputLines: 20,
   /** They are all answered in one invocation. */
   rehearsedRequests: 500,

@@ -1,10 +1,12 @@
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HookResult, HookSnapshot } from '../../shared/api/schemas/hook.ts';
 import { messageOf } from '../../shared/errors.ts';
-import { exists, makePrivateDirectory, removeTree } from '../../shared/host/files.ts';
+import { exists, removeTree, syncFileSystems } from '../../shared/host/files.ts';
 import { cleanEnvironment } from '../../shared/host/machine-directory.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { cut } from '../../shared/text/cut.ts';
+import { acceptOwnChanges } from '../charm.ts';
 import { mountDisks, unmountDisks } from '../disks.ts';
 import { charmDirectory, type Machine, runDirectory, toolsDirectory } from '../machine.ts';
 import { report } from '../report.ts';
@@ -37,7 +39,7 @@ export class HookRun {
   static async open(machine: Machine, unit: string, id: string): Promise<HookRun> {
     const run = new HookRun(machine, unit, id);
     await removeTree(run.#directory);
-    await makePrivateDirectory(run.#directory);
+    await mkdir(run.#directory, { recursive: true, mode: 0o700 });
     await makeFifos([...RunProcess.FIFOS, ...ToolServer.FIFOS].map((name) => join(run.#directory, name)));
     return run;
   }
@@ -107,7 +109,14 @@ export class HookRun {
     } finally {
       tools?.close();
       child.close();
+      await this.#keepWrites(hook);
     }
+  }
+
+  /** The controller will hold the run as done, so a power cut must not take back what it wrote. */
+  async #keepWrites({ storage }: HookSnapshot): Promise<void> {
+    await acceptOwnChanges(this.#machine, this.#unit);
+    await syncFileSystems(this.#machine.directory, ...storage.map(({ location }) => location));
   }
 
   #environment({ hook, task }: HookContext): NodeJS.ProcessEnv {

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { HookResult } from '../../shared/api/schemas/hook.ts';
 import type { PolledTask } from '../../shared/api/schemas/polled-task.ts';
 import { messageOf } from '../../shared/errors.ts';
-import { makePrivateDirectory, removeTree } from '../../shared/host/files.ts';
+import { makePrivateDirectory, removeTree, syncFileSystems } from '../../shared/host/files.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { cut } from '../../shared/text/cut.ts';
 import { makeFifos } from '../hook/fifo.ts';
@@ -47,6 +47,7 @@ async function openWorkspace(machine: Machine, run: string): Promise<Workspace> 
         : { outcome: 'succeeded', writes: { bags: [] } };
     } finally {
       child.close();
+      await syncFileSystems(machine.directory);
     }
   };
   return {

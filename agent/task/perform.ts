@@ -39,7 +39,7 @@ export async function performTask(
   const report = await turnsFor(machine, task).take(signal, attempt);
   if (report === 'unprepared') return false;
   if (report !== 'over') {
-    await log.flush();
+    await log.flush(task.unit);
     await controller.call('finishTask', report, signal);
   }
   poller.taskEnded(task.id);

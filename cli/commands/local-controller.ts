@@ -1,6 +1,8 @@
 import type { Command } from 'commander';
 import { type ListenAddress, startHost, stopHost } from '../../infra/local/control.ts';
+import { readDataFile } from '../../infra/local/directory.ts';
 import { controllerName } from '../../shared/names.ts';
+import { WISP_VERSION } from '../../shared/version.ts';
 import { defineCommand } from '../command.ts';
 import { requireController, requireLocal } from '../home/controllers.ts';
 import { controllerDirectories } from '../home/paths.ts';
@@ -18,7 +20,7 @@ export function addLocalControllerCommands(program: Command): void {
     action: 'start the controller',
     summary: 'start a stopped local controller',
     details:
-      'It carries on where it stopped, and restarts any agent that is missing. Its agents follow it to a new port; other clients must register again.',
+      'It carries on where it stopped, and restarts any agent that is missing. Its agents follow it to a new port; other clients must register again. It runs the release of this client, and is never moved to an older one.',
     examples: ['start-controller dev', 'start-controller dev --port 17071'],
   })
     .argument('<name>', 'the controller', valid(controllerName))
@@ -47,13 +49,17 @@ async function startController(
   { port, listen }: { port?: number; listen?: ListenAddress | false },
 ): Promise<void> {
   const before = requireLocal(await readSettings(), name);
-  const { apiUrl, tls } = await startHost({ directory: controllerDirectories(before.id).data, port, listen });
+  const directory = controllerDirectories(before.id).data;
+  const earlier = await readDataFile(directory, 'host.json');
+  const { apiUrl, tls } = await startHost({ directory, port, listen });
   const local = { ...before, tls: tls && { ...tls } };
   // Also without --port, which mends the record after a move that was cut short.
   await updateSettings((settings) => {
     Object.assign(requireController(settings, name), { apiUrl, local });
   });
   print(runningAt(name, apiUrl, local.tls));
+  if (earlier && earlier.release !== WISP_VERSION)
+    print(`It now runs Wisp ${WISP_VERSION}, and no older release will start it.`);
   if (before.tls && before.tls.apiUrl !== tls?.apiUrl) {
     warn(`agents and clients on other hosts still look for it at ${before.tls.apiUrl}`);
   }

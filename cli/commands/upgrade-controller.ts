@@ -1,11 +1,10 @@
 import type { Command } from 'commander';
 import { startHost, stopHost } from '../../infra/local/control.ts';
+import { refuseDowngrade } from '../../shared/controller/release.ts';
 import { controllerName } from '../../shared/names.ts';
-import { compareNames } from '../../shared/text/order.ts';
-import { WISP_VERSION } from '../../shared/version.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
-import { CommandError, UsageError } from '../errors.ts';
+import { UsageError } from '../errors.ts';
 import { notBootstrappedHere } from '../home/controllers.ts';
 import { controllerDirectories } from '../home/paths.ts';
 import { readAssignments } from '../input/assignments.ts';
@@ -35,13 +34,7 @@ async function upgradeController(
   if (name && options.controller) throw new UsageError('name the controller once, as an argument or with -c');
   const parameters = parametersOf(await readAssignments(options.config));
   const { client, controller } = await connect(name ?? options.controller);
-  const { version } = await client.call('identity', {});
-  if (compareNames(version, WISP_VERSION) > 0) {
-    throw new CommandError(
-      `it runs Wisp ${version}, and this client is ${WISP_VERSION}`,
-      'An older release may not read what a newer one stored. Upgrade this client first.',
-    );
-  }
+  refuseDowngrade((await client.call('identity', {})).version);
   if (controller.aws) {
     await (await import('../aws/deploy.ts')).redeploy(controller.aws, parameters);
   } else if (controller.local) {

@@ -1,8 +1,8 @@
-import { chmod, mkdir, readFile } from 'node:fs/promises';
+import { chmod, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { hasCode } from '../../shared/errors.ts';
-import { ensureFile } from '../../shared/host/files.ts';
+import { ensureFile, makePrivateDirectory } from '../../shared/host/files.ts';
 import { parseJson } from '../../shared/text/json.ts';
 import { CommandError } from '../errors.ts';
 import { wispHome } from './paths.ts';
@@ -80,7 +80,7 @@ function parseSettings(text: string): Settings {
 /** Rereads, changes and replaces the file under a lock. Nothing is written if `change` throws. */
 export async function updateSettings(change: (settings: Settings) => void): Promise<void> {
   const { default: lockfile } = await import('proper-lockfile');
-  await mkdir(wispHome(), { recursive: true, mode: 0o700 });
+  await makePrivateDirectory(wispHome());
   await chmod(wispHome(), 0o700);
   const unlock = await lockfile.lock(settingsPath(), {
     realpath: false,

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { type ListenAddress, readAdminSecret, startHost, stopHost } from '../../infra/local/control.ts';
 import { WispClient } from '../../shared/api/client.ts';
 import { LOCAL_CLOUD_SETTING } from '../../shared/controller/settings.ts';
+import { removeForGood } from '../../shared/host/files.ts';
 import type { Connection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { findController, forgetController, makeCurrent, refuseUnfinished } from '../home/controllers.ts';
@@ -42,7 +42,7 @@ export async function bootstrapLocal(
   } catch (error) {
     const { data, cloud } = controllerDirectories(local.id);
     await stopHost(data);
-    for (const directory of [data, cloud]) await rm(directory, { recursive: true, force: true });
+    for (const directory of [data, cloud]) await removeForGood(directory);
     await updateSettings((settings) => forgetController(settings, name));
     throw error;
   }

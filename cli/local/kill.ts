@@ -1,10 +1,11 @@
-import { readdir, rm, rmdir } from 'node:fs/promises';
+import { readdir, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { stopHost } from '../../infra/local/control.ts';
 import type { Cloud, ResourceRef } from '../../shared/cloud/cloud.ts';
 import { LocalCloud } from '../../shared/cloud/local/local-cloud.ts';
 import { hasCode, messageOf } from '../../shared/errors.ts';
+import { removeForGood } from '../../shared/host/files.ts';
 import { SECOND } from '../../shared/text/duration.ts';
 import { counted } from '../../shared/text/words.ts';
 import { CommandError } from '../errors.ts';
@@ -50,7 +51,7 @@ export async function killLocal(local: LocalHost, destroyStorage: boolean): Prom
     await deleteAll(cloud, machines);
     if (destroyStorage) await deleteAll(cloud, volumes);
     const kept = destroyStorage ? [] : await releaseAll(cloud, volumes);
-    await rm(directories.data, { recursive: true, force: true });
+    await removeForGood(directories.data);
     return {
       machines,
       volumes,

@@ -11,6 +11,7 @@ import { authorize, identify } from './authorize.ts';
 import type { Handlers, NamedRoute } from './call.ts';
 import { idempotencyKey, parseInput } from './input.ts';
 import { json, success } from './reply.ts';
+import { diskError, rationRoom } from './room.ts';
 
 type Event = APIGatewayProxyEventV2;
 type Response = APIGatewayProxyStructuredResultV2;
@@ -59,20 +60,25 @@ async function answer(
     : '';
   const request = { key: idempotencyKey(event) ?? context.newId(), fingerprint };
   const call = { context, input, ...(await authorize(context, route, caller, input, request)) };
+  await rationRoom(context, route, caller.user !== undefined);
   // Parsing also strips whatever a record holds beyond what the route promises.
   return success(event, route.output.parse(await handle(call)));
 }
 
-function failure(context: ApiContext, route: Route, event: Event, error: unknown): Response {
-  const { requestId } = event.requestContext;
-  if (!(error instanceof WispError)) context.log.error(`cannot ${route.action}`, { requestId, error });
+async function failure(context: ApiContext, route: Route, event: Event, error: unknown): Promise<Response> {
   const { code, message, hint } =
-    error instanceof WispError
-      ? error
-      : new WispError(
-          'internal',
-          'the controller failed',
-          `Its log has the cause, under request ${requestId}.`,
-        );
+    error instanceof WispError ? error : await explain(context, route, event.requestContext.requestId, error);
   return json(ERROR_STATUS[code], { error: { code, message: `cannot ${route.action}: ${message}`, hint } });
+}
+
+/** A full disk is named at once, since the log that would have the cause cannot be written either. */
+async function explain(
+  context: ApiContext,
+  route: Route,
+  requestId: string,
+  error: unknown,
+): Promise<WispError> {
+  context.log.error(`cannot ${route.action}`, { requestId, error });
+  const hint = `Its log has the cause, under request ${requestId}.`;
+  return (await diskError(context, 'internal')) ?? new WispError('internal', 'the controller failed', hint);
 }

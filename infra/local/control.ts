@@ -1,10 +1,11 @@
 // Starts, finds and stops the background host. The CLI bundles this file, so its imports stay light.
 
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
-import { chmod, mkdir, open, readFile, realpath } from 'node:fs/promises';
+import { chmod, open, readFile, realpath } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { hasCode, WispError } from '../../shared/errors.ts';
+import { makePrivateDirectory } from '../../shared/host/files.ts';
 import { formatDuration, MINUTE, SECOND } from '../../shared/text/duration.ts';
 import { distPath } from '../dist.ts';
 import { LOGICAL_IDS } from '../names.ts';
@@ -53,7 +54,7 @@ const KILL_TIMEOUT = 30 * SECOND;
 
 /** Returns when the host serves requests. A failure's message is its cause. */
 export async function startHost(options: HostOptions): Promise<RunningHost> {
-  await mkdir(options.directory, { recursive: true, mode: 0o700 });
+  await makePrivateDirectory(options.directory);
   await chmod(options.directory, 0o700);
   const directory = await realpath(options.directory);
   const running = await hostPid(directory);

@@ -3,12 +3,21 @@ import { join } from 'node:path';
 import { hasCode, WispError } from '../../shared/errors.ts';
 import { ensureFile } from '../../shared/host/files.ts';
 
-/** The version of the data directory: of its layout, and of every file and database in it. */
-const DATA_FORMAT = 1;
+/**
+ * The newest format of each file. That of `host.json` stands for the whole directory: its layout and its database.
+ * Format 2 has `release`, which Wisp 0.1.0 would ignore, and so must not read.
+ */
+const FORMATS = { 'host.json': 2, 'tls.json': 1, 'pid.json': 1, 'secrets.json': 1 } as const;
 
 /** The JSON files of a data directory. */
 export interface DataFiles {
-  'host.json': { port: number; parameters: Record<string, string>; listen?: string | undefined };
+  'host.json': {
+    /** The newest release that has run on the directory. Format 1 has none. */
+    release?: string;
+    port: number;
+    parameters: Record<string, string>;
+    listen?: string | undefined;
+  };
   'tls.json': { host: string; port: number; key: string; cert: string };
   /** Written once the host holds `port`. Wisp 0.1.0 recorded no port. */
   'pid.json': { pid: number; port?: number };
@@ -33,10 +42,11 @@ export async function readDataFile<Name extends keyof DataFiles>(
     if (!(error instanceof SyntaxError)) throw error;
     throw new WispError('refused', `${path} is not valid JSON`, 'Restore it from a backup.');
   }
-  if (content?.format !== DATA_FORMAT) {
+  const newest = FORMATS[name];
+  if (!content || ![1, newest].includes(Number(content.format))) {
     throw new WispError(
       'refused',
-      `${path} has format ${JSON.stringify(content?.format)}, and this release reads format ${DATA_FORMAT}`,
+      `${path} has format ${JSON.stringify(content?.format)}, and this release reads no format above ${newest}`,
       'Use the release of Wisp that wrote it, or a later one.',
     );
   }
@@ -51,6 +61,6 @@ export async function writeDataFile<Name extends keyof DataFiles>(
 ): Promise<void> {
   await ensureFile(
     join(directory, name),
-    `${JSON.stringify({ format: DATA_FORMAT, ...content }, null, 2)}\n`,
+    `${JSON.stringify({ ...content, format: FORMATS[name] }, null, 2)}\n`,
   );
 }

@@ -2,17 +2,21 @@
 
 import { once } from 'node:events';
 import { join } from 'node:path';
+import { refuseDowngrade } from '../../shared/controller/release.ts';
 import { LOCAL_CLOUD_SETTING } from '../../shared/controller/settings.ts';
-import { TLS_VARIABLES } from '../../shared/controller/wiring.ts';
+import { HOST_DISK, TLS_VARIABLES } from '../../shared/controller/wiring.ts';
 import { messageOf, WispError } from '../../shared/errors.ts';
+import { WISP_VERSION } from '../../shared/version.ts';
 import type { HostEndpoints, HostOptions, StartReport } from './control.ts';
-import { openDatabase } from './database.ts';
-import { logPath, readDataFile, writeDataFile } from './directory.ts';
+import { Database } from './database.ts';
+import { type DataFiles, logPath, readDataFile, writeDataFile } from './directory.ts';
+import { Disk } from './disk.ts';
 import { CALL_LOG_VARIABLE } from './environment.ts';
 import { portOf, urlOf } from './http.ts';
 import { boundedLog, callLog } from './log.ts';
 import { logFault, type Observer } from './observer.ts';
 import { listenForApi } from './port.ts';
+import { Reserve } from './reserve.ts';
 import { readBuiltTemplate, startStack } from './stack.ts';
 import { listenWithTls } from './tls.ts';
 
@@ -20,13 +24,20 @@ async function start(
   { directory, aside, ...given }: HostOptions,
   observer: Observer,
 ): Promise<HostEndpoints> {
-  // Refuses data of another format before opening the database can change it.
-  await readDataFile(directory, 'host.json');
-  const database = await openDatabase(directory);
+  // Read before the database is opened, which can change what a newer release stored.
+  refuseDowngrade((await readDataFile(directory, 'host.json'))?.release ?? WISP_VERSION);
+  // A controller on a full disk must start, or nothing could be removed from it.
+  const reserve = new Reserve(directory);
+  const write = <Name extends keyof DataFiles>(name: Name, content: DataFiles[Name]): Promise<void> =>
+    reserve.ensuring(() => writeDataFile(directory, name, content));
+  const database = await reserve.ensuring(() => Database.open(directory));
+  const disk = new Disk(directory, database, reserve, observer);
+  Reflect.set(globalThis, HOST_DISK, disk);
   const stored = await readDataFile(directory, 'host.json');
+  if (stored) await write('host.json', { ...stored, release: WISP_VERSION });
   const parameters = { ...stored?.parameters, ...given.parameters };
   const server = await listenForApi(aside ? undefined : (given.port ?? stored?.port));
-  await writeDataFile(directory, 'pid.json', { pid: process.pid, port: portOf(server) });
+  await write('pid.json', { pid: process.pid, port: portOf(server) });
   const listen = given.listen ?? (stored?.listen !== undefined && { host: stored.listen });
   const tls = listen && !aside ? await listenWithTls(directory, listen, server) : undefined;
   const stack = await startStack({
@@ -38,8 +49,11 @@ async function start(
     observer,
     variables: tls ? { [TLS_VARIABLES.apiUrl]: tls.apiUrl, [TLS_VARIABLES.caCert]: tls.caCert } : {},
   });
+  // Work that failed for want of a disk need not wait for the next sweep.
+  await disk.watch(() => stack.rules.fireAll());
   if (aside) return { apiUrl: urlOf(server) };
-  await writeDataFile(directory, 'host.json', {
+  await write('host.json', {
+    release: WISP_VERSION,
     port: portOf(server),
     parameters,
     listen: listen ? listen.host : undefined,

@@ -1,5 +1,5 @@
 import { eventOf, type RuleProperties, targetsOf } from './bus.ts';
-import { type Database, type Section, section } from './database.ts';
+import type { Database, Section } from './database.ts';
 import type { Functions } from './function.ts';
 import { logFault, type Observer } from './observer.ts';
 import { periodOf } from './rate.ts';
@@ -18,7 +18,7 @@ export class ScheduledRules {
   private readonly dueAt: Section<number>;
 
   constructor(template: ResolvedTemplate, functions: Functions, database: Database) {
-    this.dueAt = section(database, 'schedules');
+    this.dueAt = database.section('schedules');
     this.schedules = template
       .ofType<RuleProperties>('AWS::Events::Rule')
       .flatMap(({ logicalId, properties }) => {
@@ -33,8 +33,8 @@ export class ScheduledRules {
     for (const schedule of this.schedules) {
       // A stored time that is further off than a period means that the clock was set back.
       const latest = Date.now() + schedule.period;
-      const first = Math.min((await this.dueAt.get(schedule.logicalId)) ?? latest, latest);
-      await this.dueAt.put(schedule.logicalId, first);
+      const first = Math.min((await this.dueAt.read.get(schedule.logicalId)) ?? latest, latest);
+      await this.store(schedule, first, observer);
       void this.repeat(schedule, first, observer, signal);
     }
   }
@@ -54,9 +54,14 @@ export class ScheduledRules {
     while (await slept(wait, signal)) {
       wait = schedule.period;
       void schedule.fire();
-      await this.dueAt
-        .put(schedule.logicalId, Date.now() + wait)
-        .catch((error) => logFault(observer, 'cannot store a schedule', error));
+      await this.store(schedule, Date.now() + wait, observer);
     }
+  }
+
+  /** The sweep has to run on a full disk too. */
+  private store({ logicalId }: Schedule, dueAt: number, observer: Observer): Promise<void> {
+    return this.dueAt
+      .put(logicalId, dueAt)
+      .catch((error) => logFault(observer, 'cannot store a schedule', error));
   }
 }

@@ -1,28 +1,78 @@
+// Restarts the agents of local machines, as an init system does elsewhere.
+
 import pMap from 'p-map';
 import { transact } from '../controller/change.ts';
-import type { WorkerContext } from '../controller/context.ts';
-import { models } from '../model/model.ts';
-import { readRange } from '../store/reading.ts';
+import type { Context, WorkerContext } from '../controller/context.ts';
+import { machines, presences } from '../machine/machine.ts';
+import { isRemoved, type Model, models } from '../model/model.ts';
+import { readItems, readOne, readRange } from '../store/reading.ts';
+import { MINUTE, SECOND } from '../text/duration.ts';
+import { backoff } from '../timing.ts';
+import type { Subject } from '../work/handlers.ts';
+import { openCloud } from './open.ts';
 import { createResource } from './reconcile.ts';
 import { type Resource, resources, saveResource } from './resource.ts';
 
-/** Restarts the agents that went down with the controller's host, as an init system would elsewhere. */
+/** Between two restarts of one agent, so that one that keeps dying does not take the host's time. */
+const RESTART_PAUSE = 5 * SECOND;
+
+/** For the agents that went down with the controller's host. */
 export async function reviveLocalMachines(context: WorkerContext): Promise<void> {
-  for (const model of await readRange(context.store, models.range())) {
-    if (model.cloudType !== 'local') continue;
+  for (const model of await localModels(context)) {
     const all = await readRange(context.store, resources.range(model.uuid));
     const local = all.filter(({ cloudType }) => cloudType === 'local');
     await pMap(local, (resource) => revive(context, resource), { concurrency: 4 });
   }
 }
 
+/** An agent's closed connection is the first sign of its death. The sweep finds one that had none, or would not start. */
+export async function checkSilentAgents(context: Context): Promise<void> {
+  for (const { uuid } of (await localModels(context)).filter((model) => !isRemoved(model))) {
+    const heard = presences.pick(await readItems(context.store, presences.range(uuid)));
+    const isSilent = (machine: string): boolean => (heard.get(machine)?.leaseUntil ?? 0) <= context.now();
+    if (![...heard.keys()].some(isSilent)) continue;
+    for (const { owner } of (await readRange(context.store, resources.range(uuid))).filter(hasAgentProcess)) {
+      if (isSilent(owner.id))
+        await transact(context, async (change) =>
+          change.wake({ kind: 'revival', model: uuid, id: owner.id }),
+        );
+    }
+  }
+}
+
+/** Starts a local machine's agent if no such process runs. One that merely hangs is left alone, with its hook. */
+export async function reviveAgent(
+  context: WorkerContext,
+  { model, id }: Subject,
+): Promise<number | undefined> {
+  const machine = await readOne(context.store, machines.key(model, id));
+  const resource = machine && (await readOne(context.store, resources.key(model, machine.resource)));
+  if (!resource || !hasAgentProcess(resource)) return undefined;
+  if ((await (await openCloud(context, resource)).observe(resource))?.agentPid !== undefined)
+    return undefined;
+  context.log.warn('restarting an agent that has ended', { model, machine: id });
+  await restart(context, resource);
+  return context.now() + backoff(resource.attempts + 1, RESTART_PAUSE, MINUTE);
+}
+
+async function localModels({ store }: Context): Promise<Model[]> {
+  return (await readRange(store, models.range())).filter(({ cloudType }) => cloudType === 'local');
+}
+
+function hasAgentProcess({ goal, details }: Resource): boolean {
+  return goal === 'create' && details?.agentPid !== undefined;
+}
+
 async function revive(context: WorkerContext, resource: Resource): Promise<void> {
   if (resource.unsettledUntil !== undefined) await settle(context, resource);
-  if (resource.kind === 'machine' && resource.goal === 'create' && resource.details) {
-    const retryAt = await createResource(context, resource);
-    // A removal may be the very reason that it failed, and must not wait for it to land.
-    if (retryAt !== undefined) await settle(context, resource);
-  }
+  if (resource.kind === 'machine' && resource.goal === 'create' && resource.details)
+    await restart(context, resource);
+}
+
+async function restart(context: WorkerContext, resource: Resource): Promise<void> {
+  const retryAt = await createResource(context, resource);
+  // A removal may be the very reason that it failed, and must not wait for it to land.
+  if (retryAt !== undefined) await settle(context, resource);
 }
 
 /** The local cloud acts inside the worker, so a creation that failed or was cut short can no longer land. */

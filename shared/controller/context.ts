@@ -57,7 +57,15 @@ export interface Log {
   error(message: string, details: Details): void;
 }
 
-export interface Context {
+/** The disk of the local host. On AWS it has no troubles, and always has room. */
+export interface HostDisk {
+  /** What is wrong with the controller's own host, such as a full disk, each as a sentence with its remedy. */
+  troubles(): Promise<string[]>;
+  /** Lends a full disk the room that is kept for removals, for a while. */
+  makeRoom(): Promise<void>;
+}
+
+export interface Context extends HostDisk {
   store: Store;
   bus: Bus;
   settings: ControllerSettings;
@@ -66,8 +74,6 @@ export interface Context {
   now(): number;
   /** A random UUID. */
   newId(): string;
-  /** What is wrong with the controller's own host, such as a full disk, each as a sentence with its remedy. */
-  troubles(): Promise<string[]>;
 }
 
 /** What it takes to act as this controller towards agents and other controllers. */

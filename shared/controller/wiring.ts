@@ -20,6 +20,9 @@ export const RESOURCE_VARIABLES = {
 /** Set by a local host that also listens with TLS, for machines on other hosts. */
 export const TLS_VARIABLES = { apiUrl: 'WISP_TLS_URL', caCert: 'WISP_TLS_CA' } as const;
 
+/** The local host runs the functions in its own process, and leaves its `HostDisk` under this key of `globalThis`. */
+export const HOST_DISK = Symbol.for('wisp.host-disk');
+
 export const EVENT_SOURCE = 'wisp';
 
 /** The detail types that the bus hands to the worker. The sweep's schedule sends one too. */

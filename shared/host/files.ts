@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname } from 'node:path';
+import { lstat, mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 
 /** For `catch`: gives undefined when the path does not exist. */
 export function ifMissing(error: NodeJS.ErrnoException): undefined {
@@ -14,11 +14,34 @@ export async function exists(path: string): Promise<boolean> {
   return (await lstat(path).catch(ifMissing)) !== undefined;
 }
 
-export async function makePrivateDirectory(path: string): Promise<void> {
-  await mkdir(path, { recursive: true, mode: 0o700 });
+/** Makes the directory's own entries survive a power cut: what was made, renamed or deleted in it. */
+export async function syncDirectory(path: string): Promise<void> {
+  const directory = await open(path, 'r');
+  await directory.sync().finally(() => directory.close());
 }
 
-/** Writes nothing if the file is right already. A reader sees the old content or the new, never a part. */
+/** Makes all that any process wrote to the file systems of these paths survive a power cut. A missing path has none. */
+export async function syncFileSystems(...paths: string[]): Promise<void> {
+  const byDevice = new Map<number, string>();
+  for (const path of paths) {
+    const device = (await stat(path).catch(ifMissing))?.dev;
+    if (device !== undefined && !byDevice.has(device)) byDevice.set(device, path);
+  }
+  if (byDevice.size === 0) return;
+  // Node has no call for syncfs.
+  const fault = await faultOf('sync', '-f', '--', ...byDevice.values());
+  if (fault !== undefined) throw new Error(fault.replace(/^sync: /, ''));
+}
+
+/** Survives a power cut, with the parents that it had to make. */
+export async function makePrivateDirectory(path: string): Promise<void> {
+  const first = await mkdir(resolve(path), { recursive: true, mode: 0o700 });
+  if (first === undefined) return;
+  for (let made = resolve(path); made.startsWith(first); made = dirname(made))
+    await syncDirectory(dirname(made));
+}
+
+/** Writes nothing if the file is right already. A reader sees the old content or the new, and the new survives a power cut. */
 export async function ensureFile(path: string, content: string, mode = 0o600): Promise<void> {
   if ((await readFile(path, 'utf8').catch(ifMissing)) === content) return;
   await makePrivateDirectory(dirname(path));
@@ -30,6 +53,13 @@ export async function ensureFile(path: string, content: string, mode = 0o600): P
     await rm(draft, { force: true });
     throw error;
   }
+  await syncDirectory(dirname(path));
+}
+
+/** For what someone is then told is gone, and so must not come back after a power cut. */
+export async function removeForGood(path: string): Promise<void> {
+  await removeTree(path);
+  await syncDirectory(dirname(path)).catch(ifMissing);
 }
 
 /** Also removes directories that their owner made read-only, as Go's module cache is. */
@@ -47,9 +77,9 @@ export async function removeTree(path: string): Promise<void> {
 
 /** Runs a command, and gives the first line of its complaint if it fails. */
 function faultOf(command: string, ...args: string[]): Promise<string | undefined> {
-  return new Promise((resolve) => {
+  return new Promise((settle) => {
     execFile(command, args, { env: { PATH: process.env.PATH, LC_ALL: 'C' } }, (error, _, complaint) =>
-      resolve(error ? complaint.split('\n')[0] || error.message : undefined),
+      settle(error ? complaint.split('\n')[0] || error.message : undefined),
     );
   });
 }

@@ -149,7 +149,7 @@ WantedBy=multi-user.target
 `;
 }
 
-/** Once the agent is ready, nothing is undone any more. */
+/** The agent starts only when its files would survive a power cut. Once it is ready, nothing is undone any more. */
 export function startStep(id: string): string {
   const directory = machineDirectory(id);
   const variables = `PATH=${SYSTEM_PATH.join(':')} LANG=C.UTF-8 ${MARK_VARIABLE}=${agentMark(directory)}`;
@@ -160,8 +160,10 @@ printf '%s\\n' 'cd ${directory} || exit 0' '${start}' >${directory}/start || exi
 if [ -d ${HOST.systemd} ]; then
   service=yes
   printf %s ${shellQuote(serviceUnit(id))} >${HOST.serviceFile} || exit 1
-  systemctl daemon-reload && systemctl --quiet enable ${HOST.service} && systemctl restart ${HOST.service} || exit 1
+  systemctl daemon-reload && systemctl --quiet enable ${HOST.service} || exit 1
+  sync -f ${directory} ${HOST.serviceFile} && systemctl restart ${HOST.service} || exit 1
 else
+  sync -f ${directory} || exit 1
   setsid /bin/sh ${directory}/start </dev/null >/dev/null 2>&1 &
   pid=$!
 fi

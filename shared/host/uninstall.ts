@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
-import { readFile, rm, rmdir } from 'node:fs/promises';
+import { readFile, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { exists, ifMissing, removeTree } from './files.ts';
+import { exists, ifMissing, removeForGood } from './files.ts';
 import { HOST } from './layout.ts';
 import { agentConfigPath } from './machine-directory.ts';
 import { endProcesses, markedWithin } from './processes.ts';
@@ -26,7 +26,7 @@ export async function readOwner(): Promise<{
 export async function removeService(): Promise<void> {
   if (!(await exists(HOST.serviceFile))) return;
   await systemctl('disable', HOST.service);
-  await rm(HOST.serviceFile);
+  await removeForGood(HOST.serviceFile);
   await systemctl('daemon-reload');
 }
 
@@ -38,16 +38,16 @@ export async function systemctl(...words: string[]): Promise<void> {
 export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
   if (!keepWorkloads) {
     await endProcesses(markedWithin(directory));
-    return removeTree(directory);
+    return removeForGood(directory);
   }
   const own = ['start', 'run-node', 'agent.mjs', 'tools'].map((name) => join(directory, name));
-  for (const path of [agentConfigPath(directory), ...own]) await removeTree(path);
+  for (const path of [agentConfigPath(directory), ...own]) await removeForGood(path);
 }
 
 /** The last step: from here another enrolment may begin. Storage stays. */
 export async function freeHost(): Promise<void> {
   for (const folder of [HOST.machines, HOST.storage]) await removeIfEmpty(folder);
-  await rm(HOST.owner, { force: true });
+  await removeForGood(HOST.owner);
   await removeIfEmpty(HOST.root);
 }
 
@@ -59,5 +59,5 @@ async function removeIfEmpty(folder: string): Promise<void> {
 }
 
 export async function deleteVolumes(ids: string[]): Promise<void> {
-  for (const id of ids) await removeTree(join(HOST.storage, id));
+  for (const id of ids) await removeForGood(join(HOST.storage, id));
 }

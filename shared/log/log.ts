@@ -1,15 +1,10 @@
 import type { Output, Parsed } from '../api/routes/index.ts';
 import type { LogLine } from '../api/schemas/hook.ts';
 import { LOG_LEVELS } from '../api/schemas/log.ts';
-import type { Change } from '../controller/change.ts';
 import type { Context } from '../controller/context.ts';
-import { WispError } from '../errors.ts';
-import { formatBytes, jsonBytes, LIMITS } from '../limits.ts';
-import { machines } from '../machine/machine.ts';
 import { ModelCollection, sortableTime } from '../store/collection.ts';
 import { readPage } from '../store/reading.ts';
 import { SECOND } from '../text/duration.ts';
-import type { AgentToken } from '../user/tokens.ts';
 
 interface Batch {
   id: string;
@@ -20,35 +15,9 @@ interface Batch {
 /** In the order that they reached the controller. */
 export const logBatches = new ModelCollection<Batch>('log', 'batch');
 
-/** Each machine's latest batch, to know it when it is sent again. */
-export const shipments = new ModelCollection<{ batch: string; at: number }>('data', 'shipment');
-
 /** A batch is keyed a moment before it commits, so a follower looks back by more than that moment. */
 const FOLLOW_OVERLAP = 5 * SECOND;
 const BATCHES_PER_PAGE = 200;
-
-export async function storeBatch(
-  change: Change,
-  agent: AgentToken,
-  { batch, lines }: Parsed<'shipLog'>,
-): Promise<void> {
-  if (jsonBytes(lines) > LIMITS.logBatchBytes) {
-    throw new WispError('too-large', `a batch of log lines is at most ${formatBytes(LIMITS.logBatchBytes)}`);
-  }
-  const key = shipments.key(agent.model, agent.machine);
-  const [last, machine] = await Promise.all([
-    change.get(key),
-    change.get(machines.key(agent.model, agent.machine)),
-  ]);
-  if (!machine) throw new WispError('not-found', `machine ${agent.machine} has been removed`);
-  if (last?.batch === batch) return;
-  // The machine's removal deletes the shipment, so only the first one needs the machine itself guarded.
-  if (!last) change.guard(machines.key(agent.model, agent.machine));
-  const at = Math.max(change.now, (last?.at ?? 0) + 1);
-  const id = `${sortableTime(at)}-${agent.machine}`;
-  change.put(key, { batch, at });
-  change.put(logBatches.key(agent.model, id), { id, machine: agent.machine, lines });
-}
 
 /** A page ends with a whole batch, so it can hold somewhat more lines than `limit`. */
 export async function readLog(

@@ -11,6 +11,7 @@ import { WispError } from '../errors.ts';
 import { formatDuration, parseDuration } from '../text/duration.ts';
 import { checkHookOption, HOOK_OPTIONS } from './hook-options.ts';
 import { checkDownloadUrl, HOST_OPTIONS } from './host-options.ts';
+import { LOG_OPTIONS, LOGS_SIZE, parseLogsSize } from './log-options.ts';
 import type { Model } from './model.ts';
 import { checkNetworkOption, NETWORK_OPTIONS } from './network-options.ts';
 import { checkPodOption, POD_OPTIONS } from './pod-options.ts';
@@ -37,6 +38,7 @@ const OPTIONS: Record<string, CharmOption & { description: string }> = {
   },
   ...NETWORK_OPTIONS,
   ...HOOK_OPTIONS,
+  ...LOG_OPTIONS,
   'charmhub-url': {
     type: 'string',
     default: DEFAULT_CHARMHUB_URL,
@@ -64,6 +66,7 @@ function checkText(name: string, text: string): void {
     else if (name === 'node-download-url') checkDownloadUrl(text);
     else if (Object.hasOwn(NETWORK_OPTIONS, name)) checkNetworkOption(name, text);
     else if (Object.hasOwn(HOOK_OPTIONS, name)) checkHookOption(name, text);
+    else if (name === LOGS_SIZE) parseLogsSize(text);
     else if (name === 'charmhub-url') checkCharmhubUrl(text);
     else if (name === AUTHORIZED_KEYS) parseSshKeys(text);
     else parseDuration(text);

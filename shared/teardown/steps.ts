@@ -13,7 +13,7 @@ import { recordEnd, recordEvent } from '../audit/events.ts';
 import { Disposals } from '../cloud/disposal.ts';
 import { type Resource, resources, saveResource } from '../cloud/resource.ts';
 import type { Change } from '../controller/change.ts';
-import { shipments } from '../log/log.ts';
+import { shipments } from '../log/shipment.ts';
 import { machines, presences } from '../machine/machine.ts';
 import { annotations } from '../model/annotations.ts';
 import type { Model } from '../model/model.ts';

@@ -1,6 +1,7 @@
 import { transact } from '../controller/change.ts';
 import type { Context } from '../controller/context.ts';
 import { machines, presences } from '../machine/machine.ts';
+import { models } from '../model/model.ts';
 import { ModelCollection } from '../store/collection.ts';
 import { graceFor } from './pace.ts';
 
@@ -38,6 +39,8 @@ export function disconnect(
     const key = connections.key(model, machine);
     if ((await change.get(key))?.id !== id) return;
     change.delete(key);
+    if ((await change.get(models.key(model)))?.cloudType === 'local')
+      change.wake({ kind: 'revival', model, id: machine });
 
     const { heardAt, leaseUntil } = (await change.get(presences.key(model, machine))) ?? {};
     if (heardAt === undefined || leaseUntil === undefined) return;

@@ -5,8 +5,10 @@ import { discardUnusedFiles } from '../application/unused-files.ts';
 import { disposeGroup } from '../cloud/disposal.ts';
 import { reconcileFirewalls } from '../cloud/firewall.ts';
 import { reconcileResource } from '../cloud/reconcile.ts';
+import { reviveAgent } from '../cloud/revive.ts';
 import type { WorkerContext } from '../controller/context.ts';
 import { keepHouse } from '../controller/housekeeping.ts';
+import { trimLog } from '../log/trim.ts';
 import { announceChanges, discardBags } from '../relation/bags.ts';
 import { pollController } from '../remote/poll.ts';
 import { reconcileSchedule } from '../remote/schedule.ts';
@@ -34,12 +36,14 @@ export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   disposal: disposeGroup,
   firewall: reconcileFirewalls,
   housekeeping: keepHouse,
+  log: trimLog,
   operation: deliverRest,
   'relation-data': discardBags,
   'remote-poll': pollController,
   'remote-schedule': reconcileSchedule,
   removal: continueRemovals,
   resource: reconcileResource,
+  revival: reviveAgent,
   secret: reviewSecret,
   'secret-holder': tendHolder,
   scale: reconcileScale,

@@ -1,6 +1,6 @@
 import pMap from 'p-map';
 import { leftoverIndex } from '../cloud/resource.ts';
-import { reviveLocalMachines } from '../cloud/revive.ts';
+import { checkSilentAgents, reviveLocalMachines } from '../cloud/revive.ts';
 import { earliest, groupBy } from '../collections.ts';
 import { transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
@@ -8,6 +8,7 @@ import { HOUSEKEEPING } from '../controller/housekeeping.ts';
 import { pollRecords } from '../remote/controllers.ts';
 import { repairSchedules } from '../remote/schedule.ts';
 import { readItems, readRange } from '../store/reading.ts';
+import { makeRoomForRemovals } from '../teardown/room.ts';
 import { SECOND } from '../text/duration.ts';
 import { wakeFollowersOfLapsed } from '../wake/lapses.ts';
 import { leases, marks, workId } from './marks.ts';
@@ -21,12 +22,14 @@ export interface Health {
 
 /** Wakes all work that is due, or will be before the next sweep, and measures what the alarms watch. */
 export async function sweep(context: WorkerContext): Promise<Health> {
+  await makeRoomForRemovals(context);
   const all = await readRange(context.store, marks.range());
   const byWork = groupBy(all, (mark) => workId(mark.work));
   await pMap(byWork.values(), (group) => wakeLater(context, group), { concurrency: 8, stopOnError: false });
   if (!byWork.has(workId(HOUSEKEEPING))) await transact(context, async (change) => change.wake(HOUSEKEEPING));
   await repairSchedules(context);
   await wakeFollowersOfLapsed(context);
+  await checkSilentAgents(context);
   const polls = await readRange(context.store, pollRecords.range());
   const leftovers = await readRange(context.store, leftoverIndex.range());
   const ageOfOldest = (times: number[]): number =>
@@ -40,6 +43,7 @@ export async function sweep(context: WorkerContext): Promise<Health> {
 
 /** After the local host starts, no earlier worker is running, so none has to be waited for. */
 export async function recoverAfterStart(context: WorkerContext): Promise<Health> {
+  await makeRoomForRemovals(context);
   await context.store.erase(await readItems(context.store, leases.range()));
   await reviveLocalMachines(context);
   return sweep(context);

@@ -1,7 +1,8 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
+import { LIMITS } from '../../shared/limits.ts';
 import { isRunning } from '../support/processes.ts';
 import { wipe } from '../support/wipe.ts';
 import { AGENT_FILE, refusal, ScriptedMachine, until } from './scripted-machine.ts';
@@ -133,4 +134,12 @@ test('refuses a directory that another agent serves', () => {
     status: 1,
     stderr: expect.stringContaining('another agent already serves'),
   });
+});
+
+test('moves a full agent.log aside, and goes on writing to it', async () => {
+  const path = join(machine.directory, 'agent.log');
+  writeFileSync(path, 'x'.repeat(LIMITS.agentLogBytes));
+  machine.overrides.poll = () => refusal(503, 'busy', 'come back later');
+  await expect.poll(() => readFileSync(path, 'utf8')).toMatch(/^\S+ .*come back later/);
+  expect(statSync(`${path}.1`).size).toBe(LIMITS.agentLogBytes);
 });

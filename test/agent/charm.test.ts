@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -60,6 +60,61 @@ test('an upgrade that was cut short leaves nothing of its charm under the next',
   // It may have checked its disk for one more hook already.
   await machine.output('true');
   expect(await machine.output(LISTING)).toBe('./.unit-state.db db\n./same 2\n./z/file 2\n');
+});
+
+const charmFile = (path) => join(machine.directory, 'units/app-0/charm', path);
+const warnings = () =>
+  machine.inputs('shipLog').flatMap(({ lines }) => lines.filter(({ level }) => level === 'WARNING'));
+
+/** With no agent, as after a power cut. */
+async function damageAtRest(damage) {
+  await machine.output('true');
+  await machine.stopAgent();
+  damage();
+  await machine.startAgent();
+}
+
+test.each([
+  ['an emptied dispatch', () => writeFileSync(charmFile('dispatch'), '')],
+  ['a dispatch that is cut short', () => writeFileSync(charmFile('dispatch'), '#!/bin/sh\n')],
+  ['a dispatch that may not run', () => chmodSync(charmFile('dispatch'), 0o644)],
+  ['other bytes of the same length', () => writeFileSync(charmFile('z/file'), '\0')],
+  ['a lost file', () => rmSync(charmFile('same'))],
+  [
+    "a file in a directory's place",
+    () => {
+      rmSync(charmFile('z'), { recursive: true });
+      writeFileSync(charmFile('z'), '');
+    },
+  ],
+])('restores %s before the next hook, and says so', async (_, damage) => {
+  const before = warnings().length;
+  await damageAtRest(damage);
+  expect(await machine.output(LISTING)).toBe('./.unit-state.db db\n./same 2\n./z/file 2\n');
+  await expect
+    .poll(() => warnings().slice(before))
+    .toMatchObject([{ unit: 'app/0', message: expect.stringMatching(/^restored 1 damaged charm file/) }]);
+});
+
+test("keeps a hook's change to a file of the charm, and sets anyone else's aside", async () => {
+  await machine.output('echo own >same');
+  await damageAtRest(() => writeFileSync(charmFile('z/file'), 'edited'));
+  expect(await machine.output('cat same z/file ../damaged/z/file')).toBe('own\n2edited');
+});
+
+test('restores a dispatch that a hook has emptied', async () => {
+  await machine.output('rm dispatch; : >dispatch');
+  expect(await machine.output('cat same')).toBe('own\n');
+});
+
+test('restores an emptied file under a receipt of 0.1.0, which lists none, and keeps a changed one', async () => {
+  await damageAtRest(() => {
+    const path = charmFile('../charm.json');
+    const { format, sha256 } = JSON.parse(readFileSync(path, 'utf8'));
+    writeFileSync(path, JSON.stringify({ format, sha256, vital: ['dispatch', 'metadata.yaml'] }));
+    writeFileSync(charmFile('dispatch'), '');
+  });
+  expect(await machine.output('cat same')).toBe('own\n');
 });
 
 test('resource-get checks the hash, downloads once, and mends a copy that was changed', async () => {

@@ -4,7 +4,7 @@ import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
 import { jsonBytes, LIMITS } from '../../shared/limits.ts';
 import { isEarlierRun } from '../../shared/unit/run-id.ts';
 import { isRunning } from '../support/processes.ts';
-import { refusal, ScriptedMachine, TOKEN, until } from './scripted-machine.ts';
+import { MODEL_UUID, refusal, ScriptedMachine, TOKEN, until } from './scripted-machine.ts';
 
 let machine;
 beforeAll(async () => {
@@ -37,7 +37,7 @@ test("a hook gets Juju's variables, and neither the token nor the controller's e
     JUJU_DISPATCH_PATH: 'hooks/db-relation-departed',
     JUJU_UNIT_NAME: 'app/0',
     JUJU_MODEL_NAME: 'default',
-    JUJU_MODEL_UUID: 'model-uuid',
+    JUJU_MODEL_UUID: MODEL_UUID,
     JUJU_MACHINE_ID: '0',
     JUJU_VERSION: '3.6.0',
     JUJU_RELATION: 'db',
@@ -231,6 +231,10 @@ test('a flood of output is shipped in bounded batches, with a count of what was 
     lines().reduce((sum, { message }) => sum + Number(/^dropped (\d+)/.exec(message)?.[1] ?? 0), 0);
   await expect.poll(() => lines().filter(({ source }) => source === 'flood').length + dropped()).toBe(2000);
   expect(dropped()).toBeGreaterThan(1000);
+  expect(lines().at(-1)).toMatchObject({
+    unit: 'app/0',
+    message: expect.stringContaining('faster than 2 KiB a second'),
+  });
   for (const batch of machine.inputs('shipLog'))
     expect(jsonBytes(batch.lines)).toBeLessThanOrEqual(LIMITS.logBatchBytes);
 });

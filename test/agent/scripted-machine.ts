@@ -10,15 +10,17 @@ import { vi } from 'vitest';
 import { distPath } from '../../infra/dist.ts';
 import { routes } from '../../shared/api/routes/index.ts';
 import { openCharm } from '../../shared/charm/source.ts';
+import { stopAgent } from '../../shared/cloud/local/agent-process.ts';
 import { LocalCloud } from '../../shared/cloud/local/local-cloud.ts';
 import { Charms } from '../support/charms.ts';
 
 export const AGENT_FILE = distPath('functions', 'worker', 'agent.mjs');
 export const TOKEN = 'wisp_scripted-token';
+export const MODEL_UUID = '0b0e7a52-6c1d-4f7e-9a35-2d8c4e1f6b90';
 
 const SNAPSHOT = {
   name: 'install',
-  model: { name: 'default', uuid: 'model-uuid' },
+  model: { name: 'default', uuid: MODEL_UUID },
   address: '127.0.0.1',
   leader: false,
   config: {},
@@ -39,7 +41,7 @@ export function refusal(status, code, message = code) {
 
 export class ScriptedMachine {
   charms = new Charms();
-  identity = { controllerUuid: 'controller-uuid', modelUuid: 'model-uuid', machine: '0' };
+  identity = { controllerUuid: 'controller-uuid', modelUuid: MODEL_UUID, machine: '0' };
   units = new Map();
   leaseMs = 60_000;
   /** Every request, as `{ route, input }`. */
@@ -61,7 +63,7 @@ export class ScriptedMachine {
       token: TOKEN,
       ...configure(machine.charms.shared),
     };
-    machine.spec = { id: randomUUID(), kind: 'machine', modelUuid: 'model-uuid', agent };
+    machine.spec = { id: randomUUID(), kind: 'machine', modelUuid: MODEL_UUID, agent };
     await machine.addUnit('app/0');
     await machine.startAgent();
     return machine;
@@ -71,6 +73,10 @@ export class ScriptedMachine {
     const details = await this.cloud.create(this.spec);
     this.directory = realpathSync(details.location);
     this.pid = details.agentPid;
+  }
+
+  stopAgent() {
+    return stopAgent(this.directory);
   }
 
   async addUnit(

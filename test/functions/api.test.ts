@@ -61,7 +61,7 @@ test('what is not UTF-8 text is refused by name, and a real U+FFFD is not', asyn
     expect(await set(value)).toContain('"set.text" is not UTF-8 text');
   expect(await set('\xef\xbf\xbd')).toBeUndefined();
   expect((await model.call('getConfig', { application: 'app' })).settings.text.value).toBe('\ufffd');
-  const { error } = await send('GET', `/v1/models/${model.name}/secrets/caf%E9`);
+  const { error } = await send('GET', `/v1/models/${model.name}/log?unit=caf%E9`);
   expect(error.message).toContain('"%E9" in the URL is not UTF-8 text');
 });
 

@@ -104,8 +104,6 @@ test('a command has the hook tools on a unit and none on a machine, and its outp
 test('a task whose agent is killed fails with its children ended, and is not run again', async () => {
   const { id, pid } = await hang();
   process.kill((await wisp.status('m')).machines[0]['agent-pid'], 'SIGKILL');
-  await wisp.ok('stop-controller test');
-  await wisp.ok('start-controller test');
   await untilStatus(id, 'failed');
   await expect.poll(() => isRunning(pid)).toBe(false);
   expect(charms.read(`hang.${id}`)).toBe('started\n');

@@ -127,6 +127,21 @@ test('an agent that returns after its unit, or its machine, was forced away clea
   expect([status.machines, unitsOf(status)]).toEqual([{}, {}]);
 });
 
+test('a killed agent is started again, each time, and its workload runs on', async () => {
+  await deploy('killed');
+  for (const round of [1, 2]) {
+    const { pid } = await machineOf(0);
+    process.kill(pid, 'SIGKILL');
+    await wisp.ok(`config killed round=${round}`);
+    await untilRound('killed/0', round);
+    await wisp.untilStatus('killed', ({ machines }) => machines[0]['agent-pid'] !== pid);
+    await wisp.untilActive('killed');
+  }
+  expect(isRunning(charms.note('killed/0', 'daemon'))).toBe(true);
+  await wisp.ok('destroy-model killed --no-prompt');
+  expect(charms.trace('killed/0')).toMatch(/ stop remove$/);
+});
+
 test('a controller that dies in mid-hook fails no hook, runs none twice and costs the agent nothing', async () => {
   await deploy('crash');
   const { pid, directory } = await machineOf(0);

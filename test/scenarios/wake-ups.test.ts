@@ -5,7 +5,9 @@ import { createServer, request } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
-import { readAgentConfig, writeAgentConfig } from '../../shared/host/machine-directory.ts';
+import { hostPid } from '../../infra/local/control.ts';
+import { agentMark, readAgentConfig, writeAgentConfig } from '../../shared/host/machine-directory.ts';
+import { MARK_VARIABLE } from '../../shared/host/processes.ts';
 import { AGENT_FILE } from '../agent/scripted-machine.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController } from '../support/cli.ts';
@@ -36,13 +38,20 @@ async function deployed(config, application, units) {
     wisp,
     /** Starts machine 0's agent again, with another way to the controller. */
     async reroute(address) {
+      // Or it would restart the agent itself, with the usual address.
+      const host = await hostPid(wisp.dataDirectory);
+      process.kill(host, 'SIGSTOP');
       process.kill(pid);
       await eventually(() => expect(isRunning(pid)).toBe(false));
       await writeAgentConfig(directory, { ...(await readAgentConfig(directory)), ...address });
-      const agent = spawn(process.execPath, [AGENT_FILE, directory], { stdio: ['ignore', 'pipe', 'ignore'] });
+      const agent = spawn(process.execPath, [AGENT_FILE, directory], {
+        env: { ...process.env, [MARK_VARIABLE]: agentMark(directory) },
+        stdio: ['ignore', 'pipe', 'ignore'],
+      });
       onTestFinished(() => void agent.kill());
       await once(agent.stdout, 'data');
       pid = agent.pid;
+      process.kill(host, 'SIGCONT');
     },
     async configure(...notes) {
       await wisp.client.call('setConfig', { model: 'm', application, set: { round: String(++round) } });

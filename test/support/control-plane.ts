@@ -131,6 +131,7 @@ export async function startControlPlane({ store = undefined } = {}) {
     now: () => Date.now() + skew,
     newId: randomUUID,
     troubles: async () => [],
+    makeRoom: async () => {},
     adminSecret: async () => adminSecret,
     controllerKey: async () => key,
   };

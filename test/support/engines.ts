@@ -4,7 +4,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Handler, Loader } from '../../infra/local/bundle.ts';
-import { openDatabase } from '../../infra/local/database.ts';
+import { Database } from '../../infra/local/database.ts';
 import type { FunctionProperties } from '../../infra/local/function.ts';
 import { closeServer, listenOnLoopback, urlOf } from '../../infra/local/http.ts';
 import type { Call } from '../../infra/local/observer.ts';
@@ -59,7 +59,7 @@ export async function startEngines(options: EngineOptions = {}) {
     };
   }
 
-  const database = await openDatabase(directory);
+  const database = await Database.open(directory);
   const server = await listenOnLoopback(0);
   const release = async () => {
     await closeServer(server);

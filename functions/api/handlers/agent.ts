@@ -14,7 +14,7 @@ import { requireApplication } from '../../../shared/application/application.ts';
 import { charmBlob } from '../../../shared/application/charms.ts';
 import { charmOf } from '../../../shared/application/revisions.ts';
 import { Change, transact } from '../../../shared/controller/change.ts';
-import { storeBatch } from '../../../shared/log/log.ts';
+import { storeBatch } from '../../../shared/log/shipment.ts';
 import { applicationOf } from '../../../shared/names.ts';
 import type { Handlers } from '../call.ts';
 

@@ -7,6 +7,7 @@ import { accessTo, describeModel } from '../../../shared/model/access.ts';
 import { changeModelConfig, reportModelConfig } from '../../../shared/model/config.ts';
 import { addModel } from '../../../shared/model/create.ts';
 import { grant, revoke } from '../../../shared/model/grants.ts';
+import { logsSize } from '../../../shared/model/log-options.ts';
 import { isRemoved, models } from '../../../shared/model/model.ts';
 import { followNetworkOptions } from '../../../shared/model/network-options.ts';
 import { AUTHORIZED_KEYS, changeSshKeys } from '../../../shared/model/ssh-keys.ts';
@@ -49,6 +50,7 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
     changeModel('changes', async (change, model) => {
       const config = changeModelConfig(model.config, input.set, input.reset);
       await followNetworkOptions(change, model, config);
+      if (logsSize({ config }) < logsSize(model)) change.wake({ kind: 'log', model: model.uuid });
       model.config = config;
       change.put(models.key(model.uuid), model);
       return reportModelConfig(model, context.settings);

@@ -1,11 +1,12 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { type FileHandle, mkdir, open, readdir, rm } from 'node:fs/promises';
+import { type FileHandle, open, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
-import { type Database, type Section, section } from '../database.ts';
+import { makePrivateDirectory, syncDirectory } from '../../../shared/host/files.ts';
+import type { Database, Section } from '../database.ts';
 
 export interface StoredObject {
   /** Keys never become file names, so none can leave the directory. */
@@ -24,31 +25,31 @@ export class Objects {
 
   constructor(database: Database, directory: string) {
     this.directory = join(directory, 'objects');
-    this.index = section(database, 'objects');
+    this.index = database.section('objects');
   }
 
   /** Removes the files of uploads and deletions that a crash cut short. */
   async recover(): Promise<void> {
-    await mkdir(this.directory, { recursive: true });
-    const indexed = new Set((await this.index.values().all()).map(({ file }) => file));
+    await makePrivateDirectory(this.directory);
+    const indexed = new Set((await this.index.read.values().all()).map(({ file }) => file));
     for (const file of await readdir(this.directory)) if (!indexed.has(file)) await this.removeFile(file);
   }
 
   describe(path: string): Promise<StoredObject | undefined> {
-    return this.index.get(path);
+    return this.index.read.get(path);
   }
 
   /** The handle still reads this version if the object is replaced or deleted. */
   open(path: string): Promise<{ object: StoredObject; handle: FileHandle } | undefined> {
     return this.inTurn(async () => {
-      const object = await this.index.get(path);
+      const object = await this.index.read.get(path);
       return object && { object, handle: await open(join(this.directory, object.file)) };
     });
   }
 
   async list(prefix: string, after: string, limit: number): Promise<[string, StoredObject][]> {
     const start = after < prefix ? { gte: prefix } : { gt: after };
-    const entries = await this.index.iterator({ ...start, limit }).all();
+    const entries = await this.index.read.iterator({ ...start, limit }).all();
     return entries.filter(([path]) => path.startsWith(prefix));
   }
 
@@ -61,6 +62,7 @@ export class Objects {
     const file = randomUUID();
     const hash = createHash('sha256');
     const output = createWriteStream(join(this.directory, file), { flush: true });
+    let object: StoredObject;
     try {
       await pipeline(
         body,
@@ -72,20 +74,22 @@ export class Objects {
         },
         output,
       );
-      const object = {
+      object = {
         file,
         size: output.bytesWritten,
         modifiedAt: Date.now(),
         sha256: accept(hash.digest()),
       };
-      await this.replace(path, object);
-      return object;
+      await syncDirectory(this.directory);
     } catch (error) {
       // The file may not have been created yet, and would then appear after its removal.
       if (!output.closed) await new Promise<void>((resolve) => output.once('close', resolve));
       await this.removeFile(file);
       throw error;
     }
+    // The file stays if this fails, since a failed write may yet be found in the index.
+    await this.replace(path, object);
+    return object;
   }
 
   delete(path: string): Promise<void> {
@@ -94,8 +98,8 @@ export class Objects {
 
   private replace(path: string, object: StoredObject | undefined): Promise<void> {
     return this.inTurn(async () => {
-      const old = await this.index.get(path);
-      await (object ? this.index.put(path, object) : this.index.del(path));
+      const old = await this.index.read.get(path);
+      await (object ? this.index.put(path, object) : this.index.delete(path));
       if (old) await this.removeFile(old.file);
     });
   }

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Bus } from '../bus.ts';
-import { type Database, type Section, section } from '../database.ts';
+import type { Database, Section } from '../database.ts';
 import { logFault, needsOf, type Observer } from '../observer.ts';
 import { periodOf } from '../rate.ts';
 import { ServiceError } from '../service.ts';
@@ -29,14 +29,14 @@ export class Timetable {
   private readonly observer: Observer;
 
   constructor(database: Database, bus: Bus, observer: Observer) {
-    this.stored = section(database, 'scheduler');
+    this.stored = database.section('scheduler');
     this.bus = bus;
     this.observer = observer;
   }
 
   resume(): Promise<void> {
     return this.inTurn(async () => {
-      for (const schedule of await this.stored.values().all()) this.run(schedule);
+      for (const schedule of await this.stored.read.values().all()) this.run(schedule);
     });
   }
 
@@ -50,7 +50,7 @@ export class Timetable {
   add(definition: ScheduleDefinition): Promise<void> {
     periodOf(definition.ScheduleExpression);
     return this.inTurn(async () => {
-      const existing = await this.stored.get(keyOf(definition));
+      const existing = await this.stored.read.get(keyOf(definition));
       if (existing) {
         // The SDK repeats its token when it repeats a request.
         if (definition.ClientToken && existing.definition.ClientToken === definition.ClientToken) return;
@@ -64,17 +64,17 @@ export class Timetable {
 
   remove(key: string): Promise<void> {
     return this.inTurn(async () => {
-      if (!(await this.stored.has(key))) {
+      if (!(await this.stored.read.has(key))) {
         throw new ServiceError('ResourceNotFoundException', `Schedule ${key} does not exist.`, 404);
       }
-      await this.stored.del(key);
+      await this.stored.delete(key);
       this.running.get(key)?.abort();
       this.running.delete(key);
     });
   }
 
   async definitionsAfter(key: string): Promise<ScheduleDefinition[]> {
-    return (await this.stored.values({ gt: key }).all()).map(({ definition }) => definition);
+    return (await this.stored.read.values({ gt: key }).all()).map(({ definition }) => definition);
   }
 
   /** Fires every schedule now, and resolves when their targets are done. */

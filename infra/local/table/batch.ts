@@ -30,7 +30,7 @@ export function getBatch(storage: Storage, input: BatchGetItemInput): BatchGetIt
     const [found, rest]: [Item[], Item[]] = [[], []];
     // Backwards, so that no caller comes to rely on their order.
     for (const key of (request.Keys ?? []).toReversed()) {
-      const item = table.items.getSync(targetOf(table, undefined, key).key);
+      const item = table.items.read.getSync(targetOf(table, undefined, key).key);
       if (!item) continue;
       bytes += db.itemSize(item);
       if (bytes <= REPLY_BYTES) found.push(item);

@@ -9,7 +9,6 @@ import type {
   TransactWriteItem,
   TransactWriteItemsInput,
 } from '@aws-sdk/client-dynamodb';
-import pLimit from 'p-limit';
 import { type Needs, type Service, ServiceError } from '../service.ts';
 import { getBatch, parseWrites } from './batch.ts';
 import { run } from './engine.ts';
@@ -23,7 +22,7 @@ import {
   parseTransaction,
 } from './transaction.ts';
 
-/** What DynamoDB does under contention, and the single write lock here hides. Tests set these. */
+/** What DynamoDB does under contention, and waiting for earlier writes hides here. Tests set these. */
 export interface TableFaults {
   /** Asked before each put, delete and transaction. True fails it as if it had met another transaction. */
   conflict?: (members: TransactWriteItem[]) => boolean;
@@ -32,9 +31,6 @@ export interface TableFaults {
 }
 
 export function tableService(storage: Storage, faults: TableFaults): Service {
-  // Readers need no turn: a query reads a snapshot, and a transaction is one write.
-  const inTurn = pLimit(1);
-
   function declare(needs: Needs, operation: string, tables: (string | undefined)[]): void {
     for (const name of tables) needs(`dynamodb:${operation}`, storage.table(name).arn);
   }
@@ -46,8 +42,8 @@ export function tableService(storage: Storage, faults: TableFaults): Service {
   ): Promise<object> {
     const member = parseMember(storage, request, needs);
     if (faults.conflict?.([request])) throw new ServiceError('TransactionConflictException', CONFLICT);
-    return inTurn(async () => {
-      const old = input.ReturnValues === 'ALL_OLD' ? await member.table.items.get(member.key) : undefined;
+    return storage.whenSettled([member], async () => {
+      const old = input.ReturnValues === 'ALL_OLD' ? member.table.items.read.getSync(member.key) : undefined;
       const [refusal] = (await commit(storage, [member])) ?? [];
       if (!refusal) return { Attributes: old };
       throw new ServiceError('ConditionalCheckFailedException', CONDITION_FAILED, 400, {
@@ -76,7 +72,7 @@ export function tableService(storage: Storage, faults: TableFaults): Service {
     async BatchWriteItem(input: BatchWriteItemInput, needs: Needs): Promise<object> {
       declare(needs, 'BatchWriteItem', Object.keys(input.RequestItems ?? {}));
       const writes = parseWrites(storage, input);
-      await inTurn(() => storage.writeAtomically(writes));
+      await storage.writeAtomically(writes);
       return { UnprocessedItems: {} };
     },
     async TransactWriteItems({ TransactItems = [] }: TransactWriteItemsInput, needs: Needs): Promise<object> {
@@ -85,7 +81,7 @@ export function tableService(storage: Storage, faults: TableFaults): Service {
         const others = members.slice(1).map(() => ({ Code: 'None' }));
         throw cancelled([{ Code: 'TransactionConflict', Message: CONFLICT }, ...others]);
       }
-      const reasons = await inTurn(() => commit(storage, members));
+      const reasons = await storage.whenSettled(members, () => commit(storage, members));
       if (reasons) throw cancelled(reasons);
       return {};
     },

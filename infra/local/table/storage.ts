@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import type { AttributeValue } from '@aws-sdk/client-dynamodb';
 import db from 'dynalite/db/index.js';
-import { type Database, type Section, section } from '../database.ts';
+import type { Database, Section } from '../database.ts';
 import { ServiceError, Unsupported } from '../service.ts';
 import type { Resource } from '../template.ts';
 
@@ -44,7 +44,7 @@ export class Storage {
     for (const { name, arn, logicalId, properties } of tables) {
       const lacking = UNSUPPORTED_PROPERTIES.find((property) => property in properties);
       if (lacking) throw new Unsupported(lacking);
-      this.tables.set(name, { arn, description: properties, items: section(database, `table-${logicalId}`) });
+      this.tables.set(name, { arn, description: properties, items: database.section(`table-${logicalId}`) });
     }
   }
 
@@ -56,12 +56,16 @@ export class Storage {
 
   /** One record of the database's log, so that neither a reader nor a crash can see part of it. */
   writeAtomically(writes: { table: StoredTable; key: string; item: Item | undefined }[]): Promise<void> {
-    return this.database.batch<string, Item>(
-      writes.map(({ table: { items: sublevel }, key, item }) =>
-        item ? { type: 'put', sublevel, key, value: item } : { type: 'del', sublevel, key },
-      ),
-      {},
-    );
+    return this.database.write(writes.map(({ table, key, item }) => table.items.entry(key, item)));
+  }
+
+  /** See `Database.whenSettled`. Writes to other items go on meanwhile, and share their syncs. */
+  whenSettled<Result>(
+    targets: { table: StoredTable; key: string }[],
+    decide: () => Promise<Result>,
+  ): Promise<Result> {
+    const keys = targets.map(({ table, key }) => table.items.entry(key, undefined).key);
+    return this.database.whenSettled(keys, decide);
   }
 
   getTable(name: string, done: Callback<TableProperties>): void {
@@ -74,7 +78,7 @@ export class Storage {
       // A point read is far quicker than the trip to a worker thread and back.
       get: (key: string, done: Callback<Item>) =>
         settle(
-          Promise.resolve().then(() => table.items.getSync(key)),
+          Promise.resolve().then(() => table.items.read.getSync(key)),
           done,
         ),
       createValueStream: (range: object) => Readable.from(onePage(table, range)),
@@ -90,7 +94,7 @@ function settle<Value>(promise: Promise<Value | undefined>, done: Callback<Value
 /** dynalite drains whatever it is given, so this stops once it has enough for a page. */
 async function* onePage({ items, description }: StoredTable, range: object): AsyncGenerator<Item> {
   const rangeKey = description.KeySchema[1]?.AttributeName;
-  const iterator = items.values(range);
+  const iterator = items.read.values(range);
   try {
     for (let bytes = 0; bytes < PAGE_BYTES; ) {
       const batch = await iterator.nextv(READ_AHEAD);

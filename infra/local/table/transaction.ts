@@ -51,7 +51,7 @@ export function parseTransaction(storage: Storage, items: TransactWriteItem[], n
   return members;
 }
 
-/** Writes all the members, or returns a reason for each of them. The caller keeps other writers out. */
+/** Writes all the members, or returns a reason for each of them. Call it from `Storage.whenSettled`. */
 export async function commit(storage: Storage, members: Member[]): Promise<CancellationReason[] | undefined> {
   const reasons = members.map(judge);
   if (reasons.some(({ Code }) => Code !== 'None')) return reasons;
@@ -60,7 +60,7 @@ export async function commit(storage: Storage, members: Member[]): Promise<Cance
 }
 
 function judge(member: Member): CancellationReason {
-  const existing = member.table.items.getSync(member.key);
+  const existing = member.table.items.read.getSync(member.key);
   if (member.holds(existing)) return { Code: 'None' };
   const Item = member.wantsItemOnFailure ? existing : undefined;
   return { Code: 'ConditionalCheckFailed', Message: CONDITION_FAILED, Item };

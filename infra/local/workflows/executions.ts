@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { messageOf } from '../../../shared/errors.ts';
 import { SECOND } from '../../../shared/text/duration.ts';
-import { type Database, type Section, section } from '../database.ts';
+import type { Database, Section } from '../database.ts';
 import { logFault, type Observer } from '../observer.ts';
 import { ServiceError } from '../service.ts';
 import { slept } from '../sleep.ts';
@@ -27,6 +27,7 @@ export interface Execution {
 
 export const MAX_DATA_BYTES = 256 * 1024;
 const MAX_HISTORY_EVENTS = 25_000;
+const STORE_RETRY = SECOND;
 /** For each machine, so that frequent timers do not push out the rare destroy. */
 export const KEPT_EXECUTIONS = 1000;
 
@@ -43,12 +44,12 @@ export class Executions {
   constructor(machines: Map<string, Machine>, database: Database, observer: Observer) {
     this.machines = machines;
     this.observer = observer;
-    this.records = section(database, 'executions');
+    this.records = database.section('executions');
   }
 
   resume(): Promise<void> {
     return this.inTurn(async () => {
-      const all = await this.records.values().all();
+      const all = await this.records.read.values().all();
       all.sort((a, b) => (a.stoppedAt ?? 0) - (b.stoppedAt ?? 0));
       for (const execution of all) {
         if (execution.status === 'RUNNING') this.launch(execution);
@@ -65,7 +66,7 @@ export class Executions {
   }
 
   async describe(arn: string): Promise<Execution> {
-    const execution = await this.records.get(arn);
+    const execution = await this.records.read.get(arn);
     if (!execution) throw new ServiceError('ExecutionDoesNotExist', `Execution Does Not Exist: '${arn}'`);
     return execution;
   }
@@ -74,7 +75,7 @@ export class Executions {
   start(machineArn: string, arn: string, input: string): Promise<Execution> {
     return this.inTurn(async () => {
       const { startAt: state } = this.machine(machineArn);
-      const existing = await this.records.get(arn);
+      const existing = await this.records.read.get(arn);
       if (existing?.status === 'RUNNING' && existing.input === input) return existing;
       if (existing) throw new ServiceError('ExecutionAlreadyExists', `Execution Already Exists: '${arn}'`);
       const now = Date.now();
@@ -102,22 +103,28 @@ export class Executions {
   private launch(execution: Execution): void {
     const stop = new AbortController();
     this.running.set(execution.arn, { execution, stop });
-    this.drive(execution, stop.signal).catch((error) => {
-      logFault(this.observer, `cannot store the end of ${execution.arn}`, error);
-    });
+    void this.drive(execution, stop.signal);
   }
 
   private async drive(execution: Execution, signal: AbortSignal): Promise<void> {
-    try {
-      while (!signal.aborted) await this.update(execution.arn, await this.advance(execution, signal));
-    } catch (error) {
-      if (signal.aborted) return;
-      logFault(this.observer, `${execution.arn} failed in ${execution.state}`, error);
-      await this.update(execution.arn, {
-        status: 'FAILED',
-        error: (error as Error).name,
-        cause: messageOf(error),
+    while (!signal.aborted) {
+      const changes = await this.advance(execution, signal).catch((error): Partial<Execution> => {
+        if (!signal.aborted) logFault(this.observer, `${execution.arn} failed in ${execution.state}`, error);
+        return { status: 'FAILED', error: (error as Error).name, cause: messageOf(error) };
       });
+      await this.store(execution.arn, changes, signal);
+    }
+  }
+
+  /** On AWS an execution never ends for want of a disk, so here it waits for one. */
+  private async store(arn: string, changes: Partial<Execution>, signal: AbortSignal): Promise<void> {
+    for (let failures = 0; !signal.aborted; failures++) {
+      try {
+        return await this.update(arn, changes);
+      } catch (error) {
+        if (failures === 0) logFault(this.observer, `cannot store the state of ${arn}`, error);
+        await slept(STORE_RETRY, signal);
+      }
     }
   }
 
@@ -166,6 +173,6 @@ export class Executions {
     const ended = this.ended.get(machineArn) ?? [];
     this.ended.set(machineArn, ended);
     ended.push(arn);
-    for (const old of ended.splice(0, ended.length - KEPT_EXECUTIONS)) await this.records.del(old);
+    await Promise.all(ended.splice(0, ended.length - KEPT_EXECUTIONS).map((old) => this.records.delete(old)));
   }
 }

@@ -109,7 +109,10 @@ export const agentRoutes = {
     path: '/v1/agent/log',
     access: 'agent',
     action: 'ship the log',
-    description: 'Send one batch at a time. Sending the last `batch` again stores nothing.',
+    description:
+      'Send one batch at a time. Sending the last `batch` again stores nothing. A line may name only a unit of ' +
+      "this machine. A `time` before the machine's previous line, or in the future, is replaced by that of its " +
+      "arrival. Lines beyond a unit's rate are dropped.",
     input: z.strictObject({ batch: z.uuid(), lines: z.array(logLine).min(1) }),
     output: empty,
   },

@@ -1,8 +1,8 @@
-import { readdir, readFile, realpath, rm } from 'node:fs/promises';
+import { readdir, readFile, realpath } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { ensureFile, exists, ifMissing, makePrivateDirectory, removeTree } from '../../host/files.ts';
+import { ensureFile, exists, ifMissing, makePrivateDirectory, removeForGood } from '../../host/files.ts';
 import { tryLock } from '../../host/lock.ts';
 import { writeAgentConfig } from '../../host/machine-directory.ts';
 import { endProcesses, markedWithin } from '../../host/processes.ts';
@@ -68,15 +68,15 @@ export class LocalCloud implements Cloud {
     return this.#alone(resource, async ({ location, tag }) => {
       if (!(await this.observe(resource))) return;
       if (resource.kind === 'machine') await endProcesses(markedWithin(location));
-      await removeTree(location);
-      await rm(tag, { force: true });
+      await removeForGood(location);
+      await removeForGood(tag);
     });
   }
 
   release(resource: ResourceRef): Promise<void> {
     return this.#alone(resource, async ({ location, tag }) => {
       if (resource.kind === 'machine') await stopAgent(location);
-      await rm(tag, { force: true });
+      await removeForGood(tag);
     });
   }
 

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { hostPid, readAdminSecret, startHost, stopHost } from '../../../infra/local/control.ts';
+import { WISP_VERSION } from '../../../shared/version.ts';
 
 let scratch: string;
 let directory: string;
@@ -35,7 +36,8 @@ it('keeps its port, parameters and secret through kill -9, in a private director
   expect(await health(second.apiUrl)).toBe(200);
   expect(await readAdminSecret(directory)).toBe(secret);
   expect(JSON.parse(await readFile(join(directory, 'host.json'), 'utf8'))).toEqual({
-    format: 1,
+    format: 2,
+    release: WISP_VERSION,
     port: portOf(first.apiUrl),
     parameters: { ForceGrace: '7s' },
   });
@@ -93,9 +95,19 @@ it('names a bad parameter, and stores none', async () => {
   await expect(stat(join(directory, 'host.json'))).rejects.toThrow('ENOENT');
 });
 
+it('refuses to start what a later release has run, even aside, and leaves its data alone', async () => {
+  await mkdir(directory);
+  await writeFile(join(directory, 'host.json'), '{"format":2,"release":"10.0.0"}');
+  for (const aside of [false, true])
+    await expect(startHost({ directory, aside })).rejects.toThrow(
+      `it runs Wisp 10.0.0, and this client is ${WISP_VERSION}`,
+    );
+  await expect(stat(join(directory, 'database'))).rejects.toThrow('ENOENT');
+});
+
 it('leaves data of a later format alone', async () => {
   await mkdir(directory);
-  await writeFile(join(directory, 'host.json'), '{"format":2}');
-  await expect(startHost({ directory })).rejects.toThrow('has format 2');
+  await writeFile(join(directory, 'host.json'), '{"format":3}');
+  await expect(startHost({ directory })).rejects.toThrow('has format 3');
   await expect(stat(join(directory, 'database'))).rejects.toThrow('ENOENT');
 });

@@ -2,10 +2,9 @@ import { mkdtemp, readdir, readFile, rm, stat, writeFile } from 'node:fs/promise
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { ClassicLevel } from 'classic-level';
-import { afterEach, beforeEach, expect, it, onTestFinished, vi } from 'vitest';
+import { afterEach, beforeEach, expect, it, onTestFinished } from 'vitest';
 import { bundleLoader } from '../../../infra/local/bundle.ts';
-import { openDatabase, section } from '../../../infra/local/database.ts';
+import { Database } from '../../../infra/local/database.ts';
 import { boundedLog, MAX_LOG_BYTES } from '../../../infra/local/log.ts';
 
 let directory: string;
@@ -44,7 +43,7 @@ it("loads a bundle's other files once for each instance, as they were when the h
 });
 
 it("keeps the database's files from a process that a function spawns", async () => {
-  const database = await openDatabase(directory);
+  const database = await Database.open(directory);
   onTestFinished(() => database.close());
   const path = join(directory, 'index.cjs');
   await writeFile(
@@ -54,26 +53,6 @@ it("keeps the database's files from a process that a function spawns", async () 
   const listing = await text(bundleLoader(path, 'handler')({}, () => {})().stdout);
   expect(listing).toContain('/dev/null');
   expect(listing).not.toContain(directory);
-});
-
-it('refuses every write after one has failed, still reads, and writes again once reopened', async () => {
-  const full = vi
-    .spyOn(ClassicLevel.prototype, '_batch')
-    .mockRejectedValueOnce(new Error('No space left on device'));
-  onTestFinished(() => full.mockRestore());
-  const database = await openDatabase(directory);
-  const part = section(database, 'part');
-  await part.put('kept', 1);
-  await expect(part.batch([{ type: 'put', key: 'torn', value: 2 }])).rejects.toThrow('No space left');
-  await expect(part.put('later', 3)).rejects.toThrow('stop and start the controller');
-  await expect(part.del('kept')).rejects.toThrow('stop and start the controller');
-  expect(await part.get('kept')).toBe(1);
-  await database.close();
-
-  const reopened = await openDatabase(directory);
-  await section(reopened, 'part').put('later', 3);
-  expect(await section(reopened, 'part').keys().all()).toEqual(['kept', 'later']);
-  await reopened.close();
 });
 
 it('bounds the log, and keeps its newest lines', async () => {

@@ -267,28 +267,5 @@ describe('an agent', () => {
     expect(await codeOf('setStatus', { ...status, unit: 'app/0', application: false })).toBe('not-found');
     expect(await codeOf('beginHook', { unit: 'web/0', run })).toBe('not-found');
     expect(await codeOf('charmUrl', { unit: 'web/0' })).toBe('not-found');
-    const line = {
-      time: new Date().toISOString(),
-      level: 'INFO',
-      source: 'agent',
-      message: 'forged',
-      unit: 'web/0',
-    };
-    await client.call('shipLog', { batch: randomUUID(), lines: [line] });
-    expect((await model.call('readLog')).items).toMatchObject([{ machine: '1' }]);
-  });
-
-  test('stores a log batch once, however often it is sent', async () => {
-    const model = await peers();
-    const lines = (...levels) =>
-      levels.map((level) => ({ time: new Date().toISOString(), level, source: 'agent', message: level }));
-    const batch = { batch: randomUUID(), lines: lines('DEBUG', 'ERROR') };
-    for (const sent of [batch, batch, { batch: randomUUID(), lines: lines('INFO') }]) {
-      await model.agent(0).client.call('shipLog', sent);
-    }
-    const read = async (query) => (await model.call('readLog', query)).items.map(({ message }) => message);
-    expect(await read({})).toEqual(['DEBUG', 'ERROR', 'INFO']);
-    expect(await read({ order: 'newest-first', level: 'INFO' })).toEqual(['INFO', 'ERROR']);
-    expect(await read({ cursor: (await model.call('readLog', { limit: 1 })).next })).toEqual(['INFO']);
   });
 });

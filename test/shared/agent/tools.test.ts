@@ -144,7 +144,7 @@ test('every tool keeps its snapshot of a relation that is forced away in mid-hoo
   await model.runHooks();
   await model.call('setConfig', { application: 'app', set: { n: ++changes } });
   const { tool, json, context, succeed } = await beginWithTools(model, 'app/0');
-  await model.remove('relation', String(id), { force: true, noWait: true });
+  await model.remove('relation', id, { force: true, noWait: true });
   await plane.settle();
   await expect(context.ask('readRelationData', { relationId: id, owner: 'web' })).rejects.toThrow(
     'not found',

@@ -137,6 +137,7 @@ export class Site {
       now: () => clock.now,
       newId: () => dice.uuid(),
       troubles: async () => [],
+      makeRoom: async () => {},
       adminSecret: async () => this.#adminSecret,
       controllerKey: async () => key,
     };
