@@ -1,8 +1,7 @@
-import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { HookResult, HookSnapshot } from '../../shared/api/schemas/hook.ts';
 import { messageOf } from '../../shared/errors.ts';
-import { exists, removeTree, syncFileSystems } from '../../shared/host/files.ts';
+import { exists, makeDirectories, removeTree, syncFileSystems } from '../../shared/host/files.ts';
 import { cleanEnvironment } from '../../shared/host/machine-directory.ts';
 import { LIMITS } from '../../shared/limits.ts';
 import { cut } from '../../shared/text/cut.ts';
@@ -39,7 +38,7 @@ export class HookRun {
   static async open(machine: Machine, unit: string, id: string): Promise<HookRun> {
     const run = new HookRun(machine, unit, id);
     await removeTree(run.#directory);
-    await mkdir(run.#directory, { recursive: true, mode: 0o700 });
+    makeDirectories(run.#directory, 0o700);
     await makeFifos([...RunProcess.FIFOS, ...ToolServer.FIFOS].map((name) => join(run.#directory, name)));
     return run;
   }

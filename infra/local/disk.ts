@@ -52,17 +52,28 @@ export class Disk implements HostDisk {
   }
 
   async makeRoom(): Promise<void> {
+    // Lending ahead of need would give the reserve to whatever is filling the disk.
+    if (!(await this.#isTroubled())) return;
     this.#lendsUntil = performance.now() + LENDING_TIME;
     if (await this.#isShort()) await this.#tend();
   }
 
+  async #isTroubled(): Promise<boolean> {
+    return this.#database.failure !== undefined || (await this.#reserve.isDiskFull());
+  }
+
+  /** Unlike `#isTroubled`, it counts the room that the reserve has lent. */
   async #isShort(): Promise<boolean> {
     return this.#database.failure !== undefined || !(await this.#reserve.reportsWorkingRoom());
   }
 
   #tend(): Promise<void> {
     return this.#inTurn(async () => {
-      if (!(await this.#isShort())) return this.#reserve.refill();
+      if (!(await this.#isTroubled())) {
+        this.#lendsUntil = 0;
+        return this.#reserve.refill();
+      }
+      if (!(await this.#isShort())) return;
       if (performance.now() < this.#lendsUntil) await this.#reserve.lend();
       // A database that stays open still serves reads, and one that fails to reopen does not.
       if (this.#database.failure === undefined || !(await this.#reserve.hasWorkingRoom())) return;

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, rm, stat, statfs, writeFile } from 'node:fs/promises';
+import { readdir, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../shared/errors.ts';
-import { ifMissing, syncDirectory } from '../../shared/host/files.ts';
+import { ifMissing, makeDirectories, syncDirectory } from '../../shared/host/files.ts';
 import { MIB } from '../../shared/limits.ts';
 
 /** Enough for LevelDB's largest compaction, which writes its output before it deletes its input. */
@@ -52,10 +52,9 @@ export class Reserve {
     return (await this.#held()).length === 0;
   }
 
-  /** Writes what is missing, unless that would fill the disk. */
   async refill(): Promise<void> {
     const held = await this.#held();
-    if (held.length === PIECES.length || (await this.isDiskFull())) return;
+    if (held.length === PIECES.length) return;
     await writePieces(
       this.#pieces,
       PIECES.filter((name) => !held.includes(name)),
@@ -116,7 +115,7 @@ export class Reserve {
 }
 
 async function writePieces(directory: string, names: string[]): Promise<void> {
-  await mkdir(directory, { recursive: true });
+  makeDirectories(directory);
   // Zeros would take no room where the file system compresses.
   const noise = randomBytes(PIECE_BYTES);
   for (const name of names) {

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { lstat, mkdir, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { mkdirSync } from 'node:fs';
+import { lstat, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 
 /** For `catch`: gives undefined when the path does not exist. */
@@ -33,9 +34,14 @@ export async function syncFileSystems(...paths: string[]): Promise<void> {
   if (fault !== undefined) throw new Error(fault.replace(/^sync: /, ''));
 }
 
+/** Gives the first directory that it had to make. It is synchronous, as Node 20's other form reports a full disk as ENOENT. */
+export function makeDirectories(path: string, mode?: number): string | undefined {
+  return mkdirSync(path, { recursive: true, mode });
+}
+
 /** Survives a power cut, with the parents that it had to make. */
 export async function makePrivateDirectory(path: string): Promise<void> {
-  const first = await mkdir(resolve(path), { recursive: true, mode: 0o700 });
+  const first = makeDirectories(resolve(path), 0o700);
   if (first === undefined) return;
   for (let made = resolve(path); made.startsWith(first); made = dirname(made))
     await syncDirectory(dirname(made));
