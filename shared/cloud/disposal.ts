@@ -46,11 +46,14 @@ export class Disposals {
     this.#model = model;
   }
 
-  /** Give it as it was before the change. It shares its first try, unless its own work may be running or due. */
-  add(resource: Resource): void {
+  /**
+   * Give it as it was before the change. It shares its first try, unless its own work may be running or due.
+   * A group takes no lease, so a release never joins one: EC2 denies the later of two, as the tags have gone.
+   */
+  add(resource: Resource, goal: 'delete' | 'release'): void {
     const { id, kind, details, unsettledUntil, retryAt } = resource;
     const rests = details && !unsettledUntil && !retryAt && !(kind === 'volume' && hasDisks(resource));
-    if (rests) this.#together.push(id);
+    if (rests && goal === 'delete') this.#together.push(id);
     else this.#change.wake({ kind: 'resource', model: this.#model, id });
   }
 

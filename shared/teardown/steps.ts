@@ -182,7 +182,7 @@ async function dispose(
   const goal = (await isKeptInstance(change, model, resource.owner)) ? 'release' : step.goal;
   const fresh = { attempts: 0, lastError: undefined, retryAt: undefined, stalled: undefined };
   saveResource(change, { ...resource, ...fresh, goal, goalSince: change.now, removal });
-  disposals.add(resource);
+  disposals.add(resource, goal);
   recordFateOfData(change, model, resource, goal, removal);
   if (!resource.agentTokenHash) return;
   const token = await change.get(tokens.key(resource.agentTokenHash));

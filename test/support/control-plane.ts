@@ -73,8 +73,8 @@ export async function startControlPlane({ store = undefined } = {}) {
   const key = newToken();
   const errors = [];
   const notices = [];
-  /** `dropEvents` loses every wake-up; the others run before each destroy task and each API request. */
-  const faults = { dropEvents: false, beforeTask: undefined, beforeRequest: undefined };
+  /** The first two lose or double every wake-up; the others run before each destroy task and each API request. */
+  const faults = { dropEvents: false, repeatEvents: false, beforeTask: undefined, beforeRequest: undefined };
   let skew = 0;
   let wakeUpsInFlight = 0;
 
@@ -89,7 +89,9 @@ export async function startControlPlane({ store = undefined } = {}) {
         }
         if (faults.dropEvents) return undefined;
         if (event['detail-type'] === WORKER_EVENTS.tick) return handleTick(context, event.detail);
-        return event['detail-type'] === 'sweep' ? sweep(context) : runWork(context, event.detail);
+        if (event['detail-type'] === 'sweep') return sweep(context);
+        const run = () => runWork(context, event.detail);
+        return faults.repeatEvents ? Promise.all([run(), run()]) : run();
       },
       destroy: async ({ task, ...input }) => {
         await faults.beforeTask?.(task, input);

@@ -7,14 +7,8 @@ import type { World } from './world.ts';
 export function describePolicy(world: World): void {
   let calls;
   beforeAll(() => {
-    // Two releases can race. AWS denies the later one, as the tags have gone, and its retry finds nothing to do.
-    const untags = ({ action }) => action === 'ec2:DeleteTags';
-    const made = world.ec2.calls.filter(
-      (call, index, all) =>
-        !untags(call) || all.findIndex((each) => untags(each) && each.resource === call.resource) === index,
-    );
     // The simulator is slow, so calls that differ only in their ids are judged once.
-    const general = made.map(({ resource, context = {}, ...call }) => ({
+    const general = world.ec2.calls.map(({ resource, context = {}, ...call }) => ({
       ...call,
       resource: resource.replace(/-[0-9a-f]{8,17}$/, '-0'),
       context: Object.fromEntries(

@@ -59,7 +59,8 @@ export class World {
       try {
         return await check();
       } catch (error) {
-        await this.plane.skip(MINUTE);
+        // A whole minute would end the lease of a worker that is still running, which a real clock cannot do.
+        await this.plane.skip(MINUTE / 2);
         throw error;
       }
     });

@@ -1,4 +1,4 @@
-import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
 import { runDestroyTask } from '../../../shared/teardown/workflow.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../../../shared/text/duration.ts';
 import { charm, startControlPlane, until } from '../../support/control-plane.ts';
@@ -11,7 +11,7 @@ beforeAll(async () => {
 });
 afterEach(() => {
   plane.cloud.heal();
-  Object.assign(plane.faults, { dropEvents: false, beforeTask: undefined });
+  Object.assign(plane.faults, { dropEvents: false, repeatEvents: false, beforeTask: undefined });
   expect(plane.errors).toEqual([]);
 });
 afterAll(() => plane.stop());
@@ -277,4 +277,15 @@ describe('the state machine', () => {
     expect(waits.length).toBeLessThan(80);
     await finish(model);
   });
+});
+
+test('nothing is released twice, though every event comes twice', async () => {
+  const model = await plane.addModel();
+  await model.deploy('db', charm({ storage: [{ name: 'data' }] }), { units: 3 });
+  await model.runHooks();
+  const release = vi.spyOn(plane.cloud, 'release');
+  plane.faults.repeatEvents = true;
+  await model.call('destroyModel', { force: true, noWait: true, storage: 'release' });
+  await model.untilDestruction(purged);
+  expect(release).toHaveBeenCalledTimes(3);
 });
