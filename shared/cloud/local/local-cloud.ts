@@ -1,8 +1,15 @@
-import { readdir, readFile, realpath } from 'node:fs/promises';
+import { readdir, readFile, realpath, rm } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
-import { ensureFile, exists, ifMissing, makePrivateDirectory, removeForGood } from '../../host/files.ts';
+import {
+  ensureFile,
+  exists,
+  ifMissing,
+  makePrivateDirectory,
+  removeForGood,
+  syncDirectory,
+} from '../../host/files.ts';
 import { tryLock } from '../../host/lock.ts';
 import { writeAgentConfig } from '../../host/machine-directory.ts';
 import { endProcesses, markedWithin } from '../../host/processes.ts';
@@ -69,14 +76,14 @@ export class LocalCloud implements Cloud {
       if (!(await this.observe(resource))) return;
       if (resource.kind === 'machine') await endProcesses(markedWithin(location));
       await removeForGood(location);
-      await removeForGood(tag);
+      await removeTag(tag);
     });
   }
 
   release(resource: ResourceRef): Promise<void> {
     return this.#alone(resource, async ({ location, tag }) => {
       if (resource.kind === 'machine') await stopAgent(location);
-      await removeForGood(tag);
+      await removeTag(tag);
     });
   }
 
@@ -113,6 +120,11 @@ export class LocalCloud implements Cloud {
     }
     throw new Error(`another process is still changing ${place.location}`);
   }
+}
+
+async function removeTag(path: string): Promise<void> {
+  await rm(path, { force: true });
+  await syncDirectory(dirname(path)).catch(ifMissing);
 }
 
 async function readTag(path: string): Promise<ResourceRef | undefined> {
