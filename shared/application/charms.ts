@@ -31,8 +31,10 @@ export function charmBlob(model: string, id: string): string {
 /** Records the upload before its URL is given out, so that no blob is ever without a record or a mark. */
 export function expectUpload(change: Change, model: string, { sha256, size }: Archive): string {
   const id = change.context.newId();
-  change.put(charms.key(model, id), { sha256, size, expiresAt: change.now + HOUR });
-  change.wake({ kind: 'charm', model, id });
+  const expiresAt = change.now + HOUR;
+  change.put(charms.key(model, id), { sha256, size, expiresAt });
+  // The mark outlasts the URL: a purge may erase the record before the archive arrives.
+  change.wakeAt({ kind: 'charm', model, id }, expiresAt);
   return id;
 }
 

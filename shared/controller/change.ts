@@ -25,7 +25,12 @@ export class Change extends Transaction {
   wake(work: Work): void {
     if (this.#work.has(workId(work))) return;
     this.#work.set(workId(work), work);
-    const mark = { id: this.context.newId(), work, dueAt: this.now, failures: 0 };
+    this.wakeAt(work, this.now);
+  }
+
+  /** Marks work as due at a time, when a sweep finds it. */
+  wakeAt(work: Work, dueAt: number): void {
+    const mark = { id: this.context.newId(), work, dueAt, failures: 0 };
     this.put(markKey(mark), mark);
   }
 

@@ -92,3 +92,18 @@ test('the lease of a worker that crashed after its last step is erased', () =>
     await sleep(HOUR + 5 * MINUTE);
     expect(isLeasedAndDone()).toBe(false);
   }));
+
+test('an upload that arrives after its model was purged is deleted, though the worker heard of it late', () =>
+  inModel('prompt', async ({ site, model, call, sleep }) => {
+    await sleep(10 * SECOND);
+    site.faults.start('lost-event', 1, SECOND);
+    const { url } = await call('startUpload', { sha256: 'a'.repeat(64), size: 1 });
+    await sleep(2 * SECOND);
+    await call('destroyModel');
+    await sleep(5 * MINUTE);
+    expect(model.outcome.purged).toBe(true);
+
+    site.blobs.add(url);
+    await sleep(HOUR);
+    expect([...site.blobs]).toEqual([]);
+  }));
