@@ -97,6 +97,8 @@ test.each(SEEDS)(
     }
 
     await cutShort('add-model m', model);
+    // An upload is left unused whenever a cut falls inside a deploy. This one is there whatever the timing.
+    await wisp.client.call('startUpload', { model: (await model()).uuid, sha256: 'a'.repeat(64), size: 1 });
     await cutShort(['deploy', '-m', 'm', writeCharm(charms, 'first')], application);
     await cutShort('add-unit -m m app', async () => (await units()).length === 2);
     await wisp.untilActive('m', 2);
@@ -130,7 +132,7 @@ test.each(SEEDS)(
       ]);
     }
     await restart();
-    await expectNoResidue(wisp);
+    await expectNoResidue(wisp, { unusedUploads: true });
     expect((await wisp.client.call('listResources', {})).items).toEqual([]);
   },
 );

@@ -2,21 +2,30 @@ import { readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { expect } from 'vitest';
 import { listProcesses } from '../../shared/host/processes.ts';
+import { HOUR } from '../../shared/text/duration.ts';
 import { eventually } from './cli.ts';
 import { readTable, strayRecords } from './stray-records.ts';
 
 const list = (directory) => readdir(directory).catch(() => []);
 
+function awaitsUploadExpiry({ pk, value }) {
+  if (pk !== 'work' || value.work.kind !== 'charm') return false;
+  const wait = value.dueAt - Date.now();
+  return wait > 0 && wait <= HOUR;
+}
+
 /**
  * Waits until the controller has no record, blob, directory or process beyond what still exists, its stated
- * history and its leftovers. `released` are the directories that were handed to the user.
+ * history and its leftovers. `released` are the directories that were handed to the user. With `unusedUploads`,
+ * an upload's mark may stay until its URL expires.
  */
-export function expectNoResidue(controller, { released = [] } = {}) {
+export function expectNoResidue(controller, { released = [], unusedUploads = false } = {}) {
   const cloud = controller.cloudDirectory;
   return eventually(async () => {
-    expect(await strayRecords(controller.dataDirectory)).toEqual([]);
-
     const records = await readTable(controller.dataDirectory);
+    const checked = unusedUploads ? records.filter((record) => !awaitsUploadExpiry(record)) : records;
+    expect(await strayRecords(controller.dataDirectory, checked)).toEqual([]);
+
     const of = (kind) =>
       records.filter(({ pk, sk }) => !pk.startsWith('presence') && sk.startsWith(`${kind}#`));
     const resources = of('resource').map(({ value }) => `${value.kind}s/${value.id}`);
