@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Logger } from '@aws-lambda-powertools/logger';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { DynamoStore } from '../shared/aws/dynamo-store.ts';
-import { tableClient } from '../shared/aws/table-client.ts';
 import { builtInClouds } from '../shared/cloud/directory.ts';
 import type {
   Blobs,
@@ -26,7 +26,7 @@ export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
 export function coreContext(serviceName: string): Context {
   const disk: HostDisk | undefined = Reflect.get(globalThis, HOST_DISK);
   return {
-    store: new DynamoStore(tableClient(), variable('table')),
+    store: new DynamoStore(new DynamoDBClient({ cacheMiddleware: true }), variable('table')),
     bus: busNamed(variable('bus')),
     settings: resolveSettings(process.env),
     log: logOf(serviceName),

@@ -1,8 +1,7 @@
-import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { CreateTableCommand, DynamoDBClient, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, describe } from 'vitest';
 import { readBuiltTemplate } from '../../infra/local/stack.ts';
 import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
-import { tableClient } from '../../shared/aws/table-client.ts';
 import { storeContract } from '../shared/store/contract.ts';
 import { startMotoAccount } from '../support/moto-account.ts';
 
@@ -19,6 +18,6 @@ describe('the store on moto', () => {
     await client.send(
       new CreateTableCommand({ TableName: 'wisp', KeySchema, AttributeDefinitions, BillingMode }),
     );
-    return new DynamoStore(tableClient(account.clientConfig), 'wisp');
+    return new DynamoStore(new DynamoDBClient(account.clientConfig), 'wisp');
   });
 });

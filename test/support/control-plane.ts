@@ -3,6 +3,7 @@
 
 import { createHash, randomUUID } from 'node:crypto';
 import { ApiGatewayManagementApiClient } from '@aws-sdk/client-apigatewaymanagementapi';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
 import { SchedulerClient } from '@aws-sdk/client-scheduler';
@@ -18,7 +19,6 @@ import { S3Blobs } from '../../shared/aws/s3-blobs.ts';
 import { Scheduler } from '../../shared/aws/scheduler.ts';
 import { GatewaySockets, managementEndpoint } from '../../shared/aws/sockets.ts';
 import { StepFunctions } from '../../shared/aws/step-functions.ts';
-import { tableClient } from '../../shared/aws/table-client.ts';
 import { builtInClouds } from '../../shared/cloud/directory.ts';
 import { resolveSettings } from '../../shared/controller/settings.ts';
 import { WORKER_EVENTS } from '../../shared/controller/wiring.ts';
@@ -101,7 +101,7 @@ export async function startControlPlane({ store = undefined } = {}) {
   });
   const { environment, clientConfig } = engines;
   const context = {
-    store: store ?? new DynamoStore(tableClient(clientConfig), environment.WISP_TABLE),
+    store: store ?? new DynamoStore(new DynamoDBClient(clientConfig), environment.WISP_TABLE),
     bus: new EventBus(new EventBridgeClient(clientConfig), environment.WISP_BUS),
     blobs: new S3Blobs(new S3Client(engines.s3Config), environment.WISP_BUCKET),
     workflows: new StepFunctions(new SFNClient(clientConfig), {
