@@ -22,8 +22,8 @@ interface Module {
 const CHILD_PROCESS = { ...childProcess, spawn: spawnWithoutHostFiles };
 const SCOPE = ['module', 'exports', 'require', '__filename', '__dirname', 'process', 'console'];
 
-/** Reads the bundle's files now, so that a later build cannot put new code under the running template. `modules` stand in for Node's own. */
-export function bundleLoader(path: string, exportName: string, modules: Record<string, object> = {}): Loader {
+/** Reads the bundle's files now, so that a later build cannot put new code under the running template. */
+export function bundleLoader(path: string, exportName: string): Loader {
   const directory = dirname(path);
   const names = readdirSync(directory).filter((name) => name.endsWith('.cjs'));
   const sources = new Map(names.map((name) => [`./${name}`, readFileSync(join(directory, name))]));
@@ -38,7 +38,6 @@ export function bundleLoader(path: string, exportName: string, modules: Record<s
     });
     const ownProcess = processWith({ env: { ...variables }, stdout: output, stderr: output });
     const ownModules: Record<string, object> = {
-      ...modules,
       process: ownProcess,
       child_process: CHILD_PROCESS,
     };

@@ -1,7 +1,8 @@
+import type { IncomingMessage } from 'node:http';
 // Signature Version 4, which is what closes the host's AWS endpoints to the machine's other users.
 
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
-import { type RequestHead, splitTarget } from './http.ts';
+import { splitTarget } from './http.ts';
 import { ServiceError } from './service.ts';
 
 export interface Caller {
@@ -53,7 +54,7 @@ export class Credentials {
     };
   }
 
-  verify(request: RequestHead, payloadHash: string): Caller {
+  verify(request: IncomingMessage, payloadHash: string): Caller {
     const { path, query } = splitTarget(request);
     const parameters = new URLSearchParams(query);
     const claim = claimOf(request, parameters);
@@ -94,7 +95,7 @@ function signingSecret(key: Key, parts: string[]): Buffer {
   return key.signing.secret;
 }
 
-function claimOf(request: RequestHead, parameters: URLSearchParams): Claim {
+function claimOf(request: IncomingMessage, parameters: URLSearchParams): Claim {
   if (parameters.get('X-Amz-Algorithm') === ALGORITHM) {
     const field = (name: string): string => parameters.get(`X-Amz-${name}`) ?? '';
     return {
@@ -117,7 +118,7 @@ function expiryOf({ date, lifetimeSeconds }: Claim): number {
   return Date.parse(iso) + lifetimeSeconds * 1000;
 }
 
-function canonicalHeader(request: RequestHead, name: string): string {
+function canonicalHeader(request: IncomingMessage, name: string): string {
   return String(request.headers[name] ?? '')
     .trim()
     .replace(/\s+/g, ' ');

@@ -10,8 +10,6 @@ import type { AddressInfo } from 'node:net';
 
 export const LOOPBACK = '127.0.0.1';
 
-export type RequestHead = Pick<IncomingMessage, 'method' | 'url' | 'headers'>;
-
 /** Longer than any client keeps an idle connection, so that none is closed under a request. */
 export const KEEP_ALIVE_MILLISECONDS = 10 * 60 * 1000;
 
@@ -59,7 +57,7 @@ export function send(response: ServerResponse, status: number, type: string, bod
 }
 
 /** The path and query as they were sent. `URL` would resolve dots and slashes that a signature covers. */
-export function splitTarget(request: RequestHead): { path: string; query: string } {
+export function splitTarget(request: IncomingMessage): { path: string; query: string } {
   const [path = '', ...query] = (request.url ?? '').split('?');
   return { path, query: query.join('?') };
 }

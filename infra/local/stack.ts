@@ -14,7 +14,7 @@ import { bundleLoader, type Loader } from './bundle.ts';
 import { busOf, type PutEvents } from './bus.ts';
 import { Credentials } from './credentials.ts';
 import type { Database } from './database.ts';
-import { jsonEndpoint, overHttp } from './endpoint.ts';
+import { jsonEndpoint } from './endpoint.ts';
 import { userVariables } from './environment.ts';
 import { type FunctionHost, type FunctionProperties, type Functions, LocalFunction } from './function.ts';
 import { gateway } from './gateway.ts';
@@ -25,7 +25,7 @@ import { SCHEDULER_SERVICE } from './scheduler/endpoint.ts';
 import { schedulerService } from './scheduler/service.ts';
 import { Timetable } from './scheduler/timetable.ts';
 import { secretsService } from './secrets.ts';
-import { httpWithShortcut } from './shortcut.ts';
+
 import { SocketGateway } from './socket-gateway.ts';
 import { type TableFaults, tableService } from './table/service.ts';
 import { Storage } from './table/storage.ts';
@@ -79,8 +79,8 @@ export async function startStack(options: StackOptions): Promise<LocalStack> {
   setMaxListeners(0, stopping.signal);
   const credentials = new Credentials();
   const clientVariables = clientVariablesFor(inner, server);
-  const http = httpWithShortcut(inner, (request, body) => answer(request, body));
-  const functions = functionsOf(template, clientVariables, { http }, options, {
+
+  const functions = functionsOf(template, clientVariables, options, {
     credentials,
     observer,
     signal: stopping.signal,
@@ -98,8 +98,7 @@ export async function startStack(options: StackOptions): Promise<LocalStack> {
     secretsmanager: secrets,
     [SCHEDULER_SERVICE]: schedulerService(template, timetable),
   };
-  const answer = jsonEndpoint(services, credentials, observer);
-  serve(inner, overHttp(answer));
+  serve(inner, jsonEndpoint(services, credentials, observer));
   for (const target of functions.values()) target.warm();
   const serveBucket = bucketEndpoint(template, objects, credentials, observer);
   const serveApi = gateway(template, functions);
@@ -154,7 +153,7 @@ function clientVariablesFor(inner: Server, outer: Server): Record<string, string
 function functionsOf(
   template: ResolvedTemplate,
   clientVariables: Record<string, string>,
-  modules: Record<string, object>,
+
   options: StackOptions,
   host: FunctionHost,
 ): Functions {
@@ -163,7 +162,7 @@ function functionsOf(
     const bundle = String(resource.metadata[BUNDLE_METADATA]);
     const root = distPath('functions', bundle);
     const [file, exportName = ''] = resource.properties.Handler.split('.');
-    const load = options.loaderFor?.(bundle) ?? bundleLoader(join(root, `${file}.cjs`), exportName, modules);
+    const load = options.loaderFor?.(bundle) ?? bundleLoader(join(root, `${file}.cjs`), exportName);
     const variables = {
       ...userVariables(),
       ...clientVariables,

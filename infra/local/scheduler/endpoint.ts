@@ -1,10 +1,11 @@
-import { decodePath, type RequestHead, splitTarget } from '../http.ts';
+import type { IncomingMessage } from 'node:http';
+import { decodePath, splitTarget } from '../http.ts';
 
 export const SCHEDULER_SERVICE = 'Scheduler';
 
 /** Scheduler names its operation by method and path, and spreads the input over the path, query and body. */
 export function schedulerCall(
-  request: RequestHead,
+  request: IncomingMessage,
   body: object,
 ): { target: string; input: object } | undefined {
   const { path, query } = splitTarget(request);
