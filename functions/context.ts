@@ -1,19 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { Logger } from '@aws-lambda-powertools/logger';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
+import { S3Client } from '@aws-sdk/client-s3';
+import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { DynamoStore } from '../shared/aws/dynamo-store.ts';
+import { EventBus } from '../shared/aws/event-bus.ts';
+import { S3Blobs } from '../shared/aws/s3-blobs.ts';
+import { secretReader } from '../shared/aws/secrets.ts';
 import { builtInClouds } from '../shared/cloud/directory.ts';
-import type {
-  Blobs,
-  Bus,
-  Context,
-  DestroyContext,
-  HostDisk,
-  KeyedContext,
-  Log,
-} from '../shared/controller/context.ts';
+import type { Context, DestroyContext, HostDisk, KeyedContext } from '../shared/controller/context.ts';
 import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/controller/settings.ts';
 import { HOST_DISK, RESOURCE_VARIABLES, TLS_VARIABLES } from '../shared/controller/wiring.ts';
+import { MINUTE } from '../shared/text/duration.ts';
 
 /** Called as a function loads, so a stack that is wired wrongly fails at once. */
 export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
@@ -27,9 +26,9 @@ export function coreContext(serviceName: string): Context {
   const disk: HostDisk | undefined = Reflect.get(globalThis, HOST_DISK);
   return {
     store: new DynamoStore(new DynamoDBClient({ cacheMiddleware: true }), variable('table')),
-    bus: busNamed(variable('bus')),
+    bus: new EventBus(new EventBridgeClient({ cacheMiddleware: true }), variable('bus')),
     settings: resolveSettings(process.env),
-    log: logOf(serviceName),
+    log: new Logger({ serviceName }),
     now: Date.now,
     newId: randomUUID,
     troubles: async () => (await disk?.troubles()) ?? [],
@@ -38,7 +37,7 @@ export function coreContext(serviceName: string): Context {
 }
 
 export function baseContext(serviceName: string): DestroyContext {
-  return { ...coreContext(serviceName), blobs: blobsIn(variable('bucket')) };
+  return { ...coreContext(serviceName), blobs: new S3Blobs(new S3Client({}), variable('bucket')) };
 }
 
 export function keyedContext(serviceName: string): KeyedContext & DestroyContext {
@@ -55,44 +54,5 @@ export function keyedContext(serviceName: string): KeyedContext & DestroyContext
 }
 
 export function secret(resource: 'adminSecret' | 'keySecret'): () => Promise<string> {
-  const id = variable(resource);
-  const reader = once(async () => (await import('./rare-clients.ts')).openSecret(id));
-  return async () => (await reader())();
-}
-
-/** Most instances never log a line. */
-function logOf(serviceName: string): Log {
-  const open = once(() => new Logger({ serviceName }));
-  return {
-    info: (message, details) => open().info(message, details),
-    warn: (message, details) => open().warn(message, details),
-    error: (message, details) => open().error(message, details),
-  };
-}
-
-function busNamed(name: string): Bus {
-  const open = once(async () => (await import('./bus-client.ts')).openBus(name));
-  return {
-    announce: async (work) => (await open()).announce(work),
-    publish: async (type, detail) => (await open()).publish(type, detail),
-  };
-}
-
-function blobsIn(bucket: string): Blobs {
-  const open = once(async () => (await import('./rare-clients.ts')).openBucket(bucket));
-  return {
-    uploadRequest: async (key, archive) => (await open()).uploadRequest(key, archive),
-    downloadUrl: async (key) => (await open()).downloadUrl(key),
-    holds: async (key, archive) => (await open()).holds(key, archive),
-    delete: async (key) => (await open()).delete(key),
-    listSome: async (prefix) => (await open()).listSome(prefix),
-  };
-}
-
-export function once<Value>(make: () => Value): () => Value {
-  let made: Value | undefined;
-  return () => {
-    made ??= make();
-    return made;
-  };
+  return secretReader(new SecretsManagerClient({}), variable(resource), MINUTE);
 }

@@ -1,6 +1,6 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
 import httpRouterHandler from '@middy/http-router';
-import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2, Context } from 'aws-lambda';
+import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
 import type { Route } from '../../shared/api/route.ts';
 import type { RouteName } from '../../shared/api/routes/index.ts';
 import type { ApiContext } from '../../shared/controller/context.ts';
@@ -20,12 +20,11 @@ export type Api = MiddyfiedHandler<Event, Response>;
 /** Each handler's own type is checked against its route in `Handlers`; here the route is any of them. */
 type Handler = (call: object) => Promise<unknown>;
 
-/** Gives any other route to `rest`. The gateway answers for one that the stack does not have. */
+/** The gateway answers for a route that the stack does not have. */
 export function serve<Name extends RouteName>(
   context: ApiContext,
   routes: Record<Name, Route>,
   handlers: Handlers<Name>,
-  rest?: () => Promise<Api>,
 ): Api {
   const entries = (Object.keys(routes) as Name[]).map((name) => {
     const route = { ...routes[name], name };
@@ -35,13 +34,7 @@ export function serve<Name extends RouteName>(
       );
     return { method: route.method, path: route.path, handler };
   });
-  const handOn = rest && {
-    method: 'ANY' as const,
-    path: '/{proxy+}',
-    handler: async (event: Event, invocation: Context): Promise<Response> =>
-      (await rest())(event, invocation),
-  };
-  return middy(httpRouterHandler<Event, Response>(handOn ? [...entries, handOn] : entries));
+  return middy(httpRouterHandler<Event, Response>(entries));
 }
 
 /** The token is checked before the input, so a stranger learns nothing and costs little. */

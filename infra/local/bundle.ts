@@ -2,9 +2,9 @@
 
 import childProcess from 'node:child_process';
 import { Console } from 'node:console';
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { basename, dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { Writable } from 'node:stream';
 import { compileFunction } from 'node:vm';
 import type { Context } from 'aws-lambda';
@@ -22,11 +22,9 @@ interface Module {
 const CHILD_PROCESS = { ...childProcess, spawn: spawnWithoutHostFiles };
 const SCOPE = ['module', 'exports', 'require', '__filename', '__dirname', 'process', 'console'];
 
-/** Reads the bundle's files now, so that a later build cannot put new code under the running template. */
+/** Reads the bundle now, so that a later build cannot put new code under the running template. */
 export function bundleLoader(path: string, exportName: string): Loader {
-  const directory = dirname(path);
-  const names = readdirSync(directory).filter((name) => name.endsWith('.cjs'));
-  const sources = new Map(names.map((name) => [`./${name}`, readFileSync(join(directory, name))]));
+  const initialize = compileFunction(readFileSync(path, 'utf8'), SCOPE, { filename: path });
   const requireReal = createRequire(path);
   return (variables, log) => {
     const output = new Writable({
@@ -37,26 +35,11 @@ export function bundleLoader(path: string, exportName: string): Loader {
       },
     });
     const ownProcess = processWith({ env: { ...variables }, stdout: output, stderr: output });
-    const ownModules: Record<string, object> = {
-      process: ownProcess,
-      child_process: CHILD_PROCESS,
-    };
-    const ownConsole = new Console(output);
-    const loaded = new Map<string, Module>();
-    const ownRequire = (name: string): unknown => {
-      const source = sources.get(name);
-      if (!source) return ownModules[name.replace(/^node:/, '')] ?? requireReal(name);
-      return (loaded.get(name) ?? load(name, source)).exports;
-    };
-    const load = (name: string, source: Buffer): Module => {
-      const module: Module = { exports: {} };
-      loaded.set(name, module);
-      const filename = join(directory, name);
-      const initialize = compileFunction(source.toString(), SCOPE, { filename });
-      initialize(module, module.exports, ownRequire, filename, directory, ownProcess, ownConsole);
-      return module;
-    };
-    const handler = (ownRequire(`./${basename(path)}`) as Module['exports'])[exportName];
+    const ownModules: Record<string, object> = { process: ownProcess, child_process: CHILD_PROCESS };
+    const ownRequire = (name: string): unknown => ownModules[name.replace(/^node:/, '')] ?? requireReal(name);
+    const module: Module = { exports: {} };
+    initialize(module, module.exports, ownRequire, path, dirname(path), ownProcess, new Console(output));
+    const handler = module.exports[exportName];
     if (typeof handler !== 'function') throw new Error(`${path} does not export ${exportName}`);
     return handler as Handler;
   };

@@ -2,7 +2,7 @@
 
 import { readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { type BuildOptions, build, type OutputFile } from 'esbuild';
+import { type BuildOptions, build } from 'esbuild';
 import { distPath } from '../../infra/dist.ts';
 
 const PERMISSIVE = /^(MIT(-0)?|ISC|Apache-2\.0|BSD-[23]-Clause|0BSD|BlueOak-1\.0\.0|Unlicense|Python-2\.0)$/;
@@ -15,13 +15,12 @@ const LINKED: Record<string, string[]> = {
 const bundledDirectories = new Set<string>();
 
 /** esbuild's `build`, which also notes the packages that it takes code from. */
-export async function bundle(options: BuildOptions): Promise<OutputFile[]> {
+export async function bundle(options: BuildOptions): Promise<void> {
   const result = await build({ ...options, metafile: true });
   for (const input of Object.keys(result.metafile.inputs)) {
     const [directory] = /^[^:]*node_modules\/(@[^/]+\/)?[^/]+/.exec(input) ?? [];
     if (directory) bundledDirectories.add(distPath('..', directory));
   }
-  return result.outputFiles ?? [];
 }
 
 /** Covers every `bundle` so far. Packages with the same texts share an entry. */

@@ -36,17 +36,3 @@ test("the API's bundle holds no cloud's client, and the worker's holds each", as
     ['the EC2 SDK', 'the Kubernetes client', 'the local cloud'],
   ]);
 });
-
-test("the API's cold start loads the routes of polls and hooks, and the table's client alone", async () => {
-  const { outputs } = await analyse('api');
-  const loaded = new Set(['unwritten/api.js']);
-  for (const file of loaded) {
-    for (const { path, kind } of outputs[file]?.imports ?? [])
-      if (kind !== 'dynamic-import') loaded.add(path);
-  }
-  const paths = [...loaded].flatMap((file) => (outputs[file] ? Object.keys(outputs[file].inputs) : file));
-  expect(paths.filter((path) => /^(shared\/api\/routes\/|@aws-sdk\/client-)/.test(path)).sort()).toEqual([
-    '@aws-sdk/client-dynamodb',
-    'shared/api/routes/agent.ts',
-  ]);
-});

@@ -1,5 +1,3 @@
-import { readdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { distPath } from '../../../infra/dist.ts';
 import { RESOURCE_VARIABLES } from '../../../shared/controller/wiring.ts';
 import { WISP } from '../../support/cli.ts';
@@ -17,16 +15,13 @@ const LAMBDA_VARIABLES = {
 
 export default async function* startUp({ runs }: Settings): AsyncIterable<Figure> {
   const index = distPath('functions', 'api', 'index.cjs');
-  const router = readdirSync(dirname(index)).find((name) => name.startsWith('router-'));
-  const [bare, version, api, everyRoute] = await medians(
+  const [bare, version, api] = await medians(
     10 * runs,
     timeBareNode,
     () => timeNode([WISP, 'version']),
     () => timeNode([index], LAMBDA_VARIABLES),
-    () => timeNode([join(dirname(index), router)], LAMBDA_VARIABLES),
   );
   const baseline = { name: BARE_NODE, value: bare };
   yield { name: 'wisp version', value: version, unit: 'ms', baseline, atMost: 2 };
-  yield { name: 'loading the API bundle', value: api, unit: 'ms', baseline, atMost: 4 };
-  yield { name: 'the same, with the routes that load on first use', value: everyRoute, unit: 'ms', baseline };
+  yield { name: 'loading the API bundle', value: api, unit: 'ms', baseline };
 }

@@ -32,14 +32,12 @@ it('gives each instance of a bundle its own state, environment and output', asyn
   expect(output).toEqual(['by console\n', 'by stream']);
 });
 
-it("loads a bundle's other files once for each instance, as they were when the host started", async () => {
-  const [path, part] = ['index.cjs', 'part.cjs'].map((name) => join(directory, name));
-  await writeFile(path, `exports.handler = () => require('./part.cjs').next();`);
-  await writeFile(part, 'let count = 0; exports.next = () => process.env.NAME + ++count;');
+it('runs a bundle as it was when the host started', async () => {
+  const path = join(directory, 'index.cjs');
+  await writeFile(path, `exports.handler = () => 'first build';`);
   const load = bundleLoader(path, 'handler');
-  await rm(part);
-  const [first, second] = ['a', 'b'].map((NAME) => load({ NAME }, () => {}));
-  expect([first(), first(), second()]).toEqual(['a1', 'a2', 'b1']);
+  await rm(path);
+  expect(load({}, () => {})()).toBe('first build');
 });
 
 it("keeps the database's files from a process that a function spawns", async () => {
