@@ -1,4 +1,3 @@
-import './frugality.ts';
 import { resolve } from 'node:path';
 import { pinController } from '../shared/api/pinning.ts';
 import { messageOf } from '../shared/errors.ts';

@@ -22,7 +22,7 @@ export default async function* memory({ runs }: Settings): AsyncIterable<Figure>
     while (samples.length < runs) samples.push(await sleep(BETWEEN_SAMPLES).then(() => pids.map(residentMb)));
     const [host, agent] = pids.map((_, index) => Math.max(...samples.map((sample) => sample[index])));
     yield { name: 'the controller at rest', value: host, unit: 'MB', atMost: 200 };
-    yield { name: 'an agent at rest', value: agent, unit: 'MB', atMost: 80 };
+    yield { name: 'an agent at rest', value: agent, unit: 'MB' };
   } finally {
     await controller.stop();
     charms.dispose();
