@@ -1,7 +1,7 @@
 // Deleting and releasing what is in a cloud.
 
 import { recordEvent } from '../audit/events.ts';
-import { chunks } from '../collections.ts';
+import { chunks, earliest } from '../collections.ts';
 import { type Change, transact } from '../controller/change.ts';
 import type { WorkerContext } from '../controller/context.ts';
 import { messageOf } from '../errors.ts';
@@ -12,15 +12,15 @@ import { SECOND } from '../text/duration.ts';
 import { listed } from '../text/words.ts';
 import type { Subject } from '../work/handlers.ts';
 import { recordAttempt, type Setback } from './attempt.ts';
-import { hasDisks, LISTING_LAG, type ResourceDetails } from './cloud.ts';
+import { LISTING_LAG, type ResourceDetails } from './cloud.ts';
 import { confirmAccount, openCloud } from './open.ts';
 import { wasNeverAskedFor } from './planning.ts';
 import { keptWithin, leftoverIndex, type Resource, resources, saveResource } from './resource.ts';
 
 /** Recording an outcome takes up to three of a transaction's items. */
-const GROUP_SIZE = 30;
-/** How long a group's outcomes wait to be recorded together. */
-const GROUP_PATIENCE = SECOND;
+const BATCH_SIZE = 30;
+/** How long a batch's outcomes wait to be recorded together. */
+const BATCH_PATIENCE = SECOND;
 
 interface Outcome {
   resource: Resource;
@@ -28,64 +28,34 @@ interface Outcome {
   setback: Setback | undefined;
 }
 
-export async function dispose(context: WorkerContext, resource: Resource): Promise<number | undefined> {
-  const setback = await tryDisposal(context, resource);
-  return transact(context, (change) =>
-    setback ? recordAttempt(change, resource, setback) : recordGone(change, resource),
-  );
+/** Marks these resources as due for a try, in batches: work for each would be most of what a large removal costs. */
+export function markDisposal(change: Change, model: string, ids: string[]): void {
+  for (const batch of chunks(ids, BATCH_SIZE)) change.wake({ kind: 'disposal', model, id: batch.join(',') });
 }
 
-/** The resources that one change hands to the cloud. Work for each would be most of what a large removal costs. */
-export class Disposals {
-  readonly #together: string[] = [];
-  readonly #change: Change;
-  readonly #model: string;
+/** Tries each resource of a batch once. One that is slow holds up no other, and one that remains goes on as a batch of its own. */
+export async function disposeBatch(
+  context: WorkerContext,
+  { model, id }: Subject,
+): Promise<number | undefined> {
+  const ids = id.split(',');
+  const items = await context.store.get(ids.map((each) => resources.key(model, each)));
+  const batch = items.map((item) => decode<Resource>(item)).filter(({ goal }) => goal !== 'create');
+  const retryAt = ids.length === 1 ? batch[0]?.retryAt : undefined;
+  if (retryAt !== undefined && retryAt > context.now()) return retryAt;
 
-  constructor(change: Change, model: string) {
-    this.#change = change;
-    this.#model = model;
-  }
-
-  /**
-   * Give it as it was before the change. It shares its first try, unless its own work may be running or due.
-   * A group takes no lease, so a release never joins one: EC2 denies the later of two, as the tags have gone.
-   */
-  add(resource: Resource, goal: 'delete' | 'release'): void {
-    const { id, kind, details, unsettledUntil, retryAt } = resource;
-    const rests = details && !unsettledUntil && !retryAt && !(kind === 'volume' && hasDisks(resource));
-    if (rests && goal === 'delete') this.#together.push(id);
-    else this.#change.wake({ kind: 'resource', model: this.#model, id });
-  }
-
-  /** Call it last. It adds an item to the change for each group. */
-  wake(): void {
-    for (const ids of chunks(this.#together, GROUP_SIZE))
-      this.#change.wake({
-        kind: ids.length > 1 ? 'disposal' : 'resource',
-        model: this.#model,
-        id: ids.join(','),
-      });
-  }
-}
-
-/** A slow or failing resource holds up no other: it is recorded alone, and tried again by work of its own. */
-export async function disposeGroup(context: WorkerContext, { model, id }: Subject): Promise<undefined> {
-  const items = await context.store.get(id.split(',').map((each) => resources.key(model, each)));
   const reading = new EarlierReading(items);
-  const tries = items
-    .map((item) => decode<Resource>(item))
-    .filter(({ goal, attempts }) => goal !== 'create' && attempts === 0)
-    .map(async (resource): Promise<Outcome> => ({ resource, setback: await tryDisposal(context, resource) }));
-  const quick = await within(GROUP_PATIENCE, tries);
+  const record = (outcomes: Outcome[]) => recordOutcomes(context, reading, outcomes, ids.length > 1);
+  const tries = batch.map(
+    async (resource): Promise<Outcome> => ({ resource, setback: await tryDisposal(context, resource) }),
+  );
+  const quick = await within(BATCH_PATIENCE, tries);
   const slow = tries.filter((_, index) => !quick[index]);
-  await Promise.all([
-    recordOutcomes(
-      context,
-      reading,
-      quick.flatMap((outcome) => outcome ?? []),
-    ),
-    ...slow.map(async (outcome) => recordOutcomes(context, reading, [await outcome])),
+  const dueTimes = await Promise.all([
+    record(quick.filter((outcome) => outcome !== undefined)),
+    ...slow.map(async (outcome) => record([await outcome])),
   ]);
+  return earliest(dueTimes);
 }
 
 /** Gives undefined in the place of each that took longer. */
@@ -97,15 +67,23 @@ function within<Value>(milliseconds: number, promises: Promise<Value>[]): Promis
   return Promise.all(promises.map((each) => Promise.race([each, late]))).finally(() => clearTimeout(timer));
 }
 
-function recordOutcomes(context: WorkerContext, reading: EarlierReading, outcomes: Outcome[]): Promise<void> {
+/** Gives the time of the next try, unless the resources that remain are `split` into batches of their own. */
+function recordOutcomes(
+  context: WorkerContext,
+  reading: EarlierReading,
+  outcomes: Outcome[],
+  split: boolean,
+): Promise<number | undefined> {
   return transact(context, async (change) => {
     const keys = outcomes.map(({ resource }) => resources.key(resource.modelUuid, resource.id));
     reading.lend(change, keys);
     await change.prefetch(keys);
+    let dueAt: number | undefined;
     for (const { resource, setback } of outcomes) {
-      const dueAt = await (setback ? recordAttempt(change, resource, setback) : recordGone(change, resource));
-      if (dueAt !== undefined) change.wake({ kind: 'resource', model: resource.modelUuid, id: resource.id });
+      dueAt = await (setback ? recordAttempt(change, resource, setback) : recordGone(change, resource));
+      if (split && dueAt !== undefined) markDisposal(change, resource.modelUuid, [resource.id]);
     }
+    return split ? undefined : dueAt;
   });
 }
 

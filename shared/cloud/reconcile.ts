@@ -22,7 +22,7 @@ import {
   type ResourceDetails,
   type ResourceSpec,
 } from './cloud.ts';
-import { dispose } from './disposal.ts';
+import { markDisposal } from './disposal.ts';
 import { confirmAccount, openCloud } from './open.ts';
 import { withPlan } from './planning.ts';
 import { type Resource, resources, saveResource } from './resource.ts';
@@ -37,13 +37,15 @@ export async function reconcileResource(
   { model, id }: Subject,
 ): Promise<number | undefined> {
   const resource = await readOne(context.store, resources.key(model, id));
-  if (resource?.goal === 'create' && resource.details && resource.kind === 'volume' && hasDisks(resource)) {
+  if (!resource) return undefined;
+  // Handing over here keeps a deletion from running beside a request that creates or attaches.
+  if (resource.goal !== 'create')
+    return void (await transact(context, async (change) => markDisposal(change, model, [id])));
+  if (resource.details && resource.kind === 'volume' && hasDisks(resource))
     return reconcileAttachment(context, resource);
-  }
-  if (!resource || (resource.goal === 'create' && (resource.details || resource.stalled))) return undefined;
+  if (resource.details || resource.stalled) return undefined;
   if ((resource.retryAt ?? 0) > context.now()) return resource.retryAt;
-  if (await awaitsUnit(context, resource)) return undefined;
-  return resource.goal === 'create' ? createResource(context, resource) : dispose(context, resource);
+  return (await awaitsUnit(context, resource)) ? undefined : createResource(context, resource);
 }
 
 /** Also mends a resource that exists, since `Cloud.create` makes only what is missing. */

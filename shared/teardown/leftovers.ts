@@ -92,7 +92,7 @@ export async function retryLeftover(
   if (stripFinalizers) allowStripping(change, model, user, resource);
   resource.retryAt = undefined;
   saveResource(change, resource);
-  change.wake({ kind: 'resource', model: model.uuid, id });
+  change.wake({ kind: 'disposal', model: model.uuid, id });
   return describeLeftover(resource, model, change.now);
 }
 
@@ -119,7 +119,7 @@ export async function forgetLeftover(change: Change, user: User, id: string): Pr
   change.delete(resources.key(model.uuid, id));
   change.delete(leftoverIndex.key(id));
   if (resource.cloudType === 'manual') await dropHolding(change, id);
-  change.wake({ kind: 'resource', model: model.uuid, id });
+  change.wake({ kind: 'disposal', model: model.uuid, id });
   const message = `forgot leftover ${id}; its ${kindOf(resource)} may still exist at ${whereIs(resource)}`;
   recordEvent(
     change,

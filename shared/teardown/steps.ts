@@ -10,7 +10,8 @@ import { leaderSettings } from '../application/leader-settings.ts';
 import { leaders } from '../application/leadership.ts';
 import { resourceFiles } from '../application/resources.ts';
 import { recordEnd, recordEvent } from '../audit/events.ts';
-import { Disposals } from '../cloud/disposal.ts';
+import { hasDisks } from '../cloud/cloud.ts';
+import { markDisposal } from '../cloud/disposal.ts';
 import { type Resource, resources, saveResource } from '../cloud/resource.ts';
 import type { Change } from '../controller/change.ts';
 import { shipments } from '../log/shipment.ts';
@@ -53,7 +54,7 @@ export async function applySteps(change: Change, { state, reading }: Basis, step
   await change.prefetch(
     batch.flatMap(({ planned, fresh }) => [...planned.filter((key) => !reading.canLend(key)), ...fresh]),
   );
-  const disposals = new Disposals(change, state.model.uuid);
+  const disposals: string[] = [];
   let taken = 0;
   for (const { step, planned } of batch) {
     // Steps about one entity write mostly the same records, so parting them would write those twice.
@@ -63,12 +64,12 @@ export async function applySteps(change: Change, { state, reading }: Basis, step
     await applyStep(change, state.model, step, disposals);
     taken++;
   }
-  disposals.wake();
+  markDisposal(change, state.model.uuid, disposals);
   return taken;
 }
 
 /** Does nothing if the step has been taken already. */
-async function applyStep(change: Change, model: Model, step: Step, disposals: Disposals): Promise<void> {
+async function applyStep(change: Change, model: Model, step: Step, disposals: string[]): Promise<void> {
   switch (step.action) {
     case 'doom-relation':
       return doomRelation(change, model.uuid, step.id, step.removal);
@@ -174,7 +175,7 @@ async function dispose(
   change: Change,
   model: Model,
   step: Step & { action: 'dispose' },
-  disposals: Disposals,
+  disposals: string[],
 ): Promise<void> {
   const { id, removal } = step;
   const resource = await change.get(resources.key(model.uuid, id));
@@ -182,7 +183,10 @@ async function dispose(
   const goal = (await isKeptInstance(change, model, resource.owner)) ? 'release' : step.goal;
   const fresh = { attempts: 0, lastError: undefined, retryAt: undefined, stalled: undefined };
   saveResource(change, { ...resource, ...fresh, goal, goalSince: change.now, removal });
-  disposals.add(resource, goal);
+  const { details, unsettledUntil, retryAt, kind } = resource;
+  if (details && !unsettledUntil && !retryAt && !(kind === 'volume' && hasDisks(resource)))
+    disposals.push(id);
+  else change.wake({ kind: 'resource', model: model.uuid, id });
   recordFateOfData(change, model, resource, goal, removal);
   if (!resource.agentTokenHash) return;
   const token = await change.get(tokens.key(resource.agentTokenHash));

@@ -2,7 +2,7 @@ import { expireCharm } from '../application/charms.ts';
 import { reconcileScale } from '../application/pod-units.ts';
 import { fillUnitOrder } from '../application/units.ts';
 import { discardUnusedFiles } from '../application/unused-files.ts';
-import { disposeGroup } from '../cloud/disposal.ts';
+import { disposeBatch } from '../cloud/disposal.ts';
 import { reconcileFirewalls } from '../cloud/firewall.ts';
 import { reconcileResource } from '../cloud/reconcile.ts';
 import { reviveAgent } from '../cloud/revive.ts';
@@ -33,7 +33,7 @@ export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   announce: announceChanges,
   charm: expireCharm,
   destroy: superviseDestroy,
-  disposal: disposeGroup,
+  disposal: disposeBatch,
   firewall: reconcileFirewalls,
   housekeeping: keepHouse,
   log: trimLog,
@@ -50,6 +50,3 @@ export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   'unit-order': fillUnitOrder,
   'unused-files': discardUnusedFiles,
 };
-
-/** Work that is marked once and makes one try, which is harmless to repeat. It takes no lease, which would be half of its calls. */
-export const ONE_TRY_KINDS: ReadonlySet<WorkKind> = new Set(['disposal']);

@@ -3,7 +3,7 @@ import { encode } from '../store/collection.ts';
 import { readPage, readRange } from '../store/reading.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import { backoff } from '../timing.ts';
-import { ONE_TRY_KINDS, WORK_HANDLERS } from './handlers.ts';
+import { WORK_HANDLERS } from './handlers.ts';
 import { dropLease, takeLease } from './lease.ts';
 import { type Mark, markKey, marksOf, type Work } from './marks.ts';
 
@@ -18,12 +18,6 @@ export async function runWork(context: WorkerContext, work: Work): Promise<void>
   const areAll = first.next === undefined;
   if (areAll && !first.items.some((mark) => mark.dueAt <= context.now()))
     return wakeLater(context, first.items);
-  if (ONE_TRY_KINDS.has(work.kind)) {
-    return runMarked(context, work, first.items).catch(async (error: unknown) => {
-      await wakeLater(context, await readAll());
-      throw error;
-    });
-  }
   if (!(await takeLease(context, work))) return;
   try {
     const seen = areAll ? first.items : await readAll();

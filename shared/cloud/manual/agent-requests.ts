@@ -47,5 +47,5 @@ async function lookAgain(change: Change, model: string, id: string): Promise<voi
   const resource = await change.get(resources.key(model, id));
   if (!resource) return;
   saveResource(change, { ...resource, attempts: 0, retryAt: undefined });
-  change.wake({ kind: 'resource', model, id });
+  change.wake({ kind: 'disposal', model, id });
 }
