@@ -1,7 +1,7 @@
-import type { IncomingMessage } from 'node:http';
 // Signature Version 4, which is what closes the host's AWS endpoints to the machine's other users.
 
 import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
 import { splitTarget } from './http.ts';
 import { ServiceError } from './service.ts';
 
