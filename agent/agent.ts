@@ -1,11 +1,11 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
-import type { AgentConfig } from '../shared/cloud/cloud.ts';
-import { messageOf } from '../shared/errors.ts';
-import { ifMissing, removeTree } from '../shared/host/files.ts';
-import { endProcesses, markedWithin } from '../shared/host/processes.ts';
-import { isInstalled } from '../shared/host/uninstall.ts';
+import type { PolledTask } from '../shared/contract/api/schemas/polled-task.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import { ifMissing, removeTree } from '../shared/contract/host/files.ts';
+import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
+import { endProcesses, markedWithin } from '../shared/contract/host/processes.ts';
+import { isInstalled } from '../shared/contract/host/uninstall.ts';
 import { Controller } from './controller.ts';
 import { uninstall, volumeDiscarder } from './host.ts';
 import { LogShipper } from './log-shipper.ts';

@@ -2,7 +2,7 @@
 // These walks enter only real directories, so a link that a hook made never leads them elsewhere.
 import { lstat, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { ifMissing, makePrivateDirectory, removeTree } from '../shared/host/files.ts';
+import { ifMissing, makePrivateDirectory, removeTree } from '../shared/contract/host/files.ts';
 
 /** An archive need not list its directories. */
 export function withParents(paths: string[]): Set<string> {

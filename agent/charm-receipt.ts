@@ -4,9 +4,9 @@ import { lstatSync } from 'node:fs';
 import { readFile, readlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { fingerprintOf } from '../shared/host/download.ts';
-import { ensureFile, ifMissing } from '../shared/host/files.ts';
-import { parseJson } from '../shared/text/json.ts';
+import { fingerprintOf } from '../shared/contract/host/download.ts';
+import { ensureFile, ifMissing } from '../shared/contract/host/files.ts';
+import { parseJson } from '../shared/contract/text/json.ts';
 
 /** A hook that is missing or empty counts as a success, so not even a hook may lose one of these. */
 const VITAL = /^(?:dispatch|metadata\.yaml|hooks\/[^/]+)$/;

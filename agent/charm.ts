@@ -1,17 +1,17 @@
 import { join } from 'node:path';
 import * as z from 'zod';
-import { ApiError } from '../shared/api/client.ts';
-import { CharmArchive } from '../shared/charm/archive.ts';
-import { messageOf } from '../shared/errors.ts';
-import { downloadFile } from '../shared/host/download.ts';
+import { ApiError } from '../shared/contract/api/client.ts';
+import { CharmArchive } from '../shared/contract/charm/archive.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import { downloadFile } from '../shared/contract/host/download.ts';
 import {
   ensureFile,
   makePrivateDirectory,
   removeForGood,
   removeTree,
   syncFileSystems,
-} from '../shared/host/files.ts';
-import { counted } from '../shared/text/words.ts';
+} from '../shared/contract/host/files.ts';
+import { counted } from '../shared/contract/text/words.ts';
 import { moveInto, removeDropped, setAside, withParents } from './charm-files.ts';
 import {
   type CheckedFile,

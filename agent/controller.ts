@@ -1,7 +1,10 @@
-import { ApiError, WispClient } from '../shared/api/client.ts';
-import type { Input, Output, RouteName } from '../shared/api/routes/index.ts';
-import type { AgentConfig } from '../shared/cloud/cloud.ts';
-import { readAgentConfig, writeAgentConfig } from '../shared/host/machine-directory.ts';
+import { ApiError, WispClient } from '../shared/contract/api/client.ts';
+import type { Input, Output, RouteName } from '../shared/contract/api/routes/index.ts';
+import {
+  type AgentConfig,
+  readAgentConfig,
+  writeAgentConfig,
+} from '../shared/contract/host/machine-directory.ts';
 import { report } from './report.ts';
 import { backoffMs, pause } from './waiting.ts';
 

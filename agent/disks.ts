@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { mkdir, readFile, realpath } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import type { Disk, HookSnapshot } from '../shared/api/schemas/hook.ts';
-import { ensureFile, ifMissing } from '../shared/host/files.ts';
-import { cleanEnvironment } from '../shared/host/machine-directory.ts';
+import type { Disk, HookSnapshot } from '../shared/contract/api/schemas/hook.ts';
+import { ensureFile, ifMissing } from '../shared/contract/host/files.ts';
+import { cleanEnvironment } from '../shared/contract/host/machine-directory.ts';
 import { withEntry } from './fstab.ts';
 import { pause } from './waiting.ts';
 

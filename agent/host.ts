@@ -2,11 +2,17 @@
 
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { HookSnapshot } from '../shared/api/schemas/hook.ts';
-import { messageOf } from '../shared/errors.ts';
-import { HOST } from '../shared/host/layout.ts';
-import { clearMachine, deleteVolumes, freeHost, readOwner, removeService } from '../shared/host/uninstall.ts';
-import { cut } from '../shared/text/cut.ts';
+import type { HookSnapshot } from '../shared/contract/api/schemas/hook.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import {
+  clearMachine,
+  deleteVolumes,
+  freeHost,
+  readOwner,
+  removeService,
+} from '../shared/contract/host/uninstall.ts';
+import { HOST } from '../shared/contract/host-paths.ts';
+import { cut } from '../shared/contract/text/cut.ts';
 import type { Machine } from './machine.ts';
 import type { Tombstone } from './poller.ts';
 import { report } from './report.ts';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { WebSocket } from 'ws';
-import { pinnedAuthority } from '../shared/api/pinning.ts';
-import { messageOf } from '../shared/errors.ts';
-import { MINUTE, SECOND } from '../shared/text/duration.ts';
+import { pinnedAuthority } from '../shared/contract/api/pinning.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import { MINUTE, SECOND } from '../shared/contract/text/duration.ts';
 import { report } from './report.ts';
 import { Bell, backoffMs, pause } from './waiting.ts';
 

@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { LogLine } from '../shared/api/schemas/hook.ts';
-import { messageOf } from '../shared/errors.ts';
-import { jsonBytes, LIMITS } from '../shared/limits.ts';
-import { droppedNotice } from '../shared/log/allowance.ts';
-import { cut } from '../shared/text/cut.ts';
+import type { LogLine } from '../shared/contract/api/schemas/hook.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import { LIMITS } from '../shared/contract/limits.ts';
+import { cut } from '../shared/contract/text/cut.ts';
+import { jsonBytes } from '../shared/contract/text/exact-json.ts';
+import { droppedNotice } from '../shared/contract/values/log-allowance.ts';
 import type { Controller } from './controller.ts';
 import { LogThrottle } from './log-throttle.ts';
 import { report } from './report.ts';

@@ -1,4 +1,4 @@
-import { AGENT_RATE, type Allowance, spend } from '../shared/log/allowance.ts';
+import { AGENT_RATE, type Allowance, spend } from '../shared/contract/values/log-allowance.ts';
 
 /** A unit that has used up its allowance is silenced for this long, so that its lines come in few, whole batches. */
 const SILENCE_MS = 10_000;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { AgentConfig } from '../shared/cloud/cloud.ts';
+import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
 import type { Controller } from './controller.ts';
 import type { LogShipper } from './log-shipper.ts';
 import type { Poller } from './poller.ts';

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import { pinController } from '../shared/api/pinning.ts';
-import { messageOf } from '../shared/errors.ts';
-import { tryLock } from '../shared/host/lock.ts';
-import { AGENT_READY, agentLogPath, readAgentConfig } from '../shared/host/machine-directory.ts';
+import { pinController } from '../shared/contract/api/pinning.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import { tryLock } from '../shared/contract/host/lock.ts';
+import { AGENT_READY, agentLogPath, readAgentConfig } from '../shared/contract/host/machine-directory.ts';
 import { Agent } from './agent.ts';
 import { boundLogFile, report } from './report.ts';
 

@@ -1,8 +1,8 @@
-import type { PolledUnit, PollReply } from '../shared/api/schemas/hook.ts';
-import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
-import type { AgentConfig } from '../shared/cloud/cloud.ts';
-import { messageOf } from '../shared/errors.ts';
-import { nextPollAt, type Pace } from '../shared/wake/pace.ts';
+import type { PolledUnit, PollReply } from '../shared/contract/api/schemas/hook.ts';
+import type { PolledTask } from '../shared/contract/api/schemas/polled-task.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
+import { nextPollAt, type Pace } from '../shared/contract/values/pace.ts';
 import type { Controller } from './controller.ts';
 import { Listener } from './listener.ts';
 import { report } from './report.ts';

@@ -1,8 +1,8 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { messageOf } from '../shared/errors.ts';
-import { cleanEnvironment } from '../shared/host/machine-directory.ts';
-import { formatDuration, MINUTE } from '../shared/text/duration.ts';
+import { messageOf } from '../shared/contract/errors.ts';
+import { cleanEnvironment } from '../shared/contract/host/machine-directory.ts';
+import { formatDuration, MINUTE } from '../shared/contract/text/duration.ts';
 import type { Machine } from './machine.ts';
 import { pause } from './waiting.ts';
 

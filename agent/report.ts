@@ -1,5 +1,5 @@
-import { rotateIfFull } from '../shared/host/log-file.ts';
-import { LIMITS } from '../shared/limits.ts';
+import { rotateIfFull } from '../shared/contract/host/log-file.ts';
+import { LIMITS } from '../shared/contract/limits.ts';
 
 let previous: string | undefined;
 let logPath: string | undefined;

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import type { HookResult } from '../shared/api/schemas/hook.ts';
-import type { PolledTask } from '../shared/api/schemas/polled-task.ts';
-import { hasCode, messageOf } from '../shared/errors.ts';
-import { LIMITS } from '../shared/limits.ts';
-import { cut } from '../shared/text/cut.ts';
-import { firstRunId, nextRunId } from '../shared/unit/run-id.ts';
+import type { HookResult } from '../shared/contract/api/schemas/hook.ts';
+import type { PolledTask } from '../shared/contract/api/schemas/polled-task.ts';
+import { hasCode, messageOf } from '../shared/contract/errors.ts';
+import { LIMITS } from '../shared/contract/limits.ts';
+import { cut } from '../shared/contract/text/cut.ts';
+import { firstRunId, nextRunId } from '../shared/contract/values/run-id.ts';
 import { hasCharm, installCharm } from './charm.ts';
 import { isUnanswered, LONGEST_RETRY_MS } from './controller.ts';
 import { HookRun } from './hook/run.ts';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { backoff, LONGEST_TIMER } from '../shared/timing.ts';
+import { backoff, LONGEST_TIMER } from '../shared/contract/timing.ts';
 
 const FIRST_DELAY_MS = 250;
 

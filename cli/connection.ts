@@ -1,7 +1,7 @@
 import { Option } from 'commander';
-import type { WispClient } from '../shared/api/client.ts';
-import { pinController } from '../shared/api/pinning.ts';
-import { controllerName, modelReference, userName } from '../shared/names.ts';
+import type { WispClient } from '../shared/contract/api/client.ts';
+import { pinController } from '../shared/contract/api/pinning.ts';
+import { controllerName, modelReference, userName } from '../shared/contract/names.ts';
 import { ControllerClient, localAbsence } from './controller-client.ts';
 import { CommandError, UsageError } from './errors.ts';
 import { requireController } from './home/controllers.ts';

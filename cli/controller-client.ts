@@ -1,8 +1,8 @@
 import { findHost } from '../infra/local/control.ts';
-import { type Address, ApiError, type ClientOptions, WispClient } from '../shared/api/client.ts';
-import { pinController, pinnedAuthority } from '../shared/api/pinning.ts';
-import type { Route } from '../shared/api/route.ts';
-import type { Input, Output, RouteName } from '../shared/api/routes/index.ts';
+import { type Address, ApiError, type ClientOptions, WispClient } from '../shared/contract/api/client.ts';
+import { pinController, pinnedAuthority } from '../shared/contract/api/pinning.ts';
+import type { Route } from '../shared/contract/api/route.ts';
+import type { Input, Output, RouteName } from '../shared/contract/api/routes/index.ts';
 import { findController } from './home/controllers.ts';
 import { controllerDirectories } from './home/paths.ts';
 import { type ControllerRecord, readSettings } from './home/settings.ts';

@@ -1,4 +1,4 @@
-import { messageOf } from '../shared/errors.ts';
+import { messageOf } from '../shared/contract/errors.ts';
 
 export const EXIT = { done: 0, error: 1, usage: 2, blocked: 3, leftovers: 4 } as const;
 

@@ -1,6 +1,6 @@
-import type { Output } from '../shared/api/routes/index.ts';
-import type { LogLevel } from '../shared/api/schemas/log.ts';
-import { SECOND } from '../shared/text/duration.ts';
+import type { Output } from '../shared/contract/api/routes/index.ts';
+import type { LogLevel } from '../shared/contract/api/schemas/log.ts';
+import { SECOND } from '../shared/contract/text/duration.ts';
 import type { ModelConnection } from './connection.ts';
 import { poll } from './waiting.ts';
 

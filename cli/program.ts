@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
-import { escapeControls } from '../shared/text/terminal.ts';
-import { WISP_VERSION } from '../shared/version.ts';
+import { escapeControls } from '../shared/contract/text/terminal.ts';
+import { WISP_VERSION } from '../shared/contract/version.ts';
 import { actionOf } from './command.ts';
 import { addVersionCommand } from './commands/version.ts';
 import { EXIT, errorLines, exitCodeOf, ProgramExit, UsageError } from './errors.ts';

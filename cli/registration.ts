@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { WispClient } from '../shared/api/client.ts';
-import { hashToken, newToken } from '../shared/api/token.ts';
-import { isLoopback } from '../shared/http.ts';
-import { controllerName } from '../shared/names.ts';
-import { parseJson } from '../shared/text/json.ts';
+import { WispClient } from '../shared/contract/api/client.ts';
+import { hashToken, newToken } from '../shared/contract/api/token.ts';
+import { isLoopback } from '../shared/contract/http.ts';
+import { controllerName } from '../shared/contract/names.ts';
+import { parseJson } from '../shared/contract/text/json.ts';
 import { UsageError } from './errors.ts';
 import type { ControllerRecord } from './home/settings.ts';
 

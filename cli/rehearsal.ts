@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { ApiError } from '../shared/api/client.ts';
-import { type Input, type Output, routes } from '../shared/api/routes/index.ts';
-import type { RehearsedRoute } from '../shared/api/routes/rehearsal.ts';
+import { ApiError } from '../shared/contract/api/client.ts';
+import { type Input, type Output, routes } from '../shared/contract/api/routes/index.ts';
+import type { RehearsedRoute } from '../shared/contract/api/routes/rehearsal.ts';
 import type { Uploads } from './charm/install.ts';
 import type { ModelConnection } from './connection.ts';
 import { qualifyCommand } from './qualify.ts';

@@ -1,4 +1,4 @@
-import { hasCode } from '../shared/errors.ts';
+import { hasCode } from '../shared/contract/errors.ts';
 import { CommandError, errorLines } from './errors.ts';
 import { printError } from './output/print.ts';
 

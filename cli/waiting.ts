@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ApiError } from '../shared/api/client.ts';
-import { SECOND } from '../shared/text/duration.ts';
+import { ApiError } from '../shared/contract/api/client.ts';
+import { SECOND } from '../shared/contract/text/duration.ts';
 
 const FIRST_PAUSE = 200;
 const LONGEST_PAUSE = 2 * SECOND;

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { DashboardSession } from '../shared/api/dashboard.ts';
+import type { DashboardSession } from '../shared/contract/api/dashboard.ts';
 import type { Failure } from './data/api.ts';
 import { Session } from './data/session.ts';
 import { Empty, NavLink, sentence } from './parts/layout.tsx';

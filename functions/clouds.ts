@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { KubernetesCloud } from '../shared/cloud/kubernetes/kubernetes-cloud.ts';
-import { LocalCloud } from '../shared/cloud/local/local-cloud.ts';
-import type { CloudContext } from '../shared/controller/context.ts';
-import { LOCAL_CLOUD_SETTING } from '../shared/controller/settings.ts';
+import { KubernetesCloud } from '../shared/clouds/kubernetes/kubernetes-cloud.ts';
+import { LocalCloud } from '../shared/clouds/local/local-cloud.ts';
+import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
+import type { CloudContext } from '../shared/features/context.ts';
 import { variable } from './context.ts';
 
 /** Only functions that act on clouds import this, so the API's bundle holds none of their libraries. */
@@ -13,7 +13,7 @@ export function cloudFactories(): CloudContext['clouds'] {
     kubernetes: (access) => new KubernetesCloud(access),
     // The bundle runs a module's code when it is first imported, so only those who use EC2 pay for its SDK.
     ec2: async (access) =>
-      new (await import('../shared/cloud/ec2/ec2-cloud.ts')).Ec2Cloud(access, variable('ownerTag')),
+      new (await import('../shared/clouds/ec2/ec2-cloud.ts')).Ec2Cloud(access, variable('ownerTag')),
     ...(directory && { local: () => new LocalCloud({ directory, agentFile }) }),
   };
 }

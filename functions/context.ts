@@ -8,11 +8,18 @@ import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { EventBus } from '../shared/aws/event-bus.ts';
 import { S3Blobs } from '../shared/aws/s3-blobs.ts';
 import { secretReader } from '../shared/aws/secrets.ts';
-import { builtInClouds } from '../shared/cloud/directory.ts';
-import type { Context, DestroyContext, HostDisk, KeyedContext } from '../shared/controller/context.ts';
-import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/controller/settings.ts';
-import { HOST_DISK, RESOURCE_VARIABLES, TLS_VARIABLES } from '../shared/controller/wiring.ts';
-import { MINUTE } from '../shared/text/duration.ts';
+import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/contract/stack/settings.ts';
+import {
+  HOST_DISK,
+  type HostDisk,
+  RESOURCE_VARIABLES,
+  TLS_VARIABLES,
+} from '../shared/contract/stack/wiring.ts';
+import { MINUTE } from '../shared/contract/text/duration.ts';
+import { builtInClouds } from '../shared/features/cloud-access/directory.ts';
+import type { CloudContext, DestroyContext } from '../shared/features/context.ts';
+import { wakeAudience } from '../shared/features/wake-ups/audience.ts';
+import type { Context } from '../shared/kernel/context.ts';
 
 /** Called as a function loads, so a stack that is wired wrongly fails at once. */
 export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
@@ -31,6 +38,7 @@ export function coreContext(serviceName: string): Context {
     log: new Logger({ serviceName }),
     now: Date.now,
     newId: randomUUID,
+    afterCommit: wakeAudience,
     troubles: async () => (await disk?.troubles()) ?? [],
     makeRoom: async () => disk?.makeRoom(),
   };
@@ -40,7 +48,7 @@ export function baseContext(serviceName: string): DestroyContext {
   return { ...coreContext(serviceName), blobs: new S3Blobs(new S3Client({}), variable('bucket')) };
 }
 
-export function keyedContext(serviceName: string): KeyedContext & DestroyContext {
+export function keyedContext(serviceName: string): Omit<CloudContext, 'clouds'> & DestroyContext {
   const isLocal = Boolean(process.env[LOCAL_CLOUD_SETTING.variable]);
   const { [TLS_VARIABLES.apiUrl]: apiUrl, [TLS_VARIABLES.caCert]: caCert } = process.env;
   return {

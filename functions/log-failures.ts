@@ -1,5 +1,5 @@
 import type { MiddlewareObj } from '@middy/core';
-import type { Log } from '../shared/controller/context.ts';
+import type { Log } from '../shared/kernel/context.ts';
 
 /** Logs a failure beside its event, and lets it go on to the function's alarm. These events hold only ids. */
 export function logFailures(log: Log): MiddlewareObj {

@@ -4,7 +4,7 @@ import { SFNClient } from '@aws-sdk/client-sfn';
 import { Scheduler } from '../shared/aws/scheduler.ts';
 import { GatewaySockets, managementEndpoint } from '../shared/aws/sockets.ts';
 import { StepFunctions } from '../shared/aws/step-functions.ts';
-import type { WorkerContext } from '../shared/controller/context.ts';
+import type { WorkerContext } from '../shared/features/context.ts';
 import { cloudFactories } from './clouds.ts';
 import { keyedContext, variable } from './context.ts';
 import { metricsLine } from './worker/metrics.ts';

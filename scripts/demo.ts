@@ -2,8 +2,8 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { ModelStatus } from '../shared/api/schemas/status.ts';
-import { messageOf } from '../shared/errors.ts';
+import type { ModelStatus } from '../shared/contract/api/schemas/status.ts';
+import { messageOf } from '../shared/contract/errors.ts';
 import { Session } from './demo/session.ts';
 
 const BLOCKED = 3;

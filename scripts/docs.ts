@@ -2,7 +2,7 @@
 
 import { writeFile } from 'node:fs/promises';
 import { renderReference } from '../cli/reference.ts';
-import { renderOpenApi } from '../shared/api/openapi.ts';
+import { renderOpenApi } from './openapi.ts';
 
 await writeFile(new URL('../docs/cli.md', import.meta.url), await renderReference());
 await writeFile(new URL('../docs/openapi.json', import.meta.url), renderOpenApi());

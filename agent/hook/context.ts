@@ -1,10 +1,10 @@
-import type { Input, Output, RouteName } from '../../shared/api/routes/index.ts';
-import type { HookSnapshot, RelationData, RelationSnapshot } from '../../shared/api/schemas/hook.ts';
-import type { LogLevel } from '../../shared/api/schemas/log.ts';
-import { own } from '../../shared/collections.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { applicationOf } from '../../shared/names.ts';
-import { cut } from '../../shared/text/cut.ts';
+import type { Input, Output, RouteName } from '../../shared/contract/api/routes/index.ts';
+import type { HookSnapshot, RelationData, RelationSnapshot } from '../../shared/contract/api/schemas/hook.ts';
+import type { LogLevel } from '../../shared/contract/api/schemas/log.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { applicationOf } from '../../shared/contract/names.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
 import { type Machine, unitDirectory } from '../machine.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { Turns } from '../waiting.ts';

@@ -1,5 +1,5 @@
-import type { HookSnapshot } from '../../shared/api/schemas/hook.ts';
-import { JUJU_VERSION } from '../../shared/version.ts';
+import type { HookSnapshot } from '../../shared/contract/api/schemas/hook.ts';
+import { JUJU_VERSION } from '../../shared/contract/version.ts';
 import { charmDirectory, type Machine } from '../machine.ts';
 
 /** The variables that Juju gives a hook. Those that do not apply are left out. */

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { constants, openSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { promisify } from 'node:util';
-import { cleanEnvironment } from '../../shared/host/machine-directory.ts';
+import { cleanEnvironment } from '../../shared/contract/host/machine-directory.ts';
 
 export async function makeFifos(paths: string[]): Promise<void> {
   await promisify(execFile)('mkfifo', ['-m', '600', '--', ...paths], { env: cleanEnvironment() });

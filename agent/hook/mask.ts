@@ -1,6 +1,6 @@
-import { encodeBytes, showBytes } from '../../shared/text/bytes.ts';
-import { cut } from '../../shared/text/cut.ts';
-import { escapeControls } from '../../shared/text/terminal.ts';
+import { encodeBytes, showBytes } from '../../shared/contract/text/bytes.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
+import { escapeControls } from '../../shared/contract/text/terminal.ts';
 import { FORMATS } from '../tools/formats.ts';
 
 const MASK = '[secret]';

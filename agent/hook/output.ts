@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { closeSync, readSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { hasCode } from '../../shared/errors.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { decodeBytes } from '../../shared/text/bytes.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { decodeBytes } from '../../shared/contract/text/bytes.ts';
 import { openFifo, streamOf } from './fifo.ts';
 
 /** Enough reads to empty the largest pipe, and few enough that a daemon which never stops writing holds nothing up. */

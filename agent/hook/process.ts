@@ -2,10 +2,15 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { messageOf } from '../../shared/errors.ts';
-import { cleanEnvironment } from '../../shared/host/machine-directory.ts';
-import { endProcesses, MARK_DESCRIPTOR, MARK_VARIABLE, markedWithin } from '../../shared/host/processes.ts';
-import { formatDuration } from '../../shared/text/duration.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { cleanEnvironment } from '../../shared/contract/host/machine-directory.ts';
+import {
+  endProcesses,
+  MARK_DESCRIPTOR,
+  MARK_VARIABLE,
+  markedWithin,
+} from '../../shared/contract/host/processes.ts';
+import { formatDuration } from '../../shared/contract/text/duration.ts';
 import type { Machine } from '../machine.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { HookOutput } from './output.ts';

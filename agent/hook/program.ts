@@ -1,7 +1,7 @@
 import { constants } from 'node:fs';
 import { access, open, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { exists, ifMissing } from '../../shared/host/files.ts';
+import { exists, ifMissing } from '../../shared/contract/host/files.ts';
 
 /** Gives the file to run, or undefined when the charm has neither `dispatch` nor this one, such as `hooks/install`. */
 export async function findProgram(charm: string, own: string): Promise<string | undefined> {

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import type { HookResult, HookSnapshot } from '../../shared/api/schemas/hook.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { exists, makeDirectories, removeTree, syncFileSystems } from '../../shared/host/files.ts';
-import { cleanEnvironment } from '../../shared/host/machine-directory.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
+import type { HookResult, HookSnapshot } from '../../shared/contract/api/schemas/hook.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { exists, makeDirectories, removeTree, syncFileSystems } from '../../shared/contract/host/files.ts';
+import { cleanEnvironment } from '../../shared/contract/host/machine-directory.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
 import { acceptOwnChanges } from '../charm.ts';
 import { mountDisks, unmountDisks } from '../disks.ts';
 import { charmDirectory, type Machine, runDirectory, toolsDirectory } from '../machine.ts';

@@ -1,14 +1,14 @@
-import type { Output } from '../../shared/api/routes/index.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
 import type {
   SecretChange,
   SecretContent,
   SecretWrites,
   TrackingChange,
-} from '../../shared/api/schemas/secret.ts';
-import type { SecretIndex, SecretInfo } from '../../shared/api/schemas/secret-report.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { decodeContent } from '../../shared/secret/content.ts';
-import { newSecretId, type SecretUri } from '../../shared/secret/uri.ts';
+} from '../../shared/contract/api/schemas/secret.ts';
+import type { SecretIndex, SecretInfo } from '../../shared/contract/api/schemas/secret-report.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { decodeContent } from '../../shared/contract/values/secret-content.ts';
+import { newSecretId, type SecretUri } from '../../shared/contract/values/secret-uri.ts';
 import type { HookContext } from './context.ts';
 
 type Owned = SecretIndex['owned'][number];

@@ -1,7 +1,7 @@
 import { readdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ensureFile } from '../../shared/host/files.ts';
-import { LIMITS } from '../../shared/limits.ts';
+import { ensureFile } from '../../shared/contract/host/files.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
 import { TOOLS } from '../tools/index.ts';
 
 export const RUN_VARIABLE = 'WISP_RUN_DIRECTORY';

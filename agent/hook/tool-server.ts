@@ -2,8 +2,8 @@ import { closeSync, existsSync, readFileSync, rmSync, writeFileSync, writeSync }
 import type { Socket } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import { decodeBytes, encodeBytes } from '../../shared/text/bytes.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { decodeBytes, encodeBytes } from '../../shared/contract/text/bytes.ts';
 import type { ToolReply, ToolRequest } from '../tools/index.ts';
 import { openFifo, streamOf } from './fifo.ts';
 

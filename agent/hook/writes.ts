@@ -1,5 +1,6 @@
-import type { HookWrites, RelationData } from '../../shared/api/schemas/hook.ts';
-import { formatBytes, jsonBytes, LIMITS } from '../../shared/limits.ts';
+import type { HookWrites, RelationData } from '../../shared/contract/api/schemas/hook.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
 
 type BagWrite = HookWrites['bags'][number];
 export type BagAddress = Omit<BagWrite, 'data'>;

@@ -1,6 +1,7 @@
-import { formatBytes, jsonBytes, LIMITS } from '../../shared/limits.ts';
-import { decodeBytes, encodeBytes, isText } from '../../shared/text/bytes.ts';
-import { cut } from '../../shared/text/cut.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { decodeBytes, encodeBytes, isText } from '../../shared/contract/text/bytes.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
+import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
 import type { SecretMask } from '../hook/mask.ts';
 
 const LIMIT = LIMITS.taskOutputBytes;

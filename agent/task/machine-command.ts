@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import type { HookResult } from '../../shared/api/schemas/hook.ts';
-import type { PolledTask } from '../../shared/api/schemas/polled-task.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { makePrivateDirectory, removeTree, syncFileSystems } from '../../shared/host/files.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
+import type { HookResult } from '../../shared/contract/api/schemas/hook.ts';
+import type { PolledTask } from '../../shared/contract/api/schemas/polled-task.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { makePrivateDirectory, removeTree, syncFileSystems } from '../../shared/contract/host/files.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
 import { makeFifos } from '../hook/fifo.ts';
 import { RunProcess } from '../hook/process.ts';
 import { commandDirectory, type Machine } from '../machine.ts';

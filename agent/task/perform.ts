@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import type { Input } from '../../shared/api/routes/index.ts';
-import type { HookResult, HookSnapshot } from '../../shared/api/schemas/hook.ts';
-import { holdsMachine, type PolledTask } from '../../shared/api/schemas/polled-task.ts';
+import type { Input } from '../../shared/contract/api/routes/index.ts';
+import type { HookResult, HookSnapshot } from '../../shared/contract/api/schemas/hook.ts';
+import { holdsMachine, type PolledTask } from '../../shared/contract/api/schemas/polled-task.ts';
 import type { Machine } from '../machine.ts';
 import { Turns } from '../waiting.ts';
 import { TaskRun } from './task-run.ts';

@@ -1,7 +1,8 @@
-import type { Input } from '../../shared/api/routes/index.ts';
-import type { HookResult } from '../../shared/api/schemas/hook.ts';
-import { type TaskOrder, type Values, withValueAt } from '../../shared/api/schemas/task.ts';
-import { formatBytes, jsonBytes, LIMITS } from '../../shared/limits.ts';
+import type { Input } from '../../shared/contract/api/routes/index.ts';
+import type { HookResult } from '../../shared/contract/api/schemas/hook.ts';
+import { type TaskOrder, type Values, withValueAt } from '../../shared/contract/api/schemas/task.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
 import { SecretMask } from '../hook/mask.ts';
 import { findProgram } from '../hook/program.ts';
 import type { Machine } from '../machine.ts';

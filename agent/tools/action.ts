@@ -1,7 +1,7 @@
-import { ACTION_WORD } from '../../shared/api/schemas/action.ts';
-import { isMapping } from '../../shared/collections.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { quote } from '../../shared/text/words.ts';
+import { ACTION_WORD } from '../../shared/contract/api/schemas/action.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { isMapping } from '../../shared/contract/lists.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { FORMATS } from './formats.ts';

@@ -1,4 +1,4 @@
-import { withSortedKeys } from '../../shared/text/order.ts';
+import { withSortedKeys } from '../../shared/contract/text/order.ts';
 import type { Tool } from './tool.ts';
 
 export const credentialGet: Tool = {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { timestamp } from '../../shared/api/schemas/common.ts';
-import { DAY, parseDuration } from '../../shared/text/duration.ts';
-import { isoTime, quote } from '../../shared/text/words.ts';
+import { timestamp } from '../../shared/contract/api/schemas/common.ts';
+import { DAY, parseDuration } from '../../shared/contract/text/duration.ts';
+import { isoTime, quote } from '../../shared/contract/text/words.ts';
 import { UsageError } from './tool.ts';
 
 const LONGEST_EXPIRY = 100 * 365 * DAY;

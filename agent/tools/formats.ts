@@ -1,7 +1,7 @@
 // How a tool prints a value, as in Juju.
-import { writeJson } from '../../shared/text/exact-json.ts';
-import { escapeCharacter } from '../../shared/text/terminal.ts';
-import { writeYaml } from '../../shared/text/write-yaml.ts';
+import { writeJson } from '../../shared/contract/text/exact-json.ts';
+import { escapeCharacter } from '../../shared/contract/text/terminal.ts';
+import { writeYaml } from '../../shared/contract/text/write-yaml.ts';
 
 export const FORMATS = { smart: formatSmart, json: formatJson, yaml: formatYaml };
 

@@ -1,6 +1,6 @@
-import { own } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { quote } from '../../shared/text/words.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import { ACTION_TOOLS } from './action.ts';
 import { credentialGet } from './credential.ts';

@@ -1,4 +1,4 @@
-import { quote } from '../../shared/text/words.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import { chosenKey, readSettings } from './settings.ts';
 import { pick, type Tool, UsageError } from './tool.ts';

@@ -1,5 +1,5 @@
-import { hostSubnet } from '../../shared/machine/address.ts';
-import { quote } from '../../shared/text/words.ts';
+import { quote } from '../../shared/contract/text/words.ts';
+import { hostSubnet } from '../../shared/contract/values/subnet.ts';
 import { type Binding, findBinding } from '../hook/binding.ts';
 import { chooseRelation } from './relation.ts';
 import { type Tool, UsageError } from './tool.ts';

@@ -1,14 +1,14 @@
 import { isDeepStrictEqual } from 'node:util';
-import { type OpenedPort, openedPort } from '../../shared/api/schemas/ports.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { quote } from '../../shared/text/words.ts';
+import { type OpenedPort, openedPort } from '../../shared/contract/api/schemas/ports.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import {
   formatPort,
   isSameRange,
   portConflict,
   withPortClosed,
   withPortOpened,
-} from '../../shared/unit/ports.ts';
+} from '../../shared/contract/values/ports.ts';
 import type { HookContext } from '../hook/context.ts';
 import { type Tool, type ToolCall, UsageError } from './tool.ts';
 

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { RelationData, RelationSnapshot } from '../../shared/api/schemas/hook.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { applicationName, applicationOf, unitName } from '../../shared/names.ts';
-import { unitsIn } from '../../shared/relation/spans.ts';
-import { quote } from '../../shared/text/words.ts';
+import type { RelationData, RelationSnapshot } from '../../shared/contract/api/schemas/hook.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { applicationName, applicationOf, unitName } from '../../shared/contract/names.ts';
+import { quote } from '../../shared/contract/text/words.ts';
+import { unitsIn } from '../../shared/contract/values/spans.ts';
 import type { HookContext } from '../hook/context.ts';
 import type { BagAddress } from '../hook/writes.ts';
 import { chosenKey, readSettings } from './settings.ts';

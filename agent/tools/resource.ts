@@ -1,9 +1,9 @@
 import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../shared/errors.ts';
-import { downloadFile, fingerprintOf } from '../../shared/host/download.ts';
-import { ifMissing, makePrivateDirectory, removeTree } from '../../shared/host/files.ts';
-import { quote } from '../../shared/text/words.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { downloadFile, fingerprintOf } from '../../shared/contract/host/download.ts';
+import { ifMissing, makePrivateDirectory, removeTree } from '../../shared/contract/host/files.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import { type Tool, UsageError } from './tool.ts';
 

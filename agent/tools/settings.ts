@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { textMap } from '../../shared/api/schemas/common.ts';
-import { YamlFile } from '../../shared/text/yaml.ts';
+import { textMap } from '../../shared/contract/api/schemas/common.ts';
+import { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { parsePair, type ToolCall } from './tool.ts';
 
 // The arguments that the tools of relation data, leader settings and charm state have in common.

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { LIMITS } from '../../shared/limits.ts';
-import { quote } from '../../shared/text/words.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 import { checkSize } from '../hook/writes.ts';
 import { chosenKey, readSettings } from './settings.ts';

@@ -1,7 +1,7 @@
-import { settableStatus } from '../../shared/api/schemas/hook.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { withSortedKeys } from '../../shared/text/order.ts';
-import { quote } from '../../shared/text/words.ts';
+import { settableStatus } from '../../shared/contract/api/schemas/hook.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { withSortedKeys } from '../../shared/contract/text/order.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import { type Tool, UsageError } from './tool.ts';
 
 interface Status {

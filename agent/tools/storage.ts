@@ -1,6 +1,6 @@
-import { LIMITS } from '../../shared/limits.ts';
-import { compareNames } from '../../shared/text/order.ts';
-import { quote } from '../../shared/text/words.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import { parsePair, pick, type Tool, UsageError } from './tool.ts';
 
 export const storageList: Tool = {

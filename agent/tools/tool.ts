@@ -1,8 +1,8 @@
 import { parseArgs } from 'node:util';
-import { own } from '../../shared/collections.ts';
-import { describeNonText, isContentPair, isText } from '../../shared/text/bytes.ts';
-import { withSortedKeys } from '../../shared/text/order.ts';
-import { quote } from '../../shared/text/words.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { describeNonText, isContentPair, isText } from '../../shared/contract/text/bytes.ts';
+import { withSortedKeys } from '../../shared/contract/text/order.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../hook/context.ts';
 
 type Options = Record<string, { type: 'string' | 'boolean'; short?: string }>;

@@ -1,6 +1,5 @@
-import { LOG_LEVELS } from '../../shared/api/schemas/log.ts';
-import { parseLogLevel } from '../../shared/model/hook-options.ts';
-import { quote } from '../../shared/text/words.ts';
+import { LOG_LEVELS, parseLogLevel } from '../../shared/contract/api/schemas/log.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import { pick, type Tool, UsageError } from './tool.ts';
 
 export const jujuLog: Tool = {

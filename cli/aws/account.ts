@@ -7,7 +7,7 @@ import {
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { GetParameterCommand, SSMClient } from '@aws-sdk/client-ssm';
 import { LOGICAL_IDS, OUTPUTS } from '../../infra/names.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import { CommandError, UsageError } from '../errors.ts';
 
 /** Written by `cdk bootstrap`, and read by every stack that it serves. */

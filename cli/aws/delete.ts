@@ -1,4 +1,4 @@
-import { SECOND } from '../../shared/text/duration.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { CommandError } from '../errors.ts';
 import { print } from '../output/print.ts';
 import { interruptible, poll } from '../waiting.ts';

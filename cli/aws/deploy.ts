@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join as joinPath } from 'node:path';
 import { stackNameOf, writeAssembly } from '../../infra/assembly.ts';
 import { distPath } from '../../infra/dist.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import { findController, refuseUnfinished } from '../home/controllers.ts';
 import { type AwsStack, type ControllerRecord, readSettings } from '../home/settings.ts';

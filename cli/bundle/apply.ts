@@ -1,6 +1,6 @@
-import { ApiError } from '../../shared/api/client.ts';
-import { machineOfRequest } from '../../shared/api/routes/rehearsal.ts';
-import { own } from '../../shared/collections.ts';
+import { ApiError } from '../../shared/contract/api/client.ts';
+import { machineOfRequest } from '../../shared/contract/api/routes/rehearsal.ts';
+import { own } from '../../shared/contract/lists.ts';
 import { reportFollowers } from '../charm/followers.ts';
 import { prepareDeploy, prepareRefresh, type Uploads, uploadsTo } from '../charm/install.ts';
 import type { ModelConnection } from '../connection.ts';

@@ -1,5 +1,5 @@
-import type { StorageRequest } from '../../shared/api/routes/application.ts';
-import type { OfferAccess } from '../../shared/api/schemas/offer.ts';
+import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
+import type { OfferAccess } from '../../shared/contract/api/schemas/offer.ts';
 import type { OfferUrl } from '../offer/url.ts';
 import type { Located } from './findings.ts';
 import type { Placement } from './placement.ts';

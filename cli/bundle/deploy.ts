@@ -1,6 +1,6 @@
-import { causeOf, hasCode } from '../../shared/errors.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { counted } from '../../shared/text/words.ts';
+import { causeOf, hasCode } from '../../shared/contract/errors.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import { print, warn } from '../output/print.ts';

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { effectiveConfig } from '../../shared/charm/config.ts';
-import { own } from '../../shared/collections.ts';
+import { effectiveConfig } from '../../shared/contract/charm/config.ts';
+import { own } from '../../shared/contract/lists.ts';
 import type { Bundle, BundleApplication } from './bundle.ts';
 import { mapping } from './export.ts';
 import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';

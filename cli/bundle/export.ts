@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
-import type { ConfigValue } from '../../shared/api/schemas/charm.ts';
-import { effectiveConfig } from '../../shared/charm/config.ts';
-import { own } from '../../shared/collections.ts';
-import { splitReference } from '../../shared/relation/endpoints.ts';
-import { compareNames } from '../../shared/text/order.ts';
+import type { ConfigValue } from '../../shared/contract/api/schemas/charm.ts';
+import { effectiveConfig } from '../../shared/contract/charm/config.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
+import { splitReference } from '../../shared/contract/values/endpoints.ts';
 import type { DeployedApplication, ModelView } from './facts.ts';
 import { audience } from './plan-application.ts';
 import { isInclude } from './read-fields.ts';

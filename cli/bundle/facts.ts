@@ -1,8 +1,8 @@
 // All that planning needs to know of the world, so that it can be a pure function.
-import type { Output } from '../../shared/api/routes/index.ts';
-import type { ConfigValues } from '../../shared/api/schemas/charm.ts';
-import type { Annotated, ApplicationLayout, ModelLayout } from '../../shared/api/schemas/layout.ts';
-import type { OfferAccess, OfferSummary } from '../../shared/api/schemas/offer.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
+import type { ConfigValues } from '../../shared/contract/api/schemas/charm.ts';
+import type { Annotated, ApplicationLayout, ModelLayout } from '../../shared/contract/api/schemas/layout.ts';
+import type { OfferAccess, OfferSummary } from '../../shared/contract/api/schemas/offer.ts';
 import type { ResolvedCharm } from '../charm/resolve.ts';
 
 export interface ModelView extends Omit<ModelLayout, 'applications'> {

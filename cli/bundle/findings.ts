@@ -1,7 +1,7 @@
 import type * as z from 'zod';
-import { messageOf } from '../../shared/errors.ts';
-import { counted } from '../../shared/text/words.ts';
-import { describeIssue } from '../../shared/text/yaml.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { counted } from '../../shared/contract/text/words.ts';
+import { describeIssue } from '../../shared/contract/text/yaml.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import { describeTree, type Entries, type Spot, type Tree } from './tree.ts';
 

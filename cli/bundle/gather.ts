@@ -1,8 +1,8 @@
 import pMap from 'p-map';
-import { readAll } from '../../shared/api/paging.ts';
-import { own } from '../../shared/collections.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { fingerprintOf } from '../../shared/host/download.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { fingerprintOf } from '../../shared/contract/host/download.ts';
+import { own } from '../../shared/contract/lists.ts';
 import { charmhubName, isLocalCharm } from '../charm/reference.ts';
 import { type CharmChoice, type ResolvedCharm, resolveCharm } from '../charm/resolve.ts';
 import { findResources } from '../charm/resources.ts';

@@ -1,4 +1,4 @@
-import { machineId } from '../../shared/names.ts';
+import { machineId } from '../../shared/contract/names.ts';
 import { UsageError } from '../errors.ts';
 
 /** The value of --map-machines. */

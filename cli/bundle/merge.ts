@@ -1,5 +1,5 @@
 // Juju's rules for laying overlays over a bundle. docs/bundles.md lists them.
-import { splitReference } from '../../shared/relation/endpoints.ts';
+import { splitReference } from '../../shared/contract/values/endpoints.ts';
 import type { Findings } from './findings.ts';
 import type { Entries, Tree } from './tree.ts';
 

@@ -1,5 +1,5 @@
 import pMap from 'p-map';
-import { readAll } from '../../shared/api/paging.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
 import type { ModelConnection } from '../connection.ts';
 import type { DeployedApplication, ModelView } from './facts.ts';
 

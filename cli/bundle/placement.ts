@@ -1,6 +1,6 @@
-import { WispError } from '../../shared/errors.ts';
-import { applicationName, machineId, unitName } from '../../shared/names.ts';
-import { counted } from '../../shared/text/words.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import { applicationName, machineId, unitName } from '../../shared/contract/names.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import type { Bundle, BundleApplication } from './bundle.ts';
 import type { Findings, Located } from './findings.ts';
 

@@ -4,11 +4,11 @@ import type {
   CharmOption,
   ConfigValue,
   ConfigValues,
-} from '../../shared/api/schemas/charm.ts';
-import { ANYWHERE } from '../../shared/api/schemas/exposure.ts';
-import { changeConfig, coerceOption, findOption, optionText } from '../../shared/charm/config.ts';
-import { own } from '../../shared/collections.ts';
-import { planStorage } from '../../shared/storage/plan.ts';
+} from '../../shared/contract/api/schemas/charm.ts';
+import { ANYWHERE } from '../../shared/contract/api/schemas/exposure.ts';
+import { changeConfig, coerceOption, findOption, optionText } from '../../shared/contract/charm/config.ts';
+import { planStorage } from '../../shared/contract/charm/storage.ts';
+import { own } from '../../shared/contract/lists.ts';
 import { describeCharm } from '../charm/reference.ts';
 import type { BundleApplication, OptionValue } from './bundle.ts';
 import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';

@@ -1,9 +1,8 @@
 // SAAS, offers and relations.
-import { own } from '../../shared/collections.ts';
-import { includesOfferAccess, offerable } from '../../shared/offer/rules.ts';
-import { pairEndpoints, type Side, splitReference } from '../../shared/relation/endpoints.ts';
-import { endName } from '../../shared/relation/ends.ts';
-import { counted } from '../../shared/text/words.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { counted } from '../../shared/contract/text/words.ts';
+import { endName, pairEndpoints, type Side, splitReference } from '../../shared/contract/values/endpoints.ts';
+import { includesOfferAccess, offerable } from '../../shared/contract/values/offer-rules.ts';
 import { formatOfferUrl } from '../offer/url.ts';
 import type { Bundle, BundleOffer } from './bundle.ts';
 import type { Facts, ModelView } from './facts.ts';

@@ -1,7 +1,7 @@
-import type { ApplicationLayout } from '../../shared/api/schemas/layout.ts';
-import { groupBy, own } from '../../shared/collections.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { counted } from '../../shared/text/words.ts';
+import type { ApplicationLayout } from '../../shared/contract/api/schemas/layout.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { groupBy, own } from '../../shared/contract/lists.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import type { Bundle, BundleApplication } from './bundle.ts';
 import type { Facts, ModelView } from './facts.ts';
 import type { Findings } from './findings.ts';

@@ -1,5 +1,5 @@
-import { ignoredConstraints } from '../../shared/machine/constraints.ts';
-import { listed } from '../../shared/text/words.ts';
+import { ignoredConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import { listed } from '../../shared/contract/text/words.ts';
 import type { Bundle } from './bundle.ts';
 import type { Facts } from './facts.ts';
 import type { Findings } from './findings.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { StorageRequest } from '../../shared/api/routes/application.ts';
-import { cidr } from '../../shared/api/schemas/exposure.ts';
-import { offerAccess } from '../../shared/api/schemas/offer.ts';
-import { charmRevision } from '../../shared/api/schemas/origin.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { applicationName, endpointName, storageName, userName } from '../../shared/names.ts';
+import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
+import { cidr } from '../../shared/contract/api/schemas/exposure.ts';
+import { offerAccess } from '../../shared/contract/api/schemas/offer.ts';
+import { charmRevision } from '../../shared/contract/api/schemas/origin.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { applicationName, endpointName, storageName, userName } from '../../shared/contract/names.ts';
 import { isLocalCharm } from '../charm/reference.ts';
 import { storageRequest } from '../input/values.ts';
 import type { BundleApplication, BundleOffer, OptionValue } from './bundle.ts';

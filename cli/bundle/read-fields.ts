@@ -1,11 +1,11 @@
 // What applications and machines have in common.
 import { isAbsolute, resolve } from 'node:path';
 import * as z from 'zod';
-import { annotations as annotationsSchema } from '../../shared/api/schemas/layout.ts';
-import { WispError } from '../../shared/errors.ts';
-import { constraintsText } from '../../shared/machine/constraints.ts';
-import { baseName } from '../../shared/names.ts';
-import { compareNames } from '../../shared/text/order.ts';
+import { constraintsText } from '../../shared/contract/api/schemas/constraints.ts';
+import { annotations as annotationsSchema } from '../../shared/contract/api/schemas/layout.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import { baseName } from '../../shared/contract/names.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
 import type { Findings, Located } from './findings.ts';
 import { baseOfSeries } from './series.ts';
 import type { Entries, Spot, Tree } from './tree.ts';

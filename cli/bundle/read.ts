@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { applicationName, endpointReference, machineId } from '../../shared/names.ts';
+import { applicationName, endpointReference, machineId } from '../../shared/contract/names.ts';
 import { offerUrl } from '../offer/url.ts';
 import type { Bundle, BundleMachine } from './bundle.ts';
 import type { Findings, Located } from './findings.ts';

@@ -1,9 +1,9 @@
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, extname, join, resolve } from 'node:path';
-import { downloadFile } from '../../shared/host/download.ts';
-import { makePrivateDirectory } from '../../shared/host/files.ts';
-import { counted } from '../../shared/text/words.ts';
-import { writeYaml } from '../../shared/text/write-yaml.ts';
+import { downloadFile } from '../../shared/contract/host/download.ts';
+import { makePrivateDirectory } from '../../shared/contract/host/files.ts';
+import { counted } from '../../shared/contract/text/words.ts';
+import { writeYaml } from '../../shared/contract/text/write-yaml.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { wispHome } from '../home/paths.ts';

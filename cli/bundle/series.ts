@@ -1,5 +1,5 @@
-import { own } from '../../shared/collections.ts';
-import { WispError } from '../../shared/errors.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import { own } from '../../shared/contract/lists.ts';
 
 /** Bundles from before Juju 3.1 name a release, where later ones give a base. */
 const BASES: Record<string, string> = {

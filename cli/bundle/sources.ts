@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { CharmArchive } from '../../shared/charm/archive.ts';
-import { hasCode, WispError } from '../../shared/errors.ts';
-import { exists } from '../../shared/host/files.ts';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import { YAML_BYTES } from '../../shared/text/yaml.ts';
+import { CharmArchive } from '../../shared/contract/charm/archive.ts';
+import { hasCode, WispError } from '../../shared/contract/errors.ts';
+import { exists } from '../../shared/contract/host/files.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { YAML_BYTES } from '../../shared/contract/text/yaml.ts';
 import { isLocalCharm, refuseAmbiguous } from '../charm/reference.ts';
 import type { CharmChoice } from '../charm/resolve.ts';
 import { fetchBundle } from '../charmhub/bundle.ts';

@@ -1,6 +1,6 @@
-import type { ConfigValues } from '../../shared/api/schemas/charm.ts';
-import type { OfferAccess } from '../../shared/api/schemas/offer.ts';
-import { counted, listed } from '../../shared/text/words.ts';
+import type { ConfigValues } from '../../shared/contract/api/schemas/charm.ts';
+import type { OfferAccess } from '../../shared/contract/api/schemas/offer.ts';
+import { counted, listed } from '../../shared/contract/text/words.ts';
 import type { Deployment } from '../charm/install.ts';
 import type { Place } from './placement.ts';
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { describeValue, YamlFile, type YamlPath } from '../../shared/text/yaml.ts';
+import { describeValue, YamlFile, type YamlPath } from '../../shared/contract/text/yaml.ts';
 
 /** The bytes of a bundle or an overlay. */
 export interface Source {

@@ -1,7 +1,7 @@
-import { HOST_ARCHITECTURE } from '../../shared/host/architecture.ts';
-import { mergeConstraints, parseConstraints } from '../../shared/machine/constraints.ts';
+import { mergeConstraints, parseConstraints } from '../../shared/contract/api/schemas/constraints.ts';
 import { DEFAULT_ARCHITECTURE } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
+import { HOST_ARCHITECTURE } from './host-architecture.ts';
 
 /** That of the machines which an application with these constraints would get. */
 export async function architectureOf(

@@ -1,6 +1,6 @@
-import type { CharmOption } from '../../shared/api/schemas/charm.ts';
-import { changeConfig, coerceOption, findOption, optionText } from '../../shared/charm/config.ts';
-import { own } from '../../shared/collections.ts';
+import type { CharmOption } from '../../shared/contract/api/schemas/charm.ts';
+import { changeConfig, coerceOption, findOption, optionText } from '../../shared/contract/charm/config.ts';
+import { own } from '../../shared/contract/lists.ts';
 import { type Assignment, type ConfigChange, changeOf, checkEach } from '../input/assignments.ts';
 
 /** Makes the controller's own checks first, while a fault can still be traced to its file and line. */

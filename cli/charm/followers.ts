@@ -1,5 +1,5 @@
-import type { UnitGroup } from '../../shared/api/routes/charm.ts';
-import { listed } from '../../shared/text/words.ts';
+import type { UnitGroup } from '../../shared/contract/api/routes/charm.ts';
+import { listed } from '../../shared/contract/text/words.ts';
 import type { ModelConnection } from '../connection.ts';
 import { print, warn } from '../output/print.ts';
 

@@ -1,6 +1,6 @@
-import type { Input } from '../../shared/api/routes/index.ts';
-import type { CharmDescription } from '../../shared/api/schemas/charm.ts';
-import type { ResourceUpload } from '../../shared/api/schemas/resource.ts';
+import type { Input } from '../../shared/contract/api/routes/index.ts';
+import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
+import type { ResourceUpload } from '../../shared/contract/api/schemas/resource.ts';
 import type { ModelConnection } from '../connection.ts';
 import type { ResolvedCharm } from './resolve.ts';
 import { findResources, type ResourceChoices, type ResourceSource, uploadResources } from './resources.ts';

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CharmOrigin } from '../../shared/api/schemas/origin.ts';
+import type { CharmOrigin } from '../../shared/contract/api/schemas/origin.ts';
 import { UsageError } from '../errors.ts';
 
 const STORE_NAME = /^[a-z][a-z0-9-]{0,199}$/;

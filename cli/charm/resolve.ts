@@ -1,15 +1,15 @@
-import type { CharmDescription } from '../../shared/api/schemas/charm.ts';
-import type { CharmOrigin } from '../../shared/api/schemas/origin.ts';
-import { checkAssumptions, checkBase, type Platform, preferredBase } from '../../shared/charm/platform.ts';
-import { describeFiles, type OpenedCharm, openCharm } from '../../shared/charm/source.ts';
-import { YamlFile } from '../../shared/text/yaml.ts';
+import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
+import type { CharmOrigin } from '../../shared/contract/api/schemas/origin.ts';
+import { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { Charmhub } from '../charmhub/client.ts';
 import { findRelease, type Release } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, UsageError } from '../errors.ts';
 import { architectureOf } from './architecture.ts';
+import { checkAssumptions, checkBase, type Platform, preferredBase } from './platform.ts';
 import { charmhubName, isLocalCharm } from './reference.ts';
 import { withScratchFile } from './scratch.ts';
+import { describeFiles, type OpenedCharm, openCharm } from './source.ts';
 
 export interface CharmChoice {
   /** A path, or a name on Charmhub. */

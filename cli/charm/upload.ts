@@ -2,10 +2,10 @@ import { createReadStream } from 'node:fs';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import pRetry, { AbortError } from 'p-retry';
-import { pinnedAuthority } from '../../shared/api/pinning.ts';
-import type { Output } from '../../shared/api/routes/index.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { pinnedAuthority } from '../../shared/contract/api/pinning.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 

@@ -1,5 +1,5 @@
-import { CharmArchive } from '../../shared/charm/archive.ts';
-import { YAML_BYTES } from '../../shared/text/yaml.ts';
+import { CharmArchive } from '../../shared/contract/charm/archive.ts';
+import { YAML_BYTES } from '../../shared/contract/text/yaml.ts';
 import { architectureOf } from '../charm/architecture.ts';
 import { charmhubName } from '../charm/reference.ts';
 import type { CharmChoice } from '../charm/resolve.ts';

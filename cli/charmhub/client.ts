@@ -1,15 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import pRetry, { AbortError } from 'p-retry';
 import type * as z from 'zod';
-import { checkCharmhubUrl, DEFAULT_CHARMHUB_URL } from '../../shared/charm/charmhub-url.ts';
-import { downloadFile } from '../../shared/host/download.ts';
-import { networkFault, readResponse } from '../../shared/http.ts';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
-import { parseJson } from '../../shared/text/json.ts';
-import { withDeadline } from '../../shared/timing.ts';
-import { WISP_VERSION } from '../../shared/version.ts';
+import { checkCharmhubUrl, DEFAULT_CHARMHUB_URL } from '../../shared/contract/charm/charmhub-url.ts';
+import { downloadFile } from '../../shared/contract/host/download.ts';
+import { networkFault, readResponse } from '../../shared/contract/http.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
+import { parseJson } from '../../shared/contract/text/json.ts';
+import { withDeadline } from '../../shared/contract/timing.ts';
+import { WISP_VERSION } from '../../shared/contract/version.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import {

@@ -1,8 +1,8 @@
-import { formatBase, preferredBase, splitBase } from '../../shared/charm/platform.ts';
-import { groupBy } from '../../shared/collections.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { cut } from '../../shared/text/cut.ts';
-import { listed } from '../../shared/text/words.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { groupBy } from '../../shared/contract/lists.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
+import { listed } from '../../shared/contract/text/words.ts';
+import { formatBase, preferredBase, splitBase } from '../charm/platform.ts';
 import { CommandError } from '../errors.ts';
 import { formatChannel, onTrackOf, parseChannel } from './channel.ts';
 import type { Charmhub } from './client.ts';

@@ -1,7 +1,7 @@
 // The parts of Charmhub's v2 replies that Wisp reads.
 import * as z from 'zod';
-import { sha256 } from '../../shared/api/schemas/common.ts';
-import { charmRevision } from '../../shared/api/schemas/origin.ts';
+import { sha256 } from '../../shared/contract/api/schemas/common.ts';
+import { charmRevision } from '../../shared/contract/api/schemas/origin.ts';
 
 /** Charmhub leaves out, or gives null for, whatever a publisher has not set. */
 const text = z

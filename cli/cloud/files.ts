@@ -1,10 +1,10 @@
 // Juju's clouds.yaml and credentials.yaml.
 import * as z from 'zod';
-import { type NewCredential, newCloud } from '../../shared/api/schemas/cloud.ts';
-import { own } from '../../shared/collections.ts';
-import { credentialName, regionName } from '../../shared/names.ts';
-import { listed } from '../../shared/text/words.ts';
-import type { YamlFile } from '../../shared/text/yaml.ts';
+import { type NewCredential, newCloud } from '../../shared/contract/api/schemas/cloud.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { credentialName, regionName } from '../../shared/contract/names.ts';
+import { listed } from '../../shared/contract/text/words.ts';
+import type { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { CommandError } from '../errors.ts';
 import { readYamlFile } from '../input/files.ts';
 

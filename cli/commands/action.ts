@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { actionName, type CharmAction } from '../../shared/api/schemas/action.ts';
-import { unitOrLeader } from '../../shared/api/schemas/task.ts';
-import { requireAction } from '../../shared/charm/actions.ts';
-import { own } from '../../shared/collections.ts';
-import { applicationName, applicationOf } from '../../shared/names.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
-import { counted } from '../../shared/text/words.ts';
+import { actionName, type CharmAction } from '../../shared/contract/api/schemas/action.ts';
+import { unitOrLeader } from '../../shared/contract/api/schemas/task.ts';
+import { requireAction } from '../../shared/contract/charm/actions.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { applicationName, applicationOf } from '../../shared/contract/names.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

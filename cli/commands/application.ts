@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { cidr } from '../../shared/api/schemas/exposure.ts';
-import { applicationName, endpointReference } from '../../shared/names.ts';
+import { cidr } from '../../shared/contract/api/schemas/exposure.ts';
+import { applicationName, endpointReference } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

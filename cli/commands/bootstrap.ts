@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { ListenAddress } from '../../infra/local/control.ts';
-import { CONTROLLER_SETTINGS } from '../../shared/controller/settings.ts';
-import { controllerName } from '../../shared/names.ts';
+import { controllerName } from '../../shared/contract/names.ts';
+import { CONTROLLER_SETTINGS } from '../../shared/contract/stack/settings.ts';
 import { defineCommand } from '../command.ts';
 import { UsageError } from '../errors.ts';
 import { listenAddress } from '../host/target.ts';

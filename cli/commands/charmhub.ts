@@ -1,8 +1,8 @@
 import { constants } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import type { Command } from 'commander';
-import { hasCode } from '../../shared/errors.ts';
-import { baseName } from '../../shared/names.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { baseName } from '../../shared/contract/names.ts';
 import { charmhubName } from '../charm/reference.ts';
 import { withScratchFile } from '../charm/scratch.ts';
 import { parseChannel } from '../charmhub/channel.ts';

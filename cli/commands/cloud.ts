@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import type { CloudInfo } from '../../shared/api/schemas/cloud.ts';
-import { cloudName } from '../../shared/names.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { CloudInfo } from '../../shared/contract/api/schemas/cloud.ts';
+import { cloudName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { CommandError, UsageError } from '../errors.ts';

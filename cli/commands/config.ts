@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { ConfigValue } from '../../shared/api/schemas/charm.ts';
-import { findOption } from '../../shared/charm/config.ts';
-import { applicationName } from '../../shared/names.ts';
+import type { ConfigValue } from '../../shared/contract/api/schemas/charm.ts';
+import { findOption } from '../../shared/contract/charm/config.ts';
+import { applicationName } from '../../shared/contract/names.ts';
 import { checkCharmConfig } from '../charm/config.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { parseConstraints } from '../../shared/machine/constraints.ts';
-import { applicationName, machineId } from '../../shared/names.ts';
+import { parseConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import { applicationName, machineId } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { moreConstraints, warnOfIgnored } from '../input/constraints.ts';

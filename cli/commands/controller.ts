@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../shared/errors.ts';
-import { controllerName } from '../../shared/names.ts';
-import { SECOND } from '../../shared/text/duration.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { controllerName } from '../../shared/contract/names.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { defineCommand } from '../command.ts';
 import { connect, type ModelChoice, modelChoice, modelFromEnvironment, modelNameOf } from '../connection.ts';
 import { ControllerClient } from '../controller-client.ts';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import type { NewCredential } from '../../shared/api/schemas/cloud.ts';
-import { groupBy } from '../../shared/collections.ts';
-import { cloudName, credentialName } from '../../shared/names.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { NewCredential } from '../../shared/contract/api/schemas/cloud.ts';
+import { groupBy } from '../../shared/contract/lists.ts';
+import { cloudName, credentialName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { CommandError } from '../errors.ts';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { Command } from 'commander';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { wholeNumber } from '../input/values.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { LOG_LEVELS, type LogLevel } from '../../shared/api/schemas/log.ts';
-import { applicationOf } from '../../shared/names.ts';
+import { LOG_LEVELS, type LogLevel } from '../../shared/contract/api/schemas/log.ts';
+import { applicationOf } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

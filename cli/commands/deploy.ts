@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { StorageRequest } from '../../shared/api/routes/application.ts';
-import { applicationName } from '../../shared/names.ts';
+import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
+import { applicationName } from '../../shared/contract/names.ts';
 import type { BundleOptions } from '../bundle/deploy.ts';
 import { addBundleOptions, refuseMisplacedFlags } from '../bundle/options.ts';
 import { checkCharmConfig } from '../charm/config.ts';

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { ApiError } from '../../shared/api/client.ts';
-import { readAll } from '../../shared/api/paging.ts';
-import type { ModelInfo } from '../../shared/api/schemas/model.ts';
-import type { Leftover } from '../../shared/api/schemas/removal.ts';
-import { controllerName } from '../../shared/names.ts';
-import { SECOND } from '../../shared/text/duration.ts';
-import { counted, listed } from '../../shared/text/words.ts';
+import { ApiError } from '../../shared/contract/api/client.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { ModelInfo } from '../../shared/contract/api/schemas/model.ts';
+import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
+import { controllerName } from '../../shared/contract/names.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
+import { counted, listed } from '../../shared/contract/text/words.ts';
 import { deleteStack } from '../aws/delete.ts';
 import { openAccount } from '../aws/open.ts';
 import { refuseUsersStack } from '../aws/ownership.ts';

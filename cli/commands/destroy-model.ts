@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import type { Input, Output } from '../../shared/api/routes/index.ts';
-import type { Destruction } from '../../shared/api/schemas/removal.ts';
-import { isUuid } from '../../shared/names.ts';
-import { SECOND } from '../../shared/text/duration.ts';
-import { counted } from '../../shared/text/words.ts';
+import type { Input, Output } from '../../shared/contract/api/routes/index.ts';
+import type { Destruction } from '../../shared/contract/api/schemas/removal.ts';
+import { isUuid } from '../../shared/contract/names.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelChoice, type ModelConnection, modelChoice } from '../connection.ts';
 import { CommandError, EXIT, UsageError, withAdvice } from '../errors.ts';

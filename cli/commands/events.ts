@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import type { AuditEvent } from '../../shared/api/schemas/removal.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { AuditEvent } from '../../shared/contract/api/schemas/removal.ts';
+import { describeEntity } from '../../shared/contract/health/removal-text.ts';
 import { defineCommand } from '../command.ts';
 import {
   type ControllerOptions,

@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import { executionGroup } from '../../shared/api/schemas/action.ts';
-import { unitOrLeader } from '../../shared/api/schemas/task.ts';
-import { applicationName, machineId } from '../../shared/names.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { executionGroup } from '../../shared/contract/api/schemas/action.ts';
+import { unitOrLeader } from '../../shared/contract/api/schemas/task.ts';
+import { applicationName, machineId } from '../../shared/contract/names.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
+import { shellQuote } from '../../shared/contract/text/shell.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

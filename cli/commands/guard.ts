@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { message } from '../../shared/api/schemas/common.ts';
-import { type CommandSet, commandSet } from '../../shared/api/schemas/model.ts';
+import { message } from '../../shared/contract/api/schemas/common.ts';
+import { type CommandSet, commandSet } from '../../shared/contract/api/schemas/model.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { oneOf, valid } from '../input/values.ts';

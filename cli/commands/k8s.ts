@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { applicationName, cloudName } from '../../shared/names.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { applicationName, cloudName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { CommandError } from '../errors.ts';

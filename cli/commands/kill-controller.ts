@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { messageOf } from '../../shared/errors.ts';
-import { controllerName } from '../../shared/names.ts';
-import { counted } from '../../shared/text/words.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { controllerName } from '../../shared/contract/names.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { defineCommand } from '../command.ts';
 import { CommandError } from '../errors.ts';
 import { forgetController, requireController, requireLocal } from '../home/controllers.ts';

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import type { WispClient } from '../../shared/api/client.ts';
-import { readAll } from '../../shared/api/paging.ts';
-import { routes } from '../../shared/api/routes/index.ts';
-import type { Leftover } from '../../shared/api/schemas/removal.ts';
-import { formatDuration, MINUTE } from '../../shared/text/duration.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
+import type { WispClient } from '../../shared/contract/api/client.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
+import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
+import { describeEntity } from '../../shared/contract/health/removal-text.ts';
+import { formatDuration, MINUTE } from '../../shared/contract/text/duration.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { CommandError } from '../errors.ts';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { type ListenAddress, startHost, stopHost } from '../../infra/local/control.ts';
 import { readDataFile } from '../../infra/local/directory.ts';
-import { controllerName } from '../../shared/names.ts';
-import { WISP_VERSION } from '../../shared/version.ts';
+import { controllerName } from '../../shared/contract/names.ts';
+import { WISP_VERSION } from '../../shared/contract/version.ts';
 import { defineCommand } from '../command.ts';
 import { requireController, requireLocal } from '../home/controllers.ts';
 import { controllerDirectories } from '../home/paths.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { readStatus } from '../../shared/api/paging.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { machineId } from '../../shared/names.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { machineId } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { CommandError, UsageError } from '../errors.ts';

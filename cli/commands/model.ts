@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import type { ModelInfo } from '../../shared/api/schemas/model.ts';
-import type { Leftover } from '../../shared/api/schemas/removal.ts';
-import type { StatusInfo } from '../../shared/api/schemas/status.ts';
-import { credentialName, modelName } from '../../shared/names.ts';
-import { compareNames } from '../../shared/text/order.ts';
-import { counted } from '../../shared/text/words.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { ModelInfo } from '../../shared/contract/api/schemas/model.ts';
+import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
+import type { StatusInfo } from '../../shared/contract/api/schemas/status.ts';
+import { credentialName, modelName } from '../../shared/contract/names.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { defineCommand } from '../command.ts';
 import {
   type Connection,

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import type { OfferInfo } from '../../shared/api/schemas/offer.ts';
-import { applicationName } from '../../shared/names.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { OfferInfo } from '../../shared/contract/api/schemas/offer.ts';
+import { applicationName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import {
   type Connection,

@@ -1,14 +1,14 @@
 import { type Command, Option } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import { actionName } from '../../shared/api/schemas/action.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { actionName } from '../../shared/contract/api/schemas/action.ts';
 import {
   type OperationSummary,
   TASK_STATUSES,
   type TaskStatus,
   type Values,
-} from '../../shared/api/schemas/task.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { applicationName, machineId, unitName } from '../../shared/names.ts';
+} from '../../shared/contract/api/schemas/task.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { applicationName, machineId, unitName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { each, listOf, oneOf, valid, wholeNumber } from '../input/values.ts';

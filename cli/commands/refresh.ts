@@ -1,9 +1,9 @@
 import { type Command, Option } from 'commander';
-import type { StorageRequest } from '../../shared/api/routes/application.ts';
-import type { CharmReport } from '../../shared/api/routes/charm.ts';
-import type { Input, Output } from '../../shared/api/routes/index.ts';
-import { applicationName, baseName } from '../../shared/names.ts';
-import { listed } from '../../shared/text/words.ts';
+import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
+import type { CharmReport } from '../../shared/contract/api/routes/charm.ts';
+import type { Input, Output } from '../../shared/contract/api/routes/index.ts';
+import { applicationName, baseName } from '../../shared/contract/names.ts';
+import { listed } from '../../shared/contract/text/words.ts';
 import { checkCharmConfig } from '../charm/config.ts';
 import { reportFollowers } from '../charm/followers.ts';
 import { describeCharm, isLocalCharm, refuseAmbiguous } from '../charm/reference.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { pinController } from '../../shared/api/pinning.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { controllerName, regionName } from '../../shared/names.ts';
+import { pinController } from '../../shared/contract/api/pinning.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { controllerName, regionName } from '../../shared/contract/names.ts';
 import { openAccount } from '../aws/open.ts';
 import { defineCommand } from '../command.ts';
 import { CommandError, UsageError } from '../errors.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import { controllerName } from '../../shared/names.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { controllerName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

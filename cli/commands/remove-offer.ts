@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { applicationName } from '../../shared/names.ts';
+import { applicationName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, controllerOption } from '../connection.ts';
 import { addPromptOptions } from '../input/prompt.ts';

@@ -1,6 +1,12 @@
 import type { Command } from 'commander';
-import type { RemovalTarget } from '../../shared/api/routes/teardown.ts';
-import { applicationName, endpointReference, machineId, storageId, unitName } from '../../shared/names.ts';
+import type { RemovalTarget } from '../../shared/contract/api/routes/teardown.ts';
+import {
+  applicationName,
+  endpointReference,
+  machineId,
+  storageId,
+  unitName,
+} from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { UsageError } from '../errors.ts';
 import { addPromptOptions } from '../input/prompt.ts';

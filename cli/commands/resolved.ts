@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { readStatus } from '../../shared/api/paging.ts';
-import { unitName } from '../../shared/names.ts';
-import { compareNames } from '../../shared/text/order.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import { unitName } from '../../shared/contract/names.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { CharmResource, ResourceReport } from '../../shared/api/schemas/resource.ts';
-import { formatBytes } from '../../shared/limits.ts';
-import { applicationName } from '../../shared/names.ts';
+import type { CharmResource, ResourceReport } from '../../shared/contract/api/schemas/resource.ts';
+import { formatBytes } from '../../shared/contract/limits.ts';
+import { applicationName } from '../../shared/contract/names.ts';
 import { reportFollowers } from '../charm/followers.ts';
 import type { ResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';

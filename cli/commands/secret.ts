@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import { type SecretContent, secretName } from '../../shared/api/schemas/secret.ts';
-import type { SecretInfo } from '../../shared/api/schemas/secret-report.ts';
-import { applicationName } from '../../shared/names.ts';
-import { formatSecretUri, parseSecretUri } from '../../shared/secret/uri.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { type SecretContent, secretName } from '../../shared/contract/api/schemas/secret.ts';
+import type { SecretInfo } from '../../shared/contract/api/schemas/secret-report.ts';
+import { applicationName } from '../../shared/contract/names.ts';
+import { formatSecretUri, parseSecretUri } from '../../shared/contract/values/secret-uri.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { CommandError, UsageError } from '../errors.ts';
@@ -130,7 +130,7 @@ function reference(text: string): string {
 }
 
 async function contentOf(pairs: string[], { file }: WriteOptions): Promise<SecretContent | undefined> {
-  const { readContent } = await import('../../shared/secret/content.ts');
+  const { readContent } = await import('../../shared/contract/values/secret-content.ts');
   return readContent(pairs, file, readBytes);
 }
 

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
-import { readAll, readStatus } from '../../shared/api/paging.ts';
-import type { RelationBag } from '../../shared/api/routes/application.ts';
-import type { ModelStatus, RelationStatus } from '../../shared/api/schemas/status.ts';
-import { own } from '../../shared/collections.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { parseConstraints } from '../../shared/machine/constraints.ts';
-import { applicationName, applicationOf, endpointName, unitName } from '../../shared/names.ts';
+import { readAll, readStatus } from '../../shared/contract/api/paging.ts';
+import type { RelationBag } from '../../shared/contract/api/routes/application.ts';
+import { parseConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import type { ModelStatus, RelationStatus } from '../../shared/contract/api/schemas/status.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { applicationName, applicationOf, endpointName, unitName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { CommandError } from '../errors.ts';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { AUTHORIZED_KEYS, parseSshKeys } from '../../shared/model/ssh-keys.ts';
+import { AUTHORIZED_KEYS, parseSshKeys } from '../../shared/contract/values/ssh-keys.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { asUsage } from '../input/values.ts';

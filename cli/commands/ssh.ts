@@ -4,7 +4,7 @@ import { isIPv6 } from 'node:net';
 import { constants } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Command } from 'commander';
-import { readStatus } from '../../shared/api/paging.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { CommandError, ProgramExit, UsageError } from '../errors.ts';

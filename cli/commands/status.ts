@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { readStatus } from '../../shared/api/paging.ts';
-import type { ModelStatus } from '../../shared/api/schemas/status.ts';
-import { unitName } from '../../shared/names.ts';
-import { withoutDurations } from '../../shared/text/duration.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
+import { unitName } from '../../shared/contract/names.ts';
+import { withoutDurations } from '../../shared/contract/text/duration.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { readStatus } from '../../shared/api/paging.ts';
-import type { StorageRequest } from '../../shared/api/routes/application.ts';
-import { storageId, unitName } from '../../shared/names.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
+import { storageId, unitName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { type ForceOptions, forceFlags } from '../input/force.ts';

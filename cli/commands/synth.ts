@@ -1,7 +1,7 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import type { Command } from 'commander';
 import { stackNameOf, writeAssembly } from '../../infra/assembly.ts';
-import { controllerName } from '../../shared/names.ts';
+import { controllerName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { CommandError } from '../errors.ts';
 import { valid } from '../input/values.ts';

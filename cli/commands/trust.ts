@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { applicationName } from '../../shared/names.ts';
+import { applicationName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { valid } from '../input/values.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { startHost, stopHost } from '../../infra/local/control.ts';
-import { refuseDowngrade } from '../../shared/controller/release.ts';
-import { controllerName } from '../../shared/names.ts';
+import { controllerName } from '../../shared/contract/names.ts';
+import { refuseDowngrade } from '../../shared/contract/stack/release.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

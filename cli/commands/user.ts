@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { readAll } from '../../shared/api/paging.ts';
-import { MODEL_ACCESS, type ModelAccess } from '../../shared/api/schemas/model.ts';
-import { OFFER_ACCESS, type OfferAccess } from '../../shared/api/schemas/offer.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
-import { own } from '../../shared/collections.ts';
-import { modelReference, userName } from '../../shared/names.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { MODEL_ACCESS, type ModelAccess } from '../../shared/contract/api/schemas/model.ts';
+import { OFFER_ACCESS, type OfferAccess } from '../../shared/contract/api/schemas/offer.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { modelReference, userName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption, modelFromEnvironment } from '../connection.ts';
 import { UsageError } from '../errors.ts';

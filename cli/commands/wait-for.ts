@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { readStatus } from '../../shared/api/paging.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { applicationName, machineId, unitName } from '../../shared/names.ts';
-import { formatDuration, MINUTE } from '../../shared/text/duration.ts';
-import { writeJson } from '../../shared/text/exact-json.ts';
-import { withDeadline } from '../../shared/timing.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { applicationName, machineId, unitName } from '../../shared/contract/names.ts';
+import { formatDuration, MINUTE } from '../../shared/contract/text/duration.ts';
+import { writeJson } from '../../shared/contract/text/exact-json.ts';
+import { withDeadline } from '../../shared/contract/timing.ts';
 import { defineCommand } from '../command.ts';
 import {
   connectToModel,

@@ -1,10 +1,16 @@
 import type { Command } from 'commander';
 import type * as z from 'zod';
-import type { Output } from '../../shared/api/routes/index.ts';
-import { type Entity, type EntityKind, entityKind } from '../../shared/api/schemas/removal.ts';
-import { unlessEmpty } from '../../shared/collections.ts';
-import { hasCode } from '../../shared/errors.ts';
-import { applicationName, machineId, modelReference, storageId, unitName } from '../../shared/names.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
+import { type Entity, type EntityKind, entityKind } from '../../shared/contract/api/schemas/removal.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { unlessEmpty } from '../../shared/contract/lists.ts';
+import {
+  applicationName,
+  machineId,
+  modelReference,
+  storageId,
+  unitName,
+} from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';

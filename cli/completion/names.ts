@@ -1,8 +1,8 @@
 // The names that a shell can offer for an argument or a flag.
 
 import { type Argument, Option } from 'commander';
-import { readAll, readStatus } from '../../shared/api/paging.ts';
-import type { ModelStatus } from '../../shared/api/schemas/status.ts';
+import { readAll, readStatus } from '../../shared/contract/api/paging.ts';
+import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
 import { connect, connectToModel, modelChoice } from '../connection.ts';
 import { readSettings } from '../home/settings.ts';
 

@@ -1,4 +1,4 @@
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 
 /**
  * Who may use the dashboard. A link can end up in a browser's history or arguments, so its code works once, and

@@ -1,7 +1,7 @@
-import { DASHBOARD_ROUTES } from '../../shared/api/dashboard.ts';
-import { type Input, routes } from '../../shared/api/routes/index.ts';
-import { WispError } from '../../shared/errors.ts';
-import { SECOND } from '../../shared/text/duration.ts';
+import { DASHBOARD_ROUTES } from '../../shared/contract/api/dashboard.ts';
+import { type Input, routes } from '../../shared/contract/api/routes/index.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { ControllerClient } from '../controller-client.ts';
 import type { ControllerRecord } from '../home/settings.ts';
 import { qualifyTree } from '../views/blockers.ts';

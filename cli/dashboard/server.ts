@@ -10,10 +10,10 @@ import {
   splitTarget,
   urlOf,
 } from '../../infra/local/http.ts';
-import { ApiError } from '../../shared/api/client.ts';
-import type { DashboardSession } from '../../shared/api/dashboard.ts';
-import { bearerOf } from '../../shared/api/token.ts';
-import { ERROR_STATUS, hasCode, messageOf, WispError } from '../../shared/errors.ts';
+import { ApiError } from '../../shared/contract/api/client.ts';
+import type { DashboardSession } from '../../shared/contract/api/dashboard.ts';
+import { bearerOf } from '../../shared/contract/api/token.ts';
+import { ERROR_STATUS, hasCode, messageOf, WispError } from '../../shared/contract/errors.ts';
 import { CommandError } from '../errors.ts';
 import type { ControllerRecord } from '../home/settings.ts';
 import { Admission } from './admission.ts';

@@ -1,9 +1,9 @@
 import { chmod, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { hasCode } from '../../shared/errors.ts';
-import { ensureFile, makePrivateDirectory } from '../../shared/host/files.ts';
-import { parseJson } from '../../shared/text/json.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { ensureFile, makePrivateDirectory } from '../../shared/contract/host/files.ts';
+import { parseJson } from '../../shared/contract/text/json.ts';
 import { CommandError } from '../errors.ts';
 import { wispHome } from './paths.ts';
 

@@ -1,4 +1,4 @@
-import type { ConfigValues } from '../../shared/api/schemas/charm.ts';
+import type { ConfigValues } from '../../shared/contract/api/schemas/charm.ts';
 import type { ControllerRecord } from '../home/settings.ts';
 import { type BootstrapRequest, bootstrapLocal } from '../local/bootstrap.ts';
 import { enrol, withFreeHost } from './enrol.ts';

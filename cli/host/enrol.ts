@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
-import { WispClient } from '../../shared/api/client.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
-import type { AgentConfig } from '../../shared/cloud/cloud.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import {
   ALREADY_PROVISIONED,
   claimStep,
@@ -13,9 +12,10 @@ import {
   PRELUDE,
   reachStep,
   startStep,
-} from '../../shared/host/install-script.ts';
-import { machineDirectory } from '../../shared/host/layout.ts';
-import { baseName } from '../../shared/names.ts';
+} from '../../shared/contract/host/install-script.ts';
+import type { AgentConfig } from '../../shared/contract/host/machine-directory.ts';
+import { machineDirectory } from '../../shared/contract/host-paths.ts';
+import { baseName } from '../../shared/contract/names.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import type { ControllerRecord } from '../home/settings.ts';

@@ -1,13 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { WispClient } from '../../shared/api/client.ts';
-import { pinController } from '../../shared/api/pinning.ts';
-import type { PollReply } from '../../shared/api/schemas/hook.ts';
-import { stopAgent } from '../../shared/cloud/local/agent-process.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { exists, ifMissing } from '../../shared/host/files.ts';
-import { HOST } from '../../shared/host/layout.ts';
-import { agentConfigPath, readAgentConfig } from '../../shared/host/machine-directory.ts';
+import { stopAgent } from '../../shared/clouds/local/agent-process.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { pinController } from '../../shared/contract/api/pinning.ts';
+import type { PollReply } from '../../shared/contract/api/schemas/hook.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { exists, ifMissing } from '../../shared/contract/host/files.ts';
+import { agentConfigPath, readAgentConfig } from '../../shared/contract/host/machine-directory.ts';
 import {
   clearMachine,
   deleteVolumes,
@@ -15,8 +14,9 @@ import {
   readOwner,
   removeService,
   systemctl,
-} from '../../shared/host/uninstall.ts';
-import { SECOND } from '../../shared/text/duration.ts';
+} from '../../shared/contract/host/uninstall.ts';
+import { HOST } from '../../shared/contract/host-paths.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { CommandError } from '../errors.ts';
 import { confirm, type PromptOptions } from '../input/prompt.ts';
 import { print, warn } from '../output/print.ts';

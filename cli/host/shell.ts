@@ -1,8 +1,8 @@
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { createInterface } from 'node:readline';
-import { hasCode } from '../../shared/errors.ts';
-import { cutToLast } from '../../shared/text/cut.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { cutToLast } from '../../shared/contract/text/cut.ts';
 import { CommandError } from '../errors.ts';
 import { formatTarget, isThisHost, type SshTarget, sshArguments } from './target.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import { isMapping } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
-import type { YamlFile, YamlPath } from '../../shared/text/yaml.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { isMapping } from '../../shared/contract/lists.ts';
+import type { YamlFile, YamlPath } from '../../shared/contract/text/yaml.ts';
 import { CommandError, hintOf, UsageError } from '../errors.ts';
 import { readText, readYamlFile } from './files.ts';
 

@@ -1,6 +1,6 @@
 // The flags that choose a charm and its resources.
 import { Option } from 'commander';
-import { resourceName } from '../../shared/api/schemas/resource.ts';
+import { resourceName } from '../../shared/contract/api/schemas/resource.ts';
 import type { ResourceChoices } from '../charm/resources.ts';
 import { formatChannel, parseChannel } from '../charmhub/channel.ts';
 import { UsageError } from '../errors.ts';

@@ -1,4 +1,4 @@
-import { cloudName, regionName } from '../../shared/names.ts';
+import { cloudName, regionName } from '../../shared/contract/names.ts';
 import { UsageError } from '../errors.ts';
 import { type SshTarget, sshTarget } from '../host/target.ts';
 import { valid } from './values.ts';

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
-import { constraintsText, ignoredConstraints } from '../../shared/machine/constraints.ts';
-import { baseName } from '../../shared/names.ts';
-import { listed } from '../../shared/text/words.ts';
+import { constraintsText, ignoredConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import { baseName } from '../../shared/contract/names.ts';
+import { listed } from '../../shared/contract/text/words.ts';
 import type { ModelConnection } from '../connection.ts';
 import { warn } from '../output/print.ts';
 import { valid } from './values.ts';

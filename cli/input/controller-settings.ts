@@ -2,7 +2,7 @@ import {
   CONTROLLER_SETTINGS,
   isControllerSetting,
   parseControllerSetting,
-} from '../../shared/controller/settings.ts';
+} from '../../shared/contract/stack/settings.ts';
 import { type Assignment, checkEach } from './assignments.ts';
 import { asUsage } from './values.ts';
 

@@ -2,9 +2,9 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import { getSystemErrorMap } from 'node:util';
-import { messageOf } from '../../shared/errors.ts';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import type { YamlFile } from '../../shared/text/yaml.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import type { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { CommandError } from '../errors.ts';
 
 /** `hint` is for a file that cannot be read. */
@@ -31,7 +31,7 @@ export async function readYamlFile(
   path: string,
   { secret, hint }: { secret?: true; hint?: string } = {},
 ): Promise<YamlFile> {
-  const { YamlFile } = await import('../../shared/text/yaml.ts');
+  const { YamlFile } = await import('../../shared/contract/text/yaml.ts');
   return new YamlFile(await readBytes(path, hint), path, { secret });
 }
 

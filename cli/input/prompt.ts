@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import { type Command, Option } from 'commander';
-import { escapeLine } from '../../shared/text/terminal.ts';
+import { escapeLine } from '../../shared/contract/text/terminal.ts';
 import { CommandError } from '../errors.ts';
 import { printError } from '../output/print.ts';
 

@@ -1,8 +1,8 @@
 // The flags that `deploy` and `add-unit` share.
 import type { Command } from 'commander';
-import { LIMITS } from '../../shared/limits.ts';
-import { machineId, storageId } from '../../shared/names.ts';
-import { counted } from '../../shared/text/words.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { machineId, storageId } from '../../shared/contract/names.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
 import { listOf, valid, wholeNumber } from './values.ts';

@@ -1,11 +1,11 @@
 // Parsers for arguments and flags. Whatever they refuse is a usage error.
 import type * as z from 'zod';
-import type { StorageRequest } from '../../shared/api/routes/application.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { storageName } from '../../shared/names.ts';
-import { parseDuration } from '../../shared/text/duration.ts';
-import { parseSize } from '../../shared/text/size.ts';
+import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { storageName } from '../../shared/contract/names.ts';
+import { parseDuration } from '../../shared/contract/text/duration.ts';
+import { parseSize } from '../../shared/contract/text/size.ts';
 import { hintOf, UsageError } from '../errors.ts';
 
 export type Parser<Value> = (text: string) => Value;

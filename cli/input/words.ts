@@ -1,7 +1,7 @@
 // The words of the command line. Node turns their bytes that are not UTF-8 into U+FFFD.
 import { readFileSync } from 'node:fs';
 import type { Command } from 'commander';
-import { decodeBytes, describeNonText, isContentPair, isText } from '../../shared/text/bytes.ts';
+import { decodeBytes, describeNonText, isContentPair, isText } from '../../shared/contract/text/bytes.ts';
 import { takesBytes } from '../command.ts';
 import { UsageError } from '../errors.ts';
 

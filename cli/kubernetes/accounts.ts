@@ -1,6 +1,6 @@
-import type { WispClient } from '../../shared/api/client.ts';
-import { readAll } from '../../shared/api/paging.ts';
-import { CLOUD_SETTINGS } from '../../shared/cloud/kubernetes/names.ts';
+import type { WispClient } from '../../shared/contract/api/client.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { CLOUD_SETTINGS } from '../../shared/contract/kubernetes/labels.ts';
 
 /** A service account that `add-k8s` made. Deleting the ClusterRole of its name takes it along. */
 export interface ClusterAccount {

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { ApiError, type WispClient } from '../../shared/api/client.ts';
-import { readAll } from '../../shared/api/paging.ts';
-import { CLOUD_SETTINGS, CLUSTER_ROLES } from '../../shared/cloud/kubernetes/names.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { ApiError, type WispClient } from '../../shared/contract/api/client.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { CLOUD_SETTINGS, CLUSTER_ROLES } from '../../shared/contract/kubernetes/labels.ts';
 import { CommandError } from '../errors.ts';
 import { print, warn } from '../output/print.ts';
 import { interruptible } from '../waiting.ts';

@@ -4,11 +4,11 @@ import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import * as z from 'zod';
-import { Cluster } from '../../shared/cloud/kubernetes/cluster.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { ifMissing } from '../../shared/host/files.ts';
-import { listed } from '../../shared/text/words.ts';
-import { YamlFile } from '../../shared/text/yaml.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { ifMissing } from '../../shared/contract/host/files.ts';
+import { Cluster } from '../../shared/contract/kubernetes/cluster.ts';
+import { listed } from '../../shared/contract/text/words.ts';
+import { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { CommandError } from '../errors.ts';
 import { systemFault } from '../input/files.ts';
 

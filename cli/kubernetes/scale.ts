@@ -1,4 +1,4 @@
-import { counted } from '../../shared/text/words.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { connectToModel } from '../connection.ts';
 import { confirm } from '../input/prompt.ts';
 import { print } from '../output/print.ts';

@@ -5,9 +5,9 @@ import type {
   V1Secret,
   V1ServiceAccount,
 } from '@kubernetes/client-node';
-import type { Cluster } from '../../shared/cloud/kubernetes/cluster.ts';
-import { CLUSTER_ROLES, LABELS, MANAGED } from '../../shared/cloud/kubernetes/names.ts';
-import { formatDuration, SECOND } from '../../shared/text/duration.ts';
+import type { Cluster } from '../../shared/contract/kubernetes/cluster.ts';
+import { CLUSTER_ROLES, LABELS, MANAGED } from '../../shared/contract/kubernetes/labels.ts';
+import { formatDuration, SECOND } from '../../shared/contract/text/duration.ts';
 import { CommandError } from '../errors.ts';
 import { poll } from '../waiting.ts';
 

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { type ListenAddress, readAdminSecret, startHost, stopHost } from '../../infra/local/control.ts';
-import { WispClient } from '../../shared/api/client.ts';
-import { LOCAL_CLOUD_SETTING } from '../../shared/controller/settings.ts';
-import { removeForGood } from '../../shared/host/files.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { removeForGood } from '../../shared/contract/host/files.ts';
+import { LOCAL_CLOUD_SETTING } from '../../shared/contract/stack/settings.ts';
 import type { Connection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { findController, forgetController, makeCurrent, refuseUnfinished } from '../home/controllers.ts';

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { startHost, stopHost } from '../../infra/local/control.ts';
-import { WispClient } from '../../shared/api/client.ts';
-import { readAll } from '../../shared/api/paging.ts';
-import type { Output } from '../../shared/api/routes/index.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { SECOND } from '../../shared/text/duration.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { controllerDirectories } from '../home/paths.ts';
 import type { ControllerRecord, LocalHost } from '../home/settings.ts';
 import { type ClusterAccount, clusterAccounts } from '../kubernetes/accounts.ts';

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { ApiError, WispClient } from '../../shared/api/client.ts';
-import { readStatus } from '../../shared/api/paging.ts';
-import type { Input, Output } from '../../shared/api/routes/index.ts';
-import type { RelationStatus } from '../../shared/api/schemas/status.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { ApiError, WispClient } from '../../shared/contract/api/client.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import type { Input, Output } from '../../shared/contract/api/routes/index.ts';
+import type { RelationStatus } from '../../shared/contract/api/schemas/status.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import type { ModelConnection } from '../connection.ts';
 import { print, warn } from '../output/print.ts';
 import { type FoundOffer, lookUpOffer } from './lookup.ts';

@@ -1,4 +1,4 @@
-import { applicationName, endpointName } from '../../shared/names.ts';
+import { applicationName, endpointName } from '../../shared/contract/names.ts';
 import { type ModelChoice, modelChoice } from '../connection.ts';
 import { UsageError } from '../errors.ts';
 import { listOf, valid } from '../input/values.ts';

@@ -1,4 +1,4 @@
-import type { OfferAccess } from '../../shared/api/schemas/offer.ts';
+import type { OfferAccess } from '../../shared/contract/api/schemas/offer.ts';
 import { print } from '../output/print.ts';
 import { forEachTarget } from '../targets.ts';
 import { agreed, lookUpOffer } from './lookup.ts';

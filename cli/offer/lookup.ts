@@ -1,4 +1,4 @@
-import type { OfferInfo } from '../../shared/api/schemas/offer.ts';
+import type { OfferInfo } from '../../shared/contract/api/schemas/offer.ts';
 import {
   type Connection,
   type ControllerOptions,

@@ -1,5 +1,11 @@
 import type * as z from 'zod';
-import { applicationName, controllerName, endpointName, modelName, userName } from '../../shared/names.ts';
+import {
+  applicationName,
+  controllerName,
+  endpointName,
+  modelName,
+  userName,
+} from '../../shared/contract/names.ts';
 import { UsageError } from '../errors.ts';
 import { valid } from '../input/values.ts';
 

@@ -1,6 +1,6 @@
 import { Option } from 'commander';
-import { writeJson } from '../../shared/text/exact-json.ts';
-import { escapeControls } from '../../shared/text/terminal.ts';
+import { writeJson } from '../../shared/contract/text/exact-json.ts';
+import { escapeControls } from '../../shared/contract/text/terminal.ts';
 import { print, printText } from './print.ts';
 
 export type DataFormat = 'json' | 'yaml';
@@ -21,7 +21,7 @@ export function toJson(value: unknown): string {
 
 /** The library loads only when it is needed, since most commands print no YAML. */
 export async function toYaml(value: unknown): Promise<string> {
-  return (await import('../../shared/text/write-yaml.ts')).writeYaml(value);
+  return (await import('../../shared/contract/text/write-yaml.ts')).writeYaml(value);
 }
 
 export async function printData(format: DataFormat, value: unknown): Promise<void> {

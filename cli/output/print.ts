@@ -1,7 +1,7 @@
 // Every line that the CLI writes is escaped here, so no caller can forget to.
 
-import { hasCode } from '../../shared/errors.ts';
-import { escapeControls, escapeLine } from '../../shared/text/terminal.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
+import { escapeControls, escapeLine } from '../../shared/contract/text/terminal.ts';
 import { EXIT } from '../errors.ts';
 
 const closing = new AbortController();

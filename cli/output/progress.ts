@@ -1,4 +1,4 @@
-import { withoutDurations } from '../../shared/text/duration.ts';
+import { withoutDurations } from '../../shared/contract/text/duration.ts';
 import { joinLines, print } from './print.ts';
 
 /** Shows a changing state. */

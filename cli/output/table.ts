@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { escapeLine } from '../../shared/text/terminal.ts';
+import { escapeLine } from '../../shared/contract/text/terminal.ts';
 
 export type Row = (string | number | undefined)[];
 

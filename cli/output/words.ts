@@ -1,4 +1,4 @@
-import { formatDuration, SECOND } from '../../shared/text/duration.ts';
+import { formatDuration, SECOND } from '../../shared/contract/text/duration.ts';
 
 /** UTC, to the second. */
 export function formatTime(timestamp: string): string {

@@ -1,9 +1,9 @@
 // Juju's query language for `wait-for`. A query is parsed into functions, and never run as code.
 
 import jsep from 'jsep';
-import { own } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { isRounded, writeJson } from '../../shared/text/exact-json.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { isRounded, writeJson } from '../../shared/contract/text/exact-json.ts';
 import { UsageError } from '../errors.ts';
 import { print } from '../output/print.ts';
 import { FIELDS, type Kind, LISTS, type Subject, type Value } from './subjects.ts';

@@ -1,7 +1,7 @@
 // The selectors of `status`: Juju's, and the statuses that only Wisp has.
 import { BlockList, isIP } from 'node:net';
-import type { ModelStatus } from '../../shared/api/schemas/status.ts';
-import { quote } from '../../shared/text/words.ts';
+import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
+import { quote } from '../../shared/contract/text/words.ts';
 import { UsageError } from '../errors.ts';
 import { namePattern } from '../input/values.ts';
 

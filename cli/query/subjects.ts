@@ -1,7 +1,7 @@
 // What a query of `wait-for` can ask about, under Juju's names.
-import type { ConfigValues } from '../../shared/api/schemas/charm.ts';
-import type { ModelStatus } from '../../shared/api/schemas/status.ts';
-import { applicationOf } from '../../shared/names.ts';
+import type { ConfigValues } from '../../shared/contract/api/schemas/charm.ts';
+import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
+import { applicationOf } from '../../shared/contract/names.ts';
 import { listUnits, type PlacedUnit } from '../views/units.ts';
 
 export const KINDS = ['model', 'application', 'unit', 'machine'] as const;

@@ -1,5 +1,5 @@
-import type { Entity, RootCauses } from '../../shared/api/schemas/removal.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
+import type { Entity, RootCauses } from '../../shared/contract/api/schemas/removal.ts';
+import { describeEntity } from '../../shared/contract/health/removal-text.ts';
 import type { ModelConnection } from '../connection.ts';
 import { printError } from '../output/print.ts';
 import { indent } from '../output/table.ts';

@@ -1,5 +1,5 @@
-import type { Destruction } from '../../shared/api/schemas/removal.ts';
-import { hasCode } from '../../shared/errors.ts';
+import type { Destruction } from '../../shared/contract/api/schemas/removal.ts';
+import { hasCode } from '../../shared/contract/errors.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { findController } from '../home/controllers.ts';

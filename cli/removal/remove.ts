@@ -1,11 +1,11 @@
 // What every remove-* command does: list, confirm, record, and perhaps wait.
 
-import { ApiError } from '../../shared/api/client.ts';
-import type { Output } from '../../shared/api/routes/index.ts';
-import type { RemovalTarget } from '../../shared/api/routes/teardown.ts';
-import { chunks } from '../../shared/collections.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
+import { ApiError } from '../../shared/contract/api/client.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
+import type { RemovalTarget } from '../../shared/contract/api/routes/teardown.ts';
+import { describeEntity } from '../../shared/contract/health/removal-text.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { chunks } from '../../shared/contract/lists.ts';
 import { connectToModel, type ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { confirm } from '../input/prompt.ts';

@@ -1,6 +1,6 @@
-import type { Output } from '../../shared/api/routes/index.ts';
-import type { RootCauses } from '../../shared/api/schemas/removal.ts';
-import { formatDuration, MINUTE } from '../../shared/text/duration.ts';
+import type { Output } from '../../shared/contract/api/routes/index.ts';
+import type { RootCauses } from '../../shared/contract/api/schemas/removal.ts';
+import { formatDuration, MINUTE } from '../../shared/contract/text/duration.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, EXIT, withAdvice } from '../errors.ts';
 import { print, printError } from '../output/print.ts';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import type { ModelStatus } from '../../shared/api/schemas/status.ts';
-import { own } from '../../shared/collections.ts';
-import { machineId } from '../../shared/names.ts';
+import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
+import { own } from '../../shared/contract/lists.ts';
+import { machineId } from '../../shared/contract/names.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { type SshTarget, sshTarget } from '../host/target.ts';

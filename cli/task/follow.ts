@@ -1,11 +1,15 @@
 import { type Command, Option } from 'commander';
 import pMap from 'p-map';
-import type { Enqueued } from '../../shared/api/routes/task.ts';
-import { isFinished, type OperationSummary, type TaskReport } from '../../shared/api/schemas/task.ts';
-import { causeOf, hasCode } from '../../shared/errors.ts';
-import { formatDuration } from '../../shared/text/duration.ts';
-import { counted, listed } from '../../shared/text/words.ts';
-import { withDeadline } from '../../shared/timing.ts';
+import type { Enqueued } from '../../shared/contract/api/routes/task.ts';
+import {
+  isFinished,
+  type OperationSummary,
+  type TaskReport,
+} from '../../shared/contract/api/schemas/task.ts';
+import { causeOf, hasCode } from '../../shared/contract/errors.ts';
+import { formatDuration } from '../../shared/contract/text/duration.ts';
+import { counted, listed } from '../../shared/contract/text/words.ts';
+import { withDeadline } from '../../shared/contract/timing.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import { duration } from '../input/values.ts';

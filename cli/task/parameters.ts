@@ -1,9 +1,9 @@
 // An action's parameters as users give them: a YAML file, and `key.key=value` on the command line.
 import * as z from 'zod';
-import { type Values, withValueAt } from '../../shared/api/schemas/task.ts';
-import { isMapping, own } from '../../shared/collections.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { YamlFile } from '../../shared/text/yaml.ts';
+import { type Values, withValueAt } from '../../shared/contract/api/schemas/task.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { isMapping, own } from '../../shared/contract/lists.ts';
+import { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { UsageError } from '../errors.ts';
 import { parsePair } from '../input/assignments.ts';
 import { readYamlFile } from '../input/files.ts';

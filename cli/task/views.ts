@@ -1,13 +1,13 @@
-import { EXEC_ACTION } from '../../shared/api/schemas/polled-task.ts';
+import { EXEC_ACTION } from '../../shared/contract/api/schemas/polled-task.ts';
 import {
   isFinished,
   type OperationSummary,
   type TaskReport,
   type TaskSummary,
   type Values,
-} from '../../shared/api/schemas/task.ts';
-import { decodeBytes, showBytes } from '../../shared/text/bytes.ts';
-import { listed } from '../../shared/text/words.ts';
+} from '../../shared/contract/api/schemas/task.ts';
+import { decodeBytes, showBytes } from '../../shared/contract/text/bytes.ts';
+import { listed } from '../../shared/contract/text/words.ts';
 import { toYaml } from '../output/format.ts';
 import { table } from '../output/table.ts';
 import { formatTime } from '../output/words.ts';

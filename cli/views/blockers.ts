@@ -1,6 +1,6 @@
-import type { Blocker, BlockerTree, RootCauses } from '../../shared/api/schemas/removal.ts';
-import { SECOND } from '../../shared/text/duration.ts';
-import { describeEntity, isForcing, PASSING_REASONS } from '../../shared/text/removal.ts';
+import type { Blocker, BlockerTree, RootCauses } from '../../shared/contract/api/schemas/removal.ts';
+import { describeEntity, isForcing, PASSING_REASONS } from '../../shared/contract/health/removal-text.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { indent } from '../output/table.ts';
 import { formatTime, relativeTime } from '../output/words.ts';
 import { qualifyCommand } from '../qualify.ts';

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { formatBase } from '../../shared/charm/platform.ts';
-import { groupBy } from '../../shared/collections.ts';
-import { formatBytes } from '../../shared/limits.ts';
-import { writeJson } from '../../shared/text/exact-json.ts';
-import { YamlFile } from '../../shared/text/yaml.ts';
+import { formatBytes } from '../../shared/contract/limits.ts';
+import { groupBy } from '../../shared/contract/lists.ts';
+import { writeJson } from '../../shared/contract/text/exact-json.ts';
+import { YamlFile } from '../../shared/contract/text/yaml.ts';
+import { formatBase } from '../charm/platform.ts';
 import { RISKS } from '../charmhub/channel.ts';
 import type { HubInfo } from '../charmhub/replies.ts';
 import { indent, sections, table } from '../output/table.ts';

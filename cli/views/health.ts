@@ -1,11 +1,11 @@
 // What a list must say besides its own rows, so that it is not taken for an all-clear.
-import type { EntityKind } from '../../shared/api/schemas/removal.ts';
-import type { LeftoverStatus, ModelStatus } from '../../shared/api/schemas/status.ts';
-import { pick } from '../../shared/collections.ts';
-import { takeInventory } from '../../shared/status/inventory.ts';
-import { describeProblem, type Problem, problemsOf } from '../../shared/status/model-health.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
-import { escapeLine } from '../../shared/text/terminal.ts';
+import type { EntityKind } from '../../shared/contract/api/schemas/removal.ts';
+import type { LeftoverStatus, ModelStatus } from '../../shared/contract/api/schemas/status.ts';
+import { takeInventory } from '../../shared/contract/health/inventory.ts';
+import { describeProblem, type Problem, problemsOf } from '../../shared/contract/health/model-health.ts';
+import { describeEntity } from '../../shared/contract/health/removal-text.ts';
+import { pick } from '../../shared/contract/lists.ts';
+import { escapeLine } from '../../shared/contract/text/terminal.ts';
 import { indent, table } from '../output/table.ts';
 import { qualifyCommand } from '../qualify.ts';
 import { omittedLine } from './blockers.ts';

@@ -1,4 +1,8 @@
-import type { OfferConsumer, OfferInfo, RemoteControllerInfo } from '../../shared/api/schemas/offer.ts';
+import type {
+  OfferConsumer,
+  OfferInfo,
+  RemoteControllerInfo,
+} from '../../shared/contract/api/schemas/offer.ts';
 import { kebabKeys } from '../output/format.ts';
 import { indent, type Row, sections, table } from '../output/table.ts';
 import { formatTime, relativeTime } from '../output/words.ts';

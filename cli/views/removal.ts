@@ -1,6 +1,17 @@
-import type { Destruction, Effect, Entity, Leftover, RemovalPlan } from '../../shared/api/schemas/removal.ts';
-import { countRemaining, describeEntity, describeResource, PHASES } from '../../shared/text/removal.ts';
-import { counted } from '../../shared/text/words.ts';
+import type {
+  Destruction,
+  Effect,
+  Entity,
+  Leftover,
+  RemovalPlan,
+} from '../../shared/contract/api/schemas/removal.ts';
+import {
+  countRemaining,
+  describeEntity,
+  describeResource,
+  PHASES,
+} from '../../shared/contract/health/removal-text.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { indent } from '../output/table.ts';
 import { formatTime, relativeTime } from '../output/words.ts';
 import { causesInProgress, omittedLine } from './blockers.ts';

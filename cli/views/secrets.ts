@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import type { SecretContent } from '../../shared/api/schemas/secret.ts';
-import type { SecretInfo } from '../../shared/api/schemas/secret-report.ts';
-import { accessOf, toTheSecond } from '../../shared/secret/report.ts';
-import { compareNames } from '../../shared/text/order.ts';
+import type { SecretContent } from '../../shared/contract/api/schemas/secret.ts';
+import type { SecretInfo } from '../../shared/contract/api/schemas/secret-report.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
+import { accessOf, toTheSecond } from '../../shared/contract/values/secret-report.ts';
 import type { DataFormat } from '../output/format.ts';
 import { table } from '../output/table.ts';
 
@@ -43,7 +43,7 @@ export function secretReport(
 
 /** Juju's JSON has the content under `Data`, and its YAML does not. The checksum is never stored. */
 export async function revealed(content: SecretContent, format: DataFormat): Promise<object> {
-  const { contentAsText, decodeContent } = await import('../../shared/secret/content.ts');
+  const { contentAsText, decodeContent } = await import('../../shared/contract/values/secret-content.ts');
   const values = decodeContent(content);
   const checksum = createHash('sha256')
     .update(JSON.stringify(content, Object.keys(values)))

@@ -1,8 +1,8 @@
-import type { ModelStatus, StatusInfo } from '../../shared/api/schemas/status.ts';
-import { own, pick } from '../../shared/collections.ts';
-import { applicationOf } from '../../shared/names.ts';
-import { membersOf, takeInventory } from '../../shared/status/inventory.ts';
-import { concernsOf, type Problem } from '../../shared/status/model-health.ts';
+import type { ModelStatus, StatusInfo } from '../../shared/contract/api/schemas/status.ts';
+import { membersOf, takeInventory } from '../../shared/contract/health/inventory.ts';
+import { concernsOf, type Problem } from '../../shared/contract/health/model-health.ts';
+import { own, pick } from '../../shared/contract/lists.ts';
+import { applicationOf } from '../../shared/contract/names.ts';
 import type { Selector, Traits } from '../query/selectors.ts';
 
 export interface Selection {

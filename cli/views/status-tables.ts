@@ -5,12 +5,12 @@ import type {
   StatusInfo,
   StorageStatus,
   UnitStatus,
-} from '../../shared/api/schemas/status.ts';
-import { formatBytes } from '../../shared/limits.ts';
-import { needsAttention, tally } from '../../shared/status/health.ts';
-import type { Application, Inventory } from '../../shared/status/inventory.ts';
-import { compareNames } from '../../shared/text/order.ts';
-import { counted } from '../../shared/text/words.ts';
+} from '../../shared/contract/api/schemas/status.ts';
+import { needsAttention, tally } from '../../shared/contract/health/health.ts';
+import type { Application, Inventory } from '../../shared/contract/health/inventory.ts';
+import { formatBytes } from '../../shared/contract/limits.ts';
+import { compareNames } from '../../shared/contract/text/order.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { type Row, table } from '../output/table.ts';
 import { formatTime } from '../output/words.ts';
 

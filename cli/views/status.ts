@@ -1,8 +1,8 @@
 // Which tables `status` shows, and what it says where there are none.
-import type { ModelStatus } from '../../shared/api/schemas/status.ts';
-import { type Health, needsAttention } from '../../shared/status/health.ts';
-import { type Inventory, takeInventory } from '../../shared/status/inventory.ts';
-import { isDestroying } from '../../shared/status/model-health.ts';
+import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
+import { type Health, needsAttention } from '../../shared/contract/health/health.ts';
+import { type Inventory, takeInventory } from '../../shared/contract/health/inventory.ts';
+import { isDestroying } from '../../shared/contract/health/model-health.ts';
 import { indent, sections, table } from '../output/table.ts';
 import { formatTime } from '../output/words.ts';
 import { causesInBrief } from './blockers.ts';

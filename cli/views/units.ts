@@ -1,5 +1,5 @@
-import type { ModelStatus, UnitStatus } from '../../shared/api/schemas/status.ts';
-import { applicationOf } from '../../shared/names.ts';
+import type { ModelStatus, UnitStatus } from '../../shared/contract/api/schemas/status.ts';
+import { applicationOf } from '../../shared/contract/names.ts';
 import { CommandError } from '../errors.ts';
 
 export type PlacedUnit = UnitStatus & { name: string; principal?: string };

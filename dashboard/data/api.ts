@@ -1,7 +1,7 @@
-import type { DashboardRoute } from '../../shared/api/dashboard.ts';
-import type { Input, Output } from '../../shared/api/routes/index.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { escapeControls } from '../../shared/text/terminal.ts';
+import type { DashboardRoute } from '../../shared/contract/api/dashboard.ts';
+import type { Input, Output } from '../../shared/contract/api/routes/index.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { escapeControls } from '../../shared/contract/text/terminal.ts';
 
 export class Failure extends Error {
   /** One of the API's codes, or `closed` when `wisp dashboard` itself no longer answers this page. */

@@ -1,4 +1,4 @@
-import type { Offer } from '../../shared/status/inventory.ts';
+import type { Offer } from '../../shared/contract/health/inventory.ts';
 
 export function connectionsOf({ status }: Offer): string {
   const total = status['total-connected-count'];

@@ -1,5 +1,5 @@
 // On AWS each request costs money, so the page asks often only while the answer is changing.
-import { MINUTE, SECOND, withoutDurations } from '../../shared/text/duration.ts';
+import { MINUTE, SECOND, withoutDurations } from '../../shared/contract/text/duration.ts';
 
 /** The shortest pause for what is being watched, and for what is only glanced at. */
 export const WATCHING = 3 * SECOND;

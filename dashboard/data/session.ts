@@ -1,5 +1,5 @@
 import { createContext } from 'preact';
-import type { DashboardSession } from '../../shared/api/dashboard.ts';
+import type { DashboardSession } from '../../shared/contract/api/dashboard.ts';
 import { closed, request } from './api.ts';
 
 /** Unlike a cookie, `localStorage` belongs to one port. It lets a link be opened in another tab. */

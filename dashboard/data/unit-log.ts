@@ -1,4 +1,4 @@
-import type { Input, Output } from '../../shared/api/routes/index.ts';
+import type { Input, Output } from '../../shared/contract/api/routes/index.ts';
 import type { Client } from './api.ts';
 
 export type LogLine = Output<'readLog'>['items'][number];

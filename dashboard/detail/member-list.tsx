@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
-import { worstFirst } from '../../shared/status/health.ts';
-import type { Problem } from '../../shared/status/model-health.ts';
+import { worstFirst } from '../../shared/contract/health/health.ts';
+import type { Problem } from '../../shared/contract/health/model-health.ts';
 import { Paged } from '../parts/paged.tsx';
 import { Status } from '../parts/status.tsx';
 import { hrefWithDetail } from '../place.ts';

@@ -1,6 +1,6 @@
 // What the panel says of each kind of thing.
 import type { VNode } from 'preact';
-import { healthOf } from '../../shared/status/health.ts';
+import { healthOf } from '../../shared/contract/health/health.ts';
 import type {
   Application,
   Inventory,
@@ -11,8 +11,8 @@ import type {
   Relation,
   Saas,
   Storage,
-} from '../../shared/status/inventory.ts';
-import { describeEntity } from '../../shared/text/removal.ts';
+} from '../../shared/contract/health/inventory.ts';
+import { describeEntity } from '../../shared/contract/health/removal-text.ts';
 import { connectionsOf } from '../data/offers.ts';
 import { LeftoverCommands } from '../parts/command.tsx';
 import { Facts } from '../parts/layout.tsx';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { type Inventory, type Member, membersOf } from '../../shared/status/inventory.ts';
-import { isDestroying, problemsOf } from '../../shared/status/model-health.ts';
+import { type Inventory, type Member, membersOf } from '../../shared/contract/health/inventory.ts';
+import { isDestroying, problemsOf } from '../../shared/contract/health/model-health.ts';
 import { Facts, Notice } from '../parts/layout.tsx';
 import { StatusAndMessage, Tally } from '../parts/status.tsx';
 import { href, hrefWithDetail, type Place } from '../place.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { healthOf } from '../../shared/status/health.ts';
-import type { Inventory, Unit } from '../../shared/status/inventory.ts';
+import { healthOf } from '../../shared/contract/health/health.ts';
+import type { Inventory, Unit } from '../../shared/contract/health/inventory.ts';
 import { WATCHING } from '../data/pace.ts';
 import { usePoll } from '../data/polling.ts';
 import { Session } from '../data/session.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { tally, worstFirst } from '../../shared/status/health.ts';
-import type { Unit } from '../../shared/status/inventory.ts';
-import { counted } from '../../shared/text/words.ts';
+import { tally, worstFirst } from '../../shared/contract/health/health.ts';
+import type { Unit } from '../../shared/contract/health/inventory.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { connectionsOf } from '../data/offers.ts';
 import { Glyph, Status } from '../parts/status.tsx';
 import { hrefWithDetail } from '../place.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useContext, useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { Inventory } from '../../shared/status/inventory.ts';
-import { isDestroying } from '../../shared/status/model-health.ts';
+import type { Inventory } from '../../shared/contract/health/inventory.ts';
+import { isDestroying } from '../../shared/contract/health/model-health.ts';
 import { Session } from '../data/session.ts';
 import { Empty, matches, Search } from '../parts/layout.tsx';
 import type { Place } from '../place.ts';

@@ -1,6 +1,6 @@
 import type { Point } from '@dagrejs/dagre';
 import type { VNode } from 'preact';
-import { cut } from '../../shared/text/cut.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
 import type { Layout, Line } from './layout.ts';
 import type { Edge } from './shape.ts';
 

@@ -1,7 +1,8 @@
 // Which boxes and lines stand for a model.
-import { groupBy } from '../../shared/collections.ts';
-import { type Health, worstFirst } from '../../shared/status/health.ts';
-import type { Application, Inventory, Offer, Saas } from '../../shared/status/inventory.ts';
+
+import { type Health, worstFirst } from '../../shared/contract/health/health.ts';
+import type { Application, Inventory, Offer, Saas } from '../../shared/contract/health/inventory.ts';
+import { groupBy } from '../../shared/contract/lists.ts';
 
 export type Node = Application | Saas | Offer;
 

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Tone } from '../../shared/status/health.ts';
+import type { Tone } from '../../shared/contract/health/health.ts';
 import { href, type Place } from '../place.ts';
 import { Glyph } from './status.tsx';
 

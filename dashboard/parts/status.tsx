@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { type Health, type Tone, tally } from '../../shared/status/health.ts';
+import { type Health, type Tone, tally } from '../../shared/contract/health/health.ts';
 
 const DISC = 'M8 1a7 7 0 1 0 0 14A7 7 0 0 0 8 1Z';
 const RING = 'M8 1.8a6.2 6.2 0 1 0 0 12.4A6.2 6.2 0 0 0 8 1.8Z';

@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { DAY, HOUR, MINUTE, SECOND } from '../../shared/text/duration.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 
 const UNITS = [
   [DAY, 'd'],

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Blocker, BlockerTree } from '../../shared/api/schemas/removal.ts';
-import { blockerHealth, needsAttention } from '../../shared/status/health.ts';
-import { describeEntity, isForcing } from '../../shared/text/removal.ts';
+import type { Blocker, BlockerTree } from '../../shared/contract/api/schemas/removal.ts';
+import { blockerHealth, needsAttention } from '../../shared/contract/health/health.ts';
+import { describeEntity, isForcing } from '../../shared/contract/health/removal-text.ts';
 import { Commands } from '../parts/command.tsx';
 import { Facts } from '../parts/layout.tsx';
 import { Glyph } from '../parts/status.tsx';

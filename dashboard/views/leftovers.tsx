@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { useContext } from 'preact/hooks';
-import { readAll } from '../../shared/api/paging.ts';
-import type { Leftover } from '../../shared/api/schemas/removal.ts';
-import { leftoverHealth, leftoverStatus } from '../../shared/status/health.ts';
-import { describeResource } from '../../shared/text/removal.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
+import { leftoverHealth, leftoverStatus } from '../../shared/contract/health/health.ts';
+import { describeResource } from '../../shared/contract/health/removal-text.ts';
 import { GLANCING } from '../data/pace.ts';
 import { usePoll } from '../data/polling.ts';
 import { Session } from '../data/session.ts';

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
-import { readStatus } from '../../shared/api/paging.ts';
-import type { Destruction } from '../../shared/api/schemas/removal.ts';
-import { type Inventory, takeInventory } from '../../shared/status/inventory.ts';
-import { isDestroying, modelHealth } from '../../shared/status/model-health.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import type { Destruction } from '../../shared/contract/api/schemas/removal.ts';
+import { type Inventory, takeInventory } from '../../shared/contract/health/inventory.ts';
+import { isDestroying, modelHealth } from '../../shared/contract/health/model-health.ts';
 import { type Client, unlessMissing } from '../data/api.ts';
 import { pauseForModel } from '../data/pace.ts';
 import { isStale, usePoll } from '../data/polling.ts';

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import { readAll } from '../../shared/api/paging.ts';
-import type { RemoteControllerInfo } from '../../shared/api/schemas/offer.ts';
-import { type Health, worstFirst } from '../../shared/status/health.ts';
+import { readAll } from '../../shared/contract/api/paging.ts';
+import type { RemoteControllerInfo } from '../../shared/contract/api/schemas/offer.ts';
+import { type Health, worstFirst } from '../../shared/contract/health/health.ts';
 import { GLANCING } from '../data/pace.ts';
 import { usePoll } from '../data/polling.ts';
 import { Empty, Facts } from '../parts/layout.tsx';

@@ -1,11 +1,11 @@
 import type { VNode } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Destruction } from '../../shared/api/schemas/removal.ts';
-import type { Inventory } from '../../shared/status/inventory.ts';
-import { isDestroying } from '../../shared/status/model-health.ts';
-import { formatDuration, SECOND } from '../../shared/text/duration.ts';
-import { countRemaining, PHASES } from '../../shared/text/removal.ts';
-import { counted } from '../../shared/text/words.ts';
+import type { Destruction } from '../../shared/contract/api/schemas/removal.ts';
+import type { Inventory } from '../../shared/contract/health/inventory.ts';
+import { isDestroying } from '../../shared/contract/health/model-health.ts';
+import { countRemaining, PHASES } from '../../shared/contract/health/removal-text.ts';
+import { formatDuration, SECOND } from '../../shared/contract/text/duration.ts';
+import { counted } from '../../shared/contract/text/words.ts';
 import { unlessMissing } from '../data/api.ts';
 import { pauseForModel } from '../data/pace.ts';
 import { refreshAll, usePoll } from '../data/polling.ts';

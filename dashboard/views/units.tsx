@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
-import { tally, worstFirst } from '../../shared/status/health.ts';
-import type { Unit } from '../../shared/status/inventory.ts';
+import { tally, worstFirst } from '../../shared/contract/health/health.ts';
+import type { Unit } from '../../shared/contract/health/inventory.ts';
 import { Empty, matches, Search, Table } from '../parts/layout.tsx';
 import { Paged } from '../parts/paged.tsx';
 import { Status } from '../parts/status.tsx';

@@ -1,13 +1,24 @@
-import { bearerOf, hashToken } from '../../shared/api/token.ts';
-import { Change } from '../../shared/controller/change.ts';
-import type { ApiContext } from '../../shared/controller/context.ts';
-import { type RequestIdentity, transactOnce } from '../../shared/controller/requests.ts';
-import { WispError } from '../../shared/errors.ts';
-import { type Impact, refuseIfDisabled, requireAccess } from '../../shared/model/access.ts';
-import { findModel, isRemoved, type Model, modelNotFound, models } from '../../shared/model/model.ts';
-import { readOne } from '../../shared/store/reading.ts';
-import { type AgentToken, type ConsumerToken, tokenRefused, tokens } from '../../shared/user/tokens.ts';
-import { type User, users } from '../../shared/user/user.ts';
+import { bearerOf, hashToken } from '../../shared/contract/api/token.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import type { ApiContext } from '../../shared/features/context.ts';
+import { type Impact, refuseIfDisabled, requireAccess } from '../../shared/features/models/access.ts';
+import { Change } from '../../shared/kernel/change.ts';
+import { type RequestIdentity, transactOnce } from '../../shared/kernel/requests.ts';
+import { readOne } from '../../shared/kernel/store/reading.ts';
+import {
+  findModel,
+  isRemoved,
+  type Model,
+  modelNotFound,
+  models,
+} from '../../shared/records/entities/model.ts';
+import {
+  type AgentToken,
+  type ConsumerToken,
+  tokenRefused,
+  tokens,
+} from '../../shared/records/entities/token.ts';
+import { type User, users } from '../../shared/records/entities/user.ts';
 import type { ModelCall, NamedRoute, UserCall } from './call.ts';
 
 interface Caller {

@@ -1,11 +1,11 @@
-import type { Route } from '../../shared/api/route.ts';
-import type { Output, Parsed, RouteName, routes } from '../../shared/api/routes/index.ts';
-import type { Change } from '../../shared/controller/change.ts';
-import type { ApiContext } from '../../shared/controller/context.ts';
-import type { Impact } from '../../shared/model/access.ts';
-import type { Model } from '../../shared/model/model.ts';
-import type { AgentToken, ConsumerToken } from '../../shared/user/tokens.ts';
-import type { User } from '../../shared/user/user.ts';
+import type { Route } from '../../shared/contract/api/route.ts';
+import type { Output, Parsed, RouteName, routes } from '../../shared/contract/api/routes/index.ts';
+import type { ApiContext } from '../../shared/features/context.ts';
+import type { Impact } from '../../shared/features/models/access.ts';
+import type { Change } from '../../shared/kernel/change.ts';
+import type { Model } from '../../shared/records/entities/model.ts';
+import type { AgentToken, ConsumerToken } from '../../shared/records/entities/token.ts';
+import type { User } from '../../shared/records/entities/user.ts';
 
 export type NamedRoute = Route & { name: RouteName };
 

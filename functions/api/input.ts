@@ -2,14 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import { unescape as decodeSegment } from 'node:querystring';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type * as z from 'zod';
-import { hasBody, IDEMPOTENCY_HEADER, type Route } from '../../shared/api/route.ts';
-import { isMapping } from '../../shared/collections.ts';
-import { messageOf, WispError } from '../../shared/errors.ts';
-import { formatBytes, LIMITS } from '../../shared/limits.ts';
-import { decodeBytes, isText } from '../../shared/text/bytes.ts';
-import { cut } from '../../shared/text/cut.ts';
-import { readJson } from '../../shared/text/exact-json.ts';
-import { listed, quote } from '../../shared/text/words.ts';
+import { hasBody, IDEMPOTENCY_HEADER, type Route } from '../../shared/contract/api/route.ts';
+import { messageOf, WispError } from '../../shared/contract/errors.ts';
+import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
+import { isMapping } from '../../shared/contract/lists.ts';
+import { decodeBytes, isText } from '../../shared/contract/text/bytes.ts';
+import { cut } from '../../shared/contract/text/cut.ts';
+import { readJson } from '../../shared/contract/text/exact-json.ts';
+import { listed, quote } from '../../shared/contract/text/words.ts';
 
 const ISSUE_LENGTH = 300;
 /** Much deeper, and whatever walks the value would run out of stack. */

@@ -1,8 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
-import { WispError } from '../../shared/errors.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { writeJson } from '../../shared/text/exact-json.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { writeJson } from '../../shared/contract/text/exact-json.ts';
 
 type Response = APIGatewayProxyStructuredResultV2;
 

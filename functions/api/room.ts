@@ -1,6 +1,6 @@
-import type { RouteName } from '../../shared/api/routes/index.ts';
-import type { HostDisk } from '../../shared/controller/context.ts';
-import { type ErrorCode, WispError } from '../../shared/errors.ts';
+import type { RouteName } from '../../shared/contract/api/routes/index.ts';
+import { type ErrorCode, WispError } from '../../shared/contract/errors.ts';
+import type { HostDisk } from '../../shared/contract/stack/wiring.ts';
 import type { NamedRoute } from './call.ts';
 
 /** What would use up the room that a full disk keeps for removals. */

@@ -1,5 +1,5 @@
-import { type RouteName, routes } from '../../shared/api/routes/index.ts';
-import type { ApiContext } from '../../shared/controller/context.ts';
+import { type RouteName, routes } from '../../shared/contract/api/routes/index.ts';
+import type { ApiContext } from '../../shared/features/context.ts';
 import type { Handlers } from './call.ts';
 import { agentHandlers } from './handlers/agent.ts';
 import { agentProgramHandlers } from './handlers/agent-program.ts';

@@ -1,12 +1,12 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
 import httpRouterHandler from '@middy/http-router';
 import type { APIGatewayProxyEventV2, APIGatewayProxyStructuredResultV2 } from 'aws-lambda';
-import type { Route } from '../../shared/api/route.ts';
-import type { RouteName } from '../../shared/api/routes/index.ts';
-import type { ApiContext } from '../../shared/controller/context.ts';
-import { keyedDigest } from '../../shared/controller/keys.ts';
-import { ERROR_STATUS, WispError } from '../../shared/errors.ts';
-import { writeJson } from '../../shared/text/exact-json.ts';
+import type { Route } from '../../shared/contract/api/route.ts';
+import type { RouteName } from '../../shared/contract/api/routes/index.ts';
+import { ERROR_STATUS, WispError } from '../../shared/contract/errors.ts';
+import { writeJson } from '../../shared/contract/text/exact-json.ts';
+import type { ApiContext } from '../../shared/features/context.ts';
+import { keyedDigest } from '../../shared/kernel/keys.ts';
 import { authorize, identify } from './authorize.ts';
 import type { Handlers, NamedRoute } from './call.ts';
 import { idempotencyKey, parseInput } from './input.ts';

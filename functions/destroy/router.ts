@@ -1,8 +1,8 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
 import * as z from 'zod';
-import type { DestroyContext } from '../../shared/controller/context.ts';
-import { DESTROY_TASKS, type DestroyDecision } from '../../shared/controller/wiring.ts';
-import { runDestroyTask } from '../../shared/teardown/workflow.ts';
+import { DESTROY_TASKS, type DestroyDecision } from '../../shared/contract/stack/wiring.ts';
+import type { DestroyContext } from '../../shared/features/context.ts';
+import { runDestroyTask } from '../../shared/features/teardown/workflow.ts';
 import { logFailures } from '../log-failures.ts';
 
 const taskInput = z.object({ task: z.enum(DESTROY_TASKS), model: z.uuid(), attempt: z.int().positive() });

@@ -1,10 +1,10 @@
 import type { APIGatewayAuthorizerResult } from 'aws-lambda';
 import * as z from 'zod';
-import { bearerOf, hashToken } from '../../shared/api/token.ts';
-import type { Context } from '../../shared/controller/context.ts';
-import { readOne } from '../../shared/store/reading.ts';
-import { tokens } from '../../shared/user/tokens.ts';
-import { connect, disconnect } from '../../shared/wake/connections.ts';
+import { bearerOf, hashToken } from '../../shared/contract/api/token.ts';
+import { connect, disconnect } from '../../shared/features/wake-ups/connections.ts';
+import type { Context } from '../../shared/kernel/context.ts';
+import { readOne } from '../../shared/kernel/store/reading.ts';
+import { tokens } from '../../shared/records/entities/token.ts';
 
 const authorization = z.object({
   type: z.literal('REQUEST'),

@@ -1,5 +1,5 @@
-import { METRICS } from '../../shared/controller/wiring.ts';
-import type { Health } from '../../shared/work/sweep.ts';
+import { METRICS } from '../../shared/contract/stack/wiring.ts';
+import type { Health } from '../../shared/loops/sweep.ts';
 
 /** CloudWatch turns a log line in its embedded metric format into metrics, with no call and no grant. */
 export function metricsLine(health: Health, table: string, now: number): string {

@@ -1,13 +1,13 @@
 import middy, { type MiddyfiedHandler } from '@middy/core';
 import * as z from 'zod';
-import type { WorkerContext } from '../../shared/controller/context.ts';
-import { WORKER_EVENTS } from '../../shared/controller/wiring.ts';
-import { handleTick } from '../../shared/remote/schedule.ts';
-import { audience } from '../../shared/wake/audience.ts';
-import { wakeAgents } from '../../shared/wake/deliver.ts';
-import { work } from '../../shared/work/marks.ts';
-import { runWork } from '../../shared/work/runner.ts';
-import { type Health, recoverAfterStart, sweep } from '../../shared/work/sweep.ts';
+import { WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
+import type { WorkerContext } from '../../shared/features/context.ts';
+import { handleTick } from '../../shared/features/cross-model/schedule.ts';
+import { audience } from '../../shared/features/wake-ups/audience.ts';
+import { wakeAgents } from '../../shared/features/wake-ups/deliver.ts';
+import { work } from '../../shared/kernel/marks.ts';
+import { runWork } from '../../shared/loops/runner.ts';
+import { type Health, recoverAfterStart, sweep } from '../../shared/loops/sweep.ts';
 import { logFailures } from '../log-failures.ts';
 
 const workerEvent = z.discriminatedUnion('detail-type', [

@@ -3,7 +3,7 @@ import { type CfnStage, WebSocketApi, WebSocketStage } from 'aws-cdk-lib/aws-api
 import { WebSocketLambdaAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2-authorizers';
 import { WebSocketLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { Construct } from 'constructs';
-import { RESOURCE_VARIABLES } from '../../shared/controller/wiring.ts';
+import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge, monthOfLogs } from './common.ts';
 import { ControllerFunction, type Foundation } from './controller-function.ts';

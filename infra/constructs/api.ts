@@ -4,9 +4,9 @@ import { HttpApi, HttpMethod, LogGroupLogDestination } from 'aws-cdk-lib/aws-api
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import type { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
-import type { Route } from '../../shared/api/route.ts';
-import { routes } from '../../shared/api/routes/index.ts';
-import { RESOURCE_VARIABLES } from '../../shared/controller/wiring.ts';
+import type { Route } from '../../shared/contract/api/route.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
+import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { LOGICAL_IDS } from '../names.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge, generatedSecret, monthOfLogs } from './common.ts';

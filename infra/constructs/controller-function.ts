@@ -11,7 +11,7 @@ import {
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { FUNCTION_TIMEOUTS, RESOURCE_VARIABLES } from '../../shared/controller/wiring.ts';
+import { FUNCTION_TIMEOUTS, RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { distPath } from '../dist.ts';
 import { BUNDLE_METADATA, type FunctionName } from '../names.ts';
 import type { Alarms } from './alarms.ts';

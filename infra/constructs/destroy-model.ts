@@ -18,7 +18,7 @@ import {
 } from 'aws-cdk-lib/aws-stepfunctions';
 import { LambdaInvoke } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
-import type { DestroyDecision, DestroyTask } from '../../shared/controller/wiring.ts';
+import type { DestroyDecision, DestroyTask } from '../../shared/contract/stack/wiring.ts';
 import { LOGICAL_IDS } from '../names.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge, acknowledgeUntraced, MODEL_OBJECTS, pinLogicalId } from './common.ts';

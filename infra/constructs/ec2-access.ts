@@ -1,8 +1,8 @@
 import { Aws } from 'aws-cdk-lib';
 import { Policy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
-import { TAGS, UBUNTU_PARAMETERS } from '../../shared/cloud/ec2/tags.ts';
-import { RESOURCE_VARIABLES } from '../../shared/controller/wiring.ts';
+import { TAGS, UBUNTU_PARAMETERS } from '../../shared/contract/stack/ec2-tags.ts';
+import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { acknowledge } from './common.ts';
 import type { ControllerFunction, Foundation } from './controller-function.ts';
 

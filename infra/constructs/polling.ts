@@ -2,7 +2,7 @@ import { Aws } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnScheduleGroup } from 'aws-cdk-lib/aws-scheduler';
 import { Construct } from 'constructs';
-import { RESOURCE_VARIABLES } from '../../shared/controller/wiring.ts';
+import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { LOGICAL_IDS } from '../names.ts';
 import { pinLogicalId } from './common.ts';
 import type { ControllerFunction, Foundation } from './controller-function.ts';

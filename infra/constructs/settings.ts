@@ -1,12 +1,12 @@
 import { CfnParameter, CfnRule, type Duration, Fn } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
+import { messageOf } from '../../shared/contract/errors.ts';
 import {
   CONTROLLER_SETTINGS,
   LOCAL_CLOUD_SETTING,
   parseControllerSetting,
-} from '../../shared/controller/settings.ts';
-import { messageOf } from '../../shared/errors.ts';
-import { formatDuration, LONGEST_DURATION } from '../../shared/text/duration.ts';
+} from '../../shared/contract/stack/settings.ts';
+import { formatDuration, LONGEST_DURATION } from '../../shared/contract/text/duration.ts';
 import { durationPattern } from './duration-pattern.ts';
 
 type PropOf<Name extends keyof typeof CONTROLLER_SETTINGS> = Uncapitalize<

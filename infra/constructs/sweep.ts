@@ -2,7 +2,7 @@ import { Duration } from 'aws-cdk-lib';
 import { Metric } from 'aws-cdk-lib/aws-cloudwatch';
 import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
 import { Construct } from 'constructs';
-import { METRICS, WORKER_EVENTS } from '../../shared/controller/wiring.ts';
+import { METRICS, WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import type { Foundation } from './controller-function.ts';
 import type { Worker } from './worker.ts';

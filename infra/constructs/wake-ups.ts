@@ -10,7 +10,7 @@ import {
 } from 'aws-cdk-lib/aws-stepfunctions';
 import { EventBridgePutEvents } from 'aws-cdk-lib/aws-stepfunctions-tasks';
 import { Construct } from 'constructs';
-import { EVENT_SOURCE, WORKER_EVENTS } from '../../shared/controller/wiring.ts';
+import { EVENT_SOURCE, WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import { LOGICAL_IDS } from '../names.ts';
 import { ALARM_PERIOD, type Alarms } from './alarms.ts';
 import { acknowledgeUntraced, pinLogicalId } from './common.ts';

@@ -4,7 +4,7 @@ import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
-import { EVENT_SOURCE, RESOURCE_VARIABLES, WORKER_EVENTS } from '../../shared/controller/wiring.ts';
+import { EVENT_SOURCE, RESOURCE_VARIABLES, WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge } from './common.ts';
 import { ControllerFunction, type Foundation } from './controller-function.ts';

@@ -5,8 +5,8 @@ import type {
   PutEventsResponse,
   PutEventsResultEntry,
 } from '@aws-sdk/client-eventbridge';
-import { isMapping } from '../../shared/collections.ts';
-import { parseJson } from '../../shared/text/json.ts';
+import { isMapping } from '../../shared/contract/lists.ts';
+import { parseJson } from '../../shared/contract/text/json.ts';
 import { type Functions, functionAt } from './function.ts';
 import { logFault, type Observer } from './observer.ts';
 import { type Needs, ServiceError, Unsupported } from './service.ts';

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClassicLevel } from 'classic-level';
-import { hasCode, messageOf, WispError } from '../../shared/errors.ts';
-import { syncDirectory } from '../../shared/host/files.ts';
-import { SECOND } from '../../shared/text/duration.ts';
+import { hasCode, messageOf, WispError } from '../../shared/contract/errors.ts';
+import { syncDirectory } from '../../shared/contract/host/files.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import { hostPid } from './control.ts';
 
 type Level = ClassicLevel<string, string>;

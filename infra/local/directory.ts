@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { hasCode, WispError } from '../../shared/errors.ts';
-import { ensureFile } from '../../shared/host/files.ts';
+import { hasCode, WispError } from '../../shared/contract/errors.ts';
+import { ensureFile } from '../../shared/contract/host/files.ts';
 
 /**
  * The newest format of each file. That of `host.json` stands for the whole directory: its layout and its database.

@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import type { HostDisk } from '../../shared/controller/context.ts';
-import { formatBytes } from '../../shared/limits.ts';
-import { SECOND } from '../../shared/text/duration.ts';
+import { formatBytes } from '../../shared/contract/limits.ts';
+import type { HostDisk } from '../../shared/contract/stack/wiring.ts';
+import { SECOND } from '../../shared/contract/text/duration.ts';
 import type { Database } from './database.ts';
 import { logFault, type Observer } from './observer.ts';
 import { isOutOfRoom, RESERVE_BYTES, type Reserve, WORKING_ROOM } from './reserve.ts';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { Context } from 'aws-lambda';
 import pLimit from 'p-limit';
-import { messageOf } from '../../shared/errors.ts';
-import { MINUTE, SECOND } from '../../shared/text/duration.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 import type { Handler, Loader } from './bundle.ts';
 import type { Credentials, IssuedKey } from './credentials.ts';
 import { logFault, type Observer } from './observer.ts';

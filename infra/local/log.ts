@@ -1,5 +1,5 @@
 import { appendFileSync, openSync } from 'node:fs';
-import { rotateIfFull } from '../../shared/host/log-file.ts';
+import { rotateIfFull } from '../../shared/contract/host/log-file.ts';
 import type { Call } from './observer.ts';
 
 export const MAX_LOG_BYTES = 10 * 1024 * 1024;

@@ -2,11 +2,11 @@
 
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { refuseDowngrade } from '../../shared/controller/release.ts';
-import { LOCAL_CLOUD_SETTING } from '../../shared/controller/settings.ts';
-import { HOST_DISK, TLS_VARIABLES } from '../../shared/controller/wiring.ts';
-import { messageOf, WispError } from '../../shared/errors.ts';
-import { WISP_VERSION } from '../../shared/version.ts';
+import { messageOf, WispError } from '../../shared/contract/errors.ts';
+import { refuseDowngrade } from '../../shared/contract/stack/release.ts';
+import { LOCAL_CLOUD_SETTING } from '../../shared/contract/stack/settings.ts';
+import { HOST_DISK, TLS_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { WISP_VERSION } from '../../shared/contract/version.ts';
 import type { HostEndpoints, HostOptions, StartReport } from './control.ts';
 import { Database } from './database.ts';
 import { type DataFiles, logPath, readDataFile, writeDataFile } from './directory.ts';

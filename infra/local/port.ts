@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Server } from 'node:http';
-import { hasCode, WispError } from '../../shared/errors.ts';
+import { hasCode, WispError } from '../../shared/contract/errors.ts';
 import { listenOnLoopback } from './http.ts';
 
 /** Below the ports that the system lends to outgoing connections, so that it is still free after a restart. */

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE } from '../../shared/text/duration.ts';
+import { DAY, HOUR, MINUTE } from '../../shared/contract/text/duration.ts';
 import { ServiceError, Unsupported } from './service.ts';
 
 const UNITS: Record<string, number> = { minute: MINUTE, hour: HOUR, day: DAY };

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readdir, rm, stat, statfs, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { messageOf } from '../../shared/errors.ts';
-import { ifMissing, makeDirectories, syncDirectory } from '../../shared/host/files.ts';
-import { MIB } from '../../shared/limits.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
+import { ifMissing, makeDirectories, syncDirectory } from '../../shared/contract/host/files.ts';
+import { MIB } from '../../shared/contract/limits.ts';
 
 /** Enough for LevelDB's largest compaction, which writes its output before it deletes its input. */
 export const RESERVE_BYTES = 32 * MIB;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LONGEST_TIMER } from '../../shared/timing.ts';
+import { LONGEST_TIMER } from '../../shared/contract/timing.ts';
 
 /** False if the signal cut the wait short. */
 export async function slept(milliseconds: number, signal: AbortSignal): Promise<boolean> {

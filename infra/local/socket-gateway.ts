@@ -5,7 +5,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import type { Duplex } from 'node:stream';
 import type { APIGatewayAuthorizerResult } from 'aws-lambda';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { HOUR, MINUTE } from '../../shared/text/duration.ts';
+import { HOUR, MINUTE } from '../../shared/contract/text/duration.ts';
 import { type Credentials, sha256Hex } from './credentials.ts';
 import { type Functions, functionAt, type LocalFunction } from './function.ts';
 import { type Api, apiOf, throttle } from './gateway.ts';

@@ -5,7 +5,7 @@ import { readFile } from 'node:fs/promises';
 import type { Server } from 'node:http';
 import { devNull } from 'node:os';
 import { join } from 'node:path';
-import { EVENT_SOURCE, WORKER_EVENTS } from '../../shared/controller/wiring.ts';
+import { EVENT_SOURCE, WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import { distPath } from '../dist.ts';
 import { BUNDLE_METADATA } from '../names.ts';
 import { bucketEndpoint } from './bucket/endpoint.ts';

@@ -1,7 +1,7 @@
 // Does CloudFormation's part: gives each resource its name and resolves the references between them.
 
-import { own } from '../../shared/collections.ts';
-import { WispError } from '../../shared/errors.ts';
+import { WispError } from '../../shared/contract/errors.ts';
+import { own } from '../../shared/contract/lists.ts';
 import { Unsupported } from './service.ts';
 
 export const REGION = 'us-east-1';

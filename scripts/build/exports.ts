@@ -6,7 +6,7 @@ import { COMMON } from './options.ts';
 export async function bundleExports(): Promise<void> {
   await bundle({
     ...COMMON,
-    entryPoints: { cdk: 'infra/exports.ts', client: 'shared/api/exports.ts' },
+    entryPoints: { cdk: 'infra/exports.ts', client: 'shared/contract/api/exports.ts' },
     outdir: distPath(),
     format: 'esm',
     // The construct must be of the user's own CDK, and the declarations need zod anyway.

@@ -7,6 +7,8 @@ export const FUNCTION_BUNDLE: BuildOptions = {
   ...COMMON,
   // The local host gives each function its own `require` and `process`, which only CommonJS allows.
   format: 'cjs',
+  // The AWS SDK loads `node:http` with `import()`, which must become that `require` too.
+  supported: { 'dynamic-import': false },
   // Only the AWS SDK's ES modules can be trimmed to the commands in use.
   mainFields: ['module', 'main'],
 };

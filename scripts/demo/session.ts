@@ -4,8 +4,8 @@ import { readFile } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
-import { listProcesses } from '../../shared/host/processes.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { listProcesses } from '../../shared/contract/host/processes.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const WISP = 'dist/wisp.js';

@@ -27,7 +27,7 @@ export const RULES: Rule[] = [
   {
     says: 'only the functions load the store',
     files: /^(agent|cli|dashboard|infra)\//,
-    neverLoad: /^shared\/(store|aws)\//,
+    neverLoad: /^shared\/(kernel|aws)\//,
   },
   {
     says: 'the controller uses AWS through its context',
@@ -36,12 +36,12 @@ export const RULES: Rule[] = [
   },
   {
     says: 'the AWS SDK stays in its adapters',
-    files: /^(?!shared\/aws\/|shared\/cloud\/ec2\/|cli\/aws\/|infra\/local\/|functions\/[^/]+$)/,
+    files: /^(?!shared\/aws\/|shared\/clouds\/ec2\/|cli\/aws\/|infra\/local\/|functions\/[^/]+$)/,
     neverImport: /^@aws-sdk\//,
   },
   {
     says: 'the Kubernetes client stays in its adapters',
-    files: /^(?!shared\/cloud\/kubernetes\/|cli\/kubernetes\/)/,
+    files: /^(?!shared\/(clouds|contract)\/kubernetes\/|cli\/kubernetes\/)/,
     neverImport: /^@kubernetes\//,
   },
   {

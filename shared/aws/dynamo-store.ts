@@ -15,8 +15,8 @@ import {
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
 import pMap from 'p-map';
-import { chunks } from '../collections.ts';
-import { WispError } from '../errors.ts';
+import { WispError } from '../contract/errors.ts';
+import { chunks } from '../contract/lists.ts';
 import {
   ConflictError,
   type Expectation,
@@ -28,7 +28,7 @@ import {
   MAX_WRITES,
   type Store,
   type Write,
-} from '../store/store.ts';
+} from '../kernel/store/store.ts';
 import { errorName, throttlingAsBusy } from './errors.ts';
 
 type Attributes = Record<string, AttributeValue>;

@@ -1,4 +1,4 @@
-import { WispError } from '../errors.ts';
+import { WispError } from '../contract/errors.ts';
 
 const THROTTLING = ['ThrottlingException', 'ProvisionedThroughputExceededException', 'RequestLimitExceeded'];
 

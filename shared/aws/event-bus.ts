@@ -5,10 +5,10 @@ import {
 } from '@aws-sdk/client-eventbridge';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
-import { chunks } from '../collections.ts';
-import type { Bus } from '../controller/context.ts';
-import { EVENT_SOURCE, WORKER_EVENTS } from '../controller/wiring.ts';
-import type { Work } from '../work/marks.ts';
+import { chunks } from '../contract/lists.ts';
+import { EVENT_SOURCE, WORKER_EVENTS } from '../contract/stack/wiring.ts';
+import type { Bus } from '../kernel/context.ts';
+import type { Work } from '../kernel/marks.ts';
 
 const MAX_ENTRIES = 10;
 

@@ -7,7 +7,7 @@ import {
   type S3Client,
 } from '@aws-sdk/client-s3';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
-import type { Archive, Blobs } from '../controller/context.ts';
+import type { Archive, Blobs } from '../kernel/context.ts';
 import { unless } from './errors.ts';
 
 const URL_LIFETIME_SECONDS = 15 * 60;

@@ -4,8 +4,8 @@ import {
   paginateListSchedules,
   type SchedulerClient,
 } from '@aws-sdk/client-scheduler';
-import type { Schedules } from '../controller/context.ts';
-import { EVENT_SOURCE, type Tick, WORKER_EVENTS } from '../controller/wiring.ts';
+import { EVENT_SOURCE, type Tick, WORKER_EVENTS } from '../contract/stack/wiring.ts';
+import type { Schedules } from '../kernel/context.ts';
 import { unless } from './errors.ts';
 
 export interface ScheduleWiring {

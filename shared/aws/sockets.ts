@@ -2,7 +2,7 @@ import {
   type ApiGatewayManagementApiClient,
   PostToConnectionCommand,
 } from '@aws-sdk/client-apigatewaymanagementapi';
-import type { Sockets } from '../controller/context.ts';
+import type { Sockets } from '../kernel/context.ts';
 import { unless } from './errors.ts';
 
 /** A WebSocket API's connections are managed at its own address, over HTTP. */

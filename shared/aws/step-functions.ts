@@ -4,9 +4,9 @@ import {
   StartExecutionCommand,
   StopExecutionCommand,
 } from '@aws-sdk/client-sfn';
-import type { Workflows } from '../controller/context.ts';
-import { type DestroyInput, type TimerInput, WORKER_EVENTS } from '../controller/wiring.ts';
-import type { Work } from '../work/marks.ts';
+import { type DestroyInput, type TimerInput, WORKER_EVENTS } from '../contract/stack/wiring.ts';
+import type { Workflows } from '../kernel/context.ts';
+import type { Work } from '../kernel/marks.ts';
 import { unless } from './errors.ts';
 
 export interface MachineArns {

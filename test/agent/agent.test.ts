@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import { LIMITS } from '../../shared/limits.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
 import { isRunning } from '../support/processes.ts';
 import { wipe } from '../support/wipe.ts';
 import { AGENT_FILE, refusal, ScriptedMachine, until } from './scripted-machine.ts';

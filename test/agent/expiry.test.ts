@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { expiryOf } from '../../agent/tools/expiry.ts';
 import { UsageError } from '../../agent/tools/tool.ts';
-import { timestamp } from '../../shared/api/schemas/common.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { timestamp } from '../../shared/contract/api/schemas/common.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
 import { forAll, readOrRefuse, readsOrRefuses } from '../support/properties.ts';
 
 const NOW = Date.UTC(2030, 0, 31, 12);

@@ -1,8 +1,9 @@
 import { chmodSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from 'vitest';
-import { jsonBytes, LIMITS } from '../../shared/limits.ts';
-import { isEarlierRun } from '../../shared/unit/run-id.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
+import { isEarlierRun } from '../../shared/contract/values/run-id.ts';
 import { isRunning } from '../support/processes.ts';
 import { MODEL_UUID, refusal, ScriptedMachine, TOKEN, until } from './scripted-machine.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { Poller } from '../../agent/poller.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
 
 test('heartbeats put off the polls of a listening agent up to their limit, and a wake-up brings one at once', async () => {
   const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });

@@ -7,11 +7,11 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { vi } from 'vitest';
+import { openCharm } from '../../cli/charm/source.ts';
 import { distPath } from '../../infra/dist.ts';
-import { routes } from '../../shared/api/routes/index.ts';
-import { openCharm } from '../../shared/charm/source.ts';
-import { stopAgent } from '../../shared/cloud/local/agent-process.ts';
-import { LocalCloud } from '../../shared/cloud/local/local-cloud.ts';
+import { stopAgent } from '../../shared/clouds/local/agent-process.ts';
+import { LocalCloud } from '../../shared/clouds/local/local-cloud.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
 import { Charms } from '../support/charms.ts';
 
 export const AGENT_FILE = distPath('functions', 'worker', 'agent.mjs');

@@ -4,7 +4,7 @@ import { HookContext } from '../../agent/hook/context.ts';
 import { TaskRun } from '../../agent/task/task-run.ts';
 import { callTool, TOOLS } from '../../agent/tools/index.ts';
 import { RETIRED_TOOLS } from '../../agent/tools/retired.ts';
-import { decodeBytes, encodeBytes } from '../../shared/text/bytes.ts';
+import { decodeBytes, encodeBytes } from '../../shared/contract/text/bytes.ts';
 import { anyText, forAll, forAllAsync } from '../support/properties.ts';
 
 const ID = '9m4e2mr0ui3e8a215n4g';

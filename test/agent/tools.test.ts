@@ -4,8 +4,9 @@ import { ACTION_TOOLS } from '../../agent/tools/action.ts';
 import { openPort } from '../../agent/tools/ports.ts';
 import { chooseRelation } from '../../agent/tools/relation.ts';
 import { parseCall, parsePair, UsageError } from '../../agent/tools/tool.ts';
-import { jsonBytes, LIMITS } from '../../shared/limits.ts';
-import { formatPort } from '../../shared/unit/ports.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
+import { formatPort } from '../../shared/contract/values/ports.ts';
 import {
   anyText,
   forAll,

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { findBinding } from '../../agent/hook/binding.ts';
-import { LIMITS } from '../../shared/limits.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
 import { refusal, ScriptedMachine } from './scripted-machine.ts';
 
 const tcp = (from, to = from, endpoints = []) => ({ protocol: 'tcp', from, to, endpoints });

@@ -2,9 +2,9 @@
 
 import { rm } from 'node:fs/promises';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
-import { readStatus } from '../../shared/api/paging.ts';
-import { CLOUD_GRACE } from '../../shared/teardown/removal.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
+import { CLOUD_GRACE } from '../../shared/records/entities/removal.ts';
 import { makeScratch } from '../support/cli.ts';
 import { charm, startControlPlane } from '../support/control-plane.ts';
 import { recordOf, runWisp, useHome } from '../support/in-process-cli.ts';

@@ -2,8 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { kebabKeys, toJson, toYaml } from '../../cli/output/format.ts';
 import { table } from '../../cli/output/table.ts';
-import { withoutDurations } from '../../shared/text/duration.ts';
-import { escapeLine } from '../../shared/text/terminal.ts';
+import { withoutDurations } from '../../shared/contract/text/duration.ts';
+import { escapeLine } from '../../shared/contract/text/terminal.ts';
 
 const range = (first, last) => Array.from({ length: last - first + 1 }, (_, index) => first + index);
 const CONTROLS = [

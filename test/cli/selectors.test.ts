@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { UsageError } from '../../cli/errors.ts';
 import { parseSelectors } from '../../cli/query/selectors.ts';
 import { filterStatus } from '../../cli/views/status-filter.ts';
-import { membersOf, takeInventory } from '../../shared/status/inventory.ts';
+import { membersOf, takeInventory } from '../../shared/contract/health/inventory.ts';
 import { application, leftover, machine, statusOf, storage, unit } from '../support/status-document.ts';
 
 const at = (...addresses) => ({ 'ip-addresses': addresses });

@@ -1,8 +1,8 @@
 // What a command says is what happens: in a dry run, with a unit in error, and beside other commands.
 
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { LIMITS } from '../../shared/limits.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
 import { LoopbackCharmhub } from '../support/charmhub.ts';
 import { charm } from '../support/control-plane.ts';
 import { FAILS } from '../support/played-agent.ts';

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { fingerprint, pauseForModel } from '../../dashboard/data/pace.ts';
 import { FULL, layOut } from '../../dashboard/graph/layout.ts';
 import { keyOf, shapeOf } from '../../dashboard/graph/shape.ts';
-import { takeInventory } from '../../shared/status/inventory.ts';
+import { takeInventory } from '../../shared/contract/health/inventory.ts';
 import { application, statusOf } from '../support/status-document.ts';
 
 let relations = 0;

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { tryLock } from '../../shared/host/lock.ts';
+import { tryLock } from '../../shared/contract/host/lock.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController } from '../support/cli.ts';
 import { expectNoResidue } from '../support/residue.ts';

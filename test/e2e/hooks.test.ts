@@ -1,6 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { jsonBytes, LIMITS } from '../../shared/limits.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController, unitsOf } from '../support/cli.ts';
 

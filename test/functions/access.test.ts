@@ -4,8 +4,8 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { routes } from '../../shared/api/routes/index.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { ROOT } from '../support/cli.ts';
 import { consume } from '../support/consuming.ts';
 import { charm, startControlPlane } from '../support/control-plane.ts';

@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { WispClient } from '../../shared/api/client.ts';
-import { readAll, readStatus } from '../../shared/api/paging.ts';
-import { routes } from '../../shared/api/routes/index.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
-import { LIMITS } from '../../shared/limits.ts';
-import { DAY } from '../../shared/text/duration.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { readAll, readStatus } from '../../shared/contract/api/paging.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { DAY } from '../../shared/contract/text/duration.ts';
 import { charm, startControlPlane } from '../support/control-plane.ts';
 import { forAllAsync, textLike } from '../support/properties.ts';
 import { readTable } from '../support/stray-records.ts';

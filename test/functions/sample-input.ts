@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { routes } from '../../shared/api/routes/index.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { charm } from '../support/control-plane.ts';
 
 const hash = () => hashToken(newToken());

@@ -11,10 +11,10 @@ import { readBuiltTemplate } from '../../infra/local/stack.ts';
 import { resolveTemplate } from '../../infra/local/template.ts';
 import { DEFAULT_STACK_NAME } from '../../infra/names.ts';
 import { releaseStack, WispStack } from '../../infra/stack.ts';
-import { routes } from '../../shared/api/routes/index.ts';
-import { CONTROLLER_SETTINGS, parseControllerSetting } from '../../shared/controller/settings.ts';
-import { DESTROY_TASKS, FUNCTION_TIMEOUTS } from '../../shared/controller/wiring.ts';
-import { formatDuration } from '../../shared/text/duration.ts';
+import { routes } from '../../shared/contract/api/routes/index.ts';
+import { CONTROLLER_SETTINGS, parseControllerSetting } from '../../shared/contract/stack/settings.ts';
+import { DESTROY_TASKS, FUNCTION_TIMEOUTS } from '../../shared/contract/stack/wiring.ts';
+import { formatDuration } from '../../shared/contract/text/duration.ts';
 
 const scratch = mkdtempSync(join(tmpdir(), 'wisp-stack-'));
 let template: Template;

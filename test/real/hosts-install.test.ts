@@ -7,7 +7,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import {
   claimStep,
   configureStep,
@@ -15,8 +15,8 @@ import {
   installScript,
   nodeStep,
   PRELUDE,
-} from '../../shared/host/install-script.ts';
-import { machineDirectory } from '../../shared/host/layout.ts';
+} from '../../shared/contract/host/install-script.ts';
+import { machineDirectory } from '../../shared/contract/host-paths.ts';
 import { eventually, startController, type TestController } from '../support/cli.ts';
 import { requireProgram } from '../support/programs.ts';
 import { startHost, type TestHost } from '../support/sshd.ts';

@@ -1,8 +1,8 @@
-import { CreateTableCommand, DynamoDBClient, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll, describe } from 'vitest';
 import { readBuiltTemplate } from '../../infra/local/stack.ts';
 import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
-import { storeContract } from '../shared/store/contract.ts';
+import { storeContract } from '../shared/kernel/store/contract.ts';
 import { startMotoAccount } from '../support/moto-account.ts';
 
 describe('the store on moto', () => {

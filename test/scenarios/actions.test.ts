@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { LIMITS } from '../../shared/limits.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
 import { Charms } from '../support/charms.ts';
 import { startController } from '../support/cli.ts';
 import { isRunning } from '../support/processes.ts';

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { startDeploying } from '../cli/bundle/deploying.ts';
 import { LoopbackCharmhub } from '../support/charmhub.ts';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
-import { WISP_VERSION } from '../../shared/version.ts';
+import { WISP_VERSION } from '../../shared/contract/version.ts';
 import { Charms } from '../support/charms.ts';
 import { startController, unitsOf } from '../support/cli.ts';
 

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync
 import { basename, join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { closeServer, listenOnLoopback } from '../../infra/local/http.ts';
-import { WispClient } from '../../shared/api/client.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
 import { Charms } from '../support/charms.ts';
 import { startController } from '../support/cli.ts';
 import { isRunning } from '../support/processes.ts';

@@ -1,8 +1,8 @@
 // A consumer's token, and the address that it is sent to.
 
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../shared/limits.ts';
-import { HOUR } from '../../shared/text/duration.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { HOUR } from '../../shared/contract/text/duration.ts';
 import { consume } from '../support/consuming.ts';
 import { charm } from '../support/control-plane.ts';
 import {

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import { LIMITS } from '../../shared/limits.ts';
-import { advanceRemovals } from '../../shared/teardown/advance.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { LIMITS } from '../../shared/contract/limits.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
+import { advanceRemovals } from '../../shared/features/teardown/advance.ts';
 import { consume } from '../support/consuming.ts';
 import { charm } from '../support/control-plane.ts';
 import { writes } from '../support/played-agent.ts';

@@ -3,7 +3,7 @@ import { mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { listProcesses } from '../../shared/host/processes.ts';
+import { listProcesses } from '../../shared/contract/host/processes.ts';
 import { ROOT, Running } from '../support/cli.ts';
 
 function startDemo() {

@@ -1,8 +1,8 @@
 // Sizes at which work no longer fits in one transaction, page or request. Agents are left out.
 
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { CHECKS_PER_REQUEST } from '../../shared/api/schemas/remote.ts';
-import { MINUTE } from '../../shared/text/duration.ts';
+import { CHECKS_PER_REQUEST } from '../../shared/contract/api/schemas/remote.ts';
+import { MINUTE } from '../../shared/contract/text/duration.ts';
 import { consume } from '../support/consuming.ts';
 import { charm, startControlPlane } from '../support/control-plane.ts';
 import { strayRecords } from '../support/stray-records.ts';

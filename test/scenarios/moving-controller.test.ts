@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { closeServer, listenOnLoopback } from '../../infra/local/http.ts';
-import { WispClient } from '../../shared/api/client.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController, unitsOf } from '../support/cli.ts';
 import { freePorts } from '../support/ports.ts';

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { SECRETS_PER_EXCHANGE } from '../../shared/api/schemas/secret-news.ts';
-import { transact } from '../../shared/controller/change.ts';
-import { runWork } from '../../shared/work/runner.ts';
+import { SECRETS_PER_EXCHANGE } from '../../shared/contract/api/schemas/secret-news.ts';
+import { transact } from '../../shared/kernel/change.ts';
+import { runWork } from '../../shared/loops/runner.ts';
 import { consume } from '../support/consuming.ts';
 import { charm, startControlPlane, until } from '../support/control-plane.ts';
 import { MemoryStore } from '../support/memory-store.ts';

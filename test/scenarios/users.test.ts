@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
 import { encodeInvitation } from '../../cli/registration.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { newCli, startController } from '../support/cli.ts';
 
 let admin;

@@ -6,8 +6,12 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { hostPid } from '../../infra/local/control.ts';
-import { agentMark, readAgentConfig, writeAgentConfig } from '../../shared/host/machine-directory.ts';
-import { MARK_VARIABLE } from '../../shared/host/processes.ts';
+import {
+  agentMark,
+  readAgentConfig,
+  writeAgentConfig,
+} from '../../shared/contract/host/machine-directory.ts';
+import { MARK_VARIABLE } from '../../shared/contract/host/processes.ts';
 import { AGENT_FILE } from '../agent/scripted-machine.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController } from '../support/cli.ts';

@@ -33,7 +33,10 @@ const BREACHES = {
     'cli/x.ts',
     "import {\n  ROOT,\n} from '../test/support/cli.ts';",
   ],
-  'only the functions load the store': ['cli/x.ts', "import { isRemoved } from '../shared/model/model.ts';"],
+  'only the functions load the store': [
+    'cli/x.ts',
+    "import { isRemoved } from '../shared/records/entities/model.ts';",
+  ],
   'the controller uses AWS through its context': [
     'shared/x.ts',
     "import { EventBus } from './aws/event-bus.ts';",
@@ -60,15 +63,21 @@ test.each(RULES.map(({ says }) => says))('lint fails unless %s', (rule) => {
 });
 
 test('a client may name the type of a record, and is shown how a value would bring the store along', () => {
-  expect(violationsWith('cli/x.ts', "import type { Model } from '../shared/model/model.ts';")).toEqual([]);
+  expect(
+    violationsWith('cli/x.ts', "import type { Model } from '../shared/records/entities/model.ts';"),
+  ).toEqual([]);
   // The compiler keeps this import, with nothing in its braces.
-  expect(violationsWith('cli/x.ts', "import { type Model } from '../shared/model/model.ts';")).toContain(
-    'only the functions load the store, but cli/x.ts → shared/model/model.ts → shared/store/collection.ts',
+  expect(
+    violationsWith('cli/x.ts', "import { type Model } from '../shared/records/entities/model.ts';"),
+  ).toContain(
+    'only the functions load the store, but cli/x.ts → shared/records/entities/model.ts → shared/kernel/store/collection.ts',
   );
 });
 
 test('lint fails on a cycle', () => {
-  expect(violationsWith('shared/errors.ts', "import { SECOND } from './text/duration.ts';")).toContain(
-    'no file loads itself, but shared/errors.ts → shared/text/duration.ts → shared/errors.ts',
+  expect(
+    violationsWith('shared/contract/errors.ts', "import { SECOND } from './text/duration.ts';"),
+  ).toContain(
+    'no file loads itself, but shared/contract/errors.ts → shared/contract/text/duration.ts → shared/contract/errors.ts',
   );
 });

@@ -1,9 +1,9 @@
 // What users do. Each picks its target from what exists at that instant, and gives no promise if there is none.
 
-import { ApiError } from '../../shared/api/client.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
-import { applicationOf } from '../../shared/names.ts';
-import { MINUTE, SECOND } from '../../shared/text/duration.ts';
+import { ApiError } from '../../shared/contract/api/client.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
+import { applicationOf } from '../../shared/contract/names.ts';
+import { MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 import { checkOrdered, checkStored } from './checks/writes.ts';
 import { CHARMS, OPTIONS, secretContent } from './world/charms.ts';
 import { reviseCharm } from './world/revisions.ts';

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../../shared/text/duration.ts';
+import { MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 import { BUILDING, CHANGING, REMOVING } from './operations.ts';
 import { Dice } from './world/dice.ts';
 import { FAULTS } from './world/faults.ts';

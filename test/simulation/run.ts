@@ -1,4 +1,4 @@
-import { formatDuration, HOUR, MINUTE, SECOND } from '../../shared/text/duration.ts';
+import { formatDuration, HOUR, MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 import { firstUnsettled } from './checks/convergence.ts';
 import { destroyModel, OPERATIONS, User } from './operations.ts';
 import type { Step } from './plan.ts';

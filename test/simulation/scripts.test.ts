@@ -1,7 +1,7 @@
 // The simulator's world, scripted: for races and waits that real engines and real time cannot stage.
 
 import { expect, test } from 'vitest';
-import { HOUR, MINUTE, SECOND } from '../../shared/text/duration.ts';
+import { HOUR, MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 import { planFor } from './plan.ts';
 import { inNewWorld, runSteps } from './run.ts';
 import { readTemplate } from './template.ts';

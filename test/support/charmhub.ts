@@ -7,7 +7,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { listDirectory, packDirectory } from '../../shared/charm/pack.ts';
+import { listDirectory, packDirectory } from '../../cli/charm/pack.ts';
 
 const RISKS = ['stable', 'candidate', 'beta', 'edge'];
 const TEXTS = ['metadata', 'config', 'actions', 'bundle'];

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { writeYaml } from '../../shared/text/write-yaml.ts';
+import { writeYaml } from '../../shared/contract/text/write-yaml.ts';
 
 export interface CharmSpec {
   /** Keys of metadata.yaml other than `name`, such as `{ provides: { db: 'kv' } }`. */

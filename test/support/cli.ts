@@ -6,10 +6,10 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { controllerDirectories } from '../../cli/home/paths.ts';
 import { hostPid } from '../../infra/local/control.ts';
-import { WispClient } from '../../shared/api/client.ts';
-import { readStatus } from '../../shared/api/paging.ts';
-import type { ModelStatus, UnitStatus } from '../../shared/api/schemas/status.ts';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import type { ModelStatus, UnitStatus } from '../../shared/contract/api/schemas/status.ts';
+import { shellQuote } from '../../shared/contract/text/shell.ts';
 import { assertCallsGranted, CALL_LOG_VARIABLE } from './iam.ts';
 import { waitFor } from './wait-for.ts';
 

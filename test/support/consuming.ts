@@ -1,4 +1,4 @@
-import { hashToken, newToken } from '../../shared/api/token.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 
 /** The two calls of consuming, as the CLI makes them. `from` and `into` are control planes. */
 export async function consume({

@@ -10,25 +10,26 @@ import { SchedulerClient } from '@aws-sdk/client-scheduler';
 import { SFNClient } from '@aws-sdk/client-sfn';
 import { createApi } from '../../functions/api/router.ts';
 import { handleSocketEvent } from '../../functions/socket/events.ts';
-import { WispClient } from '../../shared/api/client.ts';
-import { readStatus } from '../../shared/api/paging.ts';
-import { hashToken, newToken } from '../../shared/api/token.ts';
 import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
 import { EventBus } from '../../shared/aws/event-bus.ts';
 import { S3Blobs } from '../../shared/aws/s3-blobs.ts';
 import { Scheduler } from '../../shared/aws/scheduler.ts';
 import { GatewaySockets, managementEndpoint } from '../../shared/aws/sockets.ts';
 import { StepFunctions } from '../../shared/aws/step-functions.ts';
-import { builtInClouds } from '../../shared/cloud/directory.ts';
-import { resolveSettings } from '../../shared/controller/settings.ts';
-import { WORKER_EVENTS } from '../../shared/controller/wiring.ts';
-import { handleTick } from '../../shared/remote/schedule.ts';
-import { readRange } from '../../shared/store/reading.ts';
-import { runDestroyTask } from '../../shared/teardown/workflow.ts';
-import { wakeAgents } from '../../shared/wake/deliver.ts';
-import { marks } from '../../shared/work/marks.ts';
-import { runWork } from '../../shared/work/runner.ts';
-import { sweep } from '../../shared/work/sweep.ts';
+import { WispClient } from '../../shared/contract/api/client.ts';
+import { readStatus } from '../../shared/contract/api/paging.ts';
+import { hashToken, newToken } from '../../shared/contract/api/token.ts';
+import { resolveSettings } from '../../shared/contract/stack/settings.ts';
+import { WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
+import { builtInClouds } from '../../shared/features/cloud-access/directory.ts';
+import { handleTick } from '../../shared/features/cross-model/schedule.ts';
+import { runDestroyTask } from '../../shared/features/teardown/workflow.ts';
+import { wakeAudience } from '../../shared/features/wake-ups/audience.ts';
+import { wakeAgents } from '../../shared/features/wake-ups/deliver.ts';
+import { marks } from '../../shared/kernel/marks.ts';
+import { readRange } from '../../shared/kernel/store/reading.ts';
+import { runWork } from '../../shared/loops/runner.ts';
+import { sweep } from '../../shared/loops/sweep.ts';
 import { startEngines } from './engines.ts';
 import { PlayedAgent } from './played-agent.ts';
 import { ScriptedCloud } from './scripted-cloud.ts';
@@ -132,6 +133,7 @@ export async function startControlPlane({ store = undefined } = {}) {
     },
     now: () => Date.now() + skew,
     newId: randomUUID,
+    afterCommit: wakeAudience,
     troubles: async () => [],
     makeRoom: async () => {},
     adminSecret: async () => adminSecret,

@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifAbsent } from '../../shared/cloud/kubernetes/cluster.ts';
+import { ifAbsent } from '../../shared/contract/kubernetes/cluster.ts';
 import type { TestCluster } from './kubernetes.ts';
 import { requireProgram } from './programs.ts';
 

@@ -8,8 +8,8 @@ import { get } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pRetry, { AbortError } from 'p-retry';
-import { Cluster } from '../../shared/cloud/kubernetes/cluster.ts';
-import { writeYaml } from '../../shared/text/write-yaml.ts';
+import { Cluster } from '../../shared/contract/kubernetes/cluster.ts';
+import { writeYaml } from '../../shared/contract/text/write-yaml.ts';
 import { freePorts } from './ports.ts';
 import { requireProgram } from './programs.ts';
 

@@ -1,5 +1,5 @@
 import { refuseOversize } from '../../shared/aws/dynamo-store.ts';
-import { ConflictError, type Item, keyText, type Store } from '../../shared/store/store.ts';
+import { ConflictError, type Item, keyText, type Store } from '../../shared/kernel/store/store.ts';
 
 /** A table in memory. Each call takes effect whole, before it returns its promise. */
 export class MemoryStore implements Store {

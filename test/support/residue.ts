@@ -1,8 +1,8 @@
 import { readdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { expect } from 'vitest';
-import { listProcesses } from '../../shared/host/processes.ts';
-import { HOUR } from '../../shared/text/duration.ts';
+import { listProcesses } from '../../shared/contract/host/processes.ts';
+import { HOUR } from '../../shared/contract/text/duration.ts';
 import { eventually } from './cli.ts';
 import { readTable, strayRecords } from './stray-records.ts';
 

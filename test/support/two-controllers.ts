@@ -1,8 +1,8 @@
 // A model on `near` that consumes an offer of a model on `far`. Each test has models of its own.
 
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
-import { transact } from '../../shared/controller/change.ts';
-import { runWork } from '../../shared/work/runner.ts';
+import { transact } from '../../shared/kernel/change.ts';
+import { runWork } from '../../shared/loops/runner.ts';
 import { consume } from './consuming.ts';
 import { charm, startControlPlane, until } from './control-plane.ts';
 import { MemoryStore } from './memory-store.ts';

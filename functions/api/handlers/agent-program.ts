@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { agentProgramRoutes } from '../../../shared/api/routes/agent-program.ts';
+import type { agentProgramRoutes } from '../../../shared/contract/api/routes/agent-program.ts';
 import type { Handlers } from '../call.ts';
 
 export const agentProgramHandlers: Handlers<keyof typeof agentProgramRoutes> = {

@@ -1,21 +1,22 @@
-import { beginHook } from '../../../shared/agent/begin-hook.ts';
-import { finishHook } from '../../../shared/agent/finish-hook.ts';
-import { poll } from '../../../shared/agent/poll.ts';
+import type { agentRoutes } from '../../../shared/contract/api/routes/agent.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
+import { beginHook } from '../../../shared/features/agents/begin-hook.ts';
+import { finishHook } from '../../../shared/features/agents/finish-hook.ts';
+import { requireOwnUnit } from '../../../shared/features/agents/own-unit.ts';
+import { poll } from '../../../shared/features/agents/poll.ts';
 import {
   readApplicationStatus,
   reportFault,
   requireRunningUnit,
   setStatus,
-} from '../../../shared/agent/running-hook.ts';
-import { readRelationData } from '../../../shared/agent/snapshot.ts';
-import { loadSurroundings, requireOwnUnit } from '../../../shared/agent/surroundings.ts';
-import type { agentRoutes } from '../../../shared/api/routes/agent.ts';
-import { requireApplication } from '../../../shared/application/application.ts';
-import { charmBlob } from '../../../shared/application/charms.ts';
-import { charmOf } from '../../../shared/application/revisions.ts';
-import { Change, transact } from '../../../shared/controller/change.ts';
-import { storeBatch } from '../../../shared/log/shipment.ts';
-import { applicationOf } from '../../../shared/names.ts';
+} from '../../../shared/features/agents/running-hook.ts';
+import { readRelationData } from '../../../shared/features/agents/snapshot.ts';
+import { storeBatch } from '../../../shared/features/logs/shipment.ts';
+import { Change, transact } from '../../../shared/kernel/change.ts';
+import { requireApplication } from '../../../shared/records/entities/application.ts';
+import { charmBlob } from '../../../shared/records/entities/upload.ts';
+import { loadSurroundings } from '../../../shared/records/state/surroundings.ts';
+import { charmOf } from '../../../shared/records/state/unit-charm.ts';
 import type { Handlers } from '../call.ts';
 
 export const agentHandlers: Handlers<keyof typeof agentRoutes> = {

@@ -1,11 +1,11 @@
-import { requireRunningUnit } from '../../../shared/agent/running-hook.ts';
-import type { charmRoutes, resourceAgentRoutes } from '../../../shared/api/routes/charm.ts';
-import { charmBlob } from '../../../shared/application/charms.ts';
-import { refresh, reportCharm } from '../../../shared/application/refresh.ts';
-import { findResource } from '../../../shared/application/resources.ts';
-import { requireRightToTrust } from '../../../shared/application/trust.ts';
-import { Change } from '../../../shared/controller/change.ts';
-import { applicationOf } from '../../../shared/names.ts';
+import type { charmRoutes, resourceAgentRoutes } from '../../../shared/contract/api/routes/charm.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
+import { requireRunningUnit } from '../../../shared/features/agents/running-hook.ts';
+import { refresh, reportCharm } from '../../../shared/features/applications/refresh.ts';
+import { findResource } from '../../../shared/features/applications/resources.ts';
+import { requireRightToTrust } from '../../../shared/features/applications/trust.ts';
+import { Change } from '../../../shared/kernel/change.ts';
+import { charmBlob } from '../../../shared/records/entities/upload.ts';
 import type { Handlers } from '../call.ts';
 import { runCode } from './application.ts';
 

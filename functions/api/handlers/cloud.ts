@@ -1,21 +1,22 @@
 import pMap from 'p-map';
-import type { cloudRoutes } from '../../../shared/api/routes/cloud.ts';
+import type { cloudRoutes } from '../../../shared/contract/api/routes/cloud.ts';
+import { WispError } from '../../../shared/contract/errors.ts';
+import { checkNewCloud } from '../../../shared/features/cloud-access/checks.ts';
+import { describeCredential, saveCredential } from '../../../shared/features/cloud-access/credentials.ts';
+import { addCloud, listClouds } from '../../../shared/features/cloud-access/directory.ts';
+import { type Leaving, prepareToLeave } from '../../../shared/features/cloud-access/leave.ts';
+import { removeCloud, removeCredential, updateCloud } from '../../../shared/features/cloud-access/retire.ts';
+import { retryProvisioning } from '../../../shared/features/provisioning/provisioning.ts';
+import { Change } from '../../../shared/kernel/change.ts';
+import { readPage, readRange } from '../../../shared/kernel/store/reading.ts';
 import {
   applications,
   requireApplication,
   requireLiveApplication,
-} from '../../../shared/application/application.ts';
-import { checkNewCloud } from '../../../shared/cloud/checks.ts';
-import { credentials, describeCredential, saveCredential } from '../../../shared/cloud/credentials.ts';
-import { addCloud, listClouds } from '../../../shared/cloud/directory.ts';
-import { type Leaving, prepareToLeave } from '../../../shared/cloud/kubernetes/leave.ts';
-import { resources } from '../../../shared/cloud/resource.ts';
-import { removeCloud, removeCredential, updateCloud } from '../../../shared/cloud/retire.ts';
-import { Change } from '../../../shared/controller/change.ts';
-import { WispError } from '../../../shared/errors.ts';
-import { retryProvisioning } from '../../../shared/machine/provisioning.ts';
-import { models, refuseIfDying } from '../../../shared/model/model.ts';
-import { readPage, readRange } from '../../../shared/store/reading.ts';
+} from '../../../shared/records/entities/application.ts';
+import { credentials } from '../../../shared/records/entities/cloud.ts';
+import { models, refuseIfDying } from '../../../shared/records/entities/model.ts';
+import { resources } from '../../../shared/records/entities/resource.ts';
 import type { Handlers } from '../call.ts';
 
 export const cloudHandlers: Handlers<keyof typeof cloudRoutes> = {

@@ -1,18 +1,18 @@
-import type { controllerRoutes } from '../../../shared/api/routes/controller.ts';
-import type { Output } from '../../../shared/api/routes/index.ts';
-import { clouds } from '../../../shared/cloud/directory.ts';
-import { unlessEmpty } from '../../../shared/collections.ts';
-import { transact } from '../../../shared/controller/change.ts';
-import { closeController } from '../../../shared/controller/closure.ts';
-import { controllerUuid } from '../../../shared/controller/identity.ts';
-import { dropGrants } from '../../../shared/model/grants.ts';
-import { readPage, readRange } from '../../../shared/store/reading.ts';
-import { formatDuration } from '../../../shared/text/duration.ts';
-import { isoTime } from '../../../shared/text/words.ts';
-import { addUser, removeUser, resetUser, setSuperuser } from '../../../shared/user/accounts.ts';
-import { register } from '../../../shared/user/tokens.ts';
-import { type User, users } from '../../../shared/user/user.ts';
-import { WISP_VERSION } from '../../../shared/version.ts';
+import type { controllerRoutes } from '../../../shared/contract/api/routes/controller.ts';
+import type { Output } from '../../../shared/contract/api/routes/index.ts';
+import { unlessEmpty } from '../../../shared/contract/lists.ts';
+import { formatDuration } from '../../../shared/contract/text/duration.ts';
+import { isoTime } from '../../../shared/contract/text/words.ts';
+import { WISP_VERSION } from '../../../shared/contract/version.ts';
+import { closeController } from '../../../shared/features/models/closure.ts';
+import { dropGrants } from '../../../shared/features/models/grants.ts';
+import { addUser, removeUser, resetUser, setSuperuser } from '../../../shared/features/users/accounts.ts';
+import { register } from '../../../shared/features/users/tokens.ts';
+import { transact } from '../../../shared/kernel/change.ts';
+import { controllerUuid } from '../../../shared/kernel/identity.ts';
+import { readPage, readRange } from '../../../shared/kernel/store/reading.ts';
+import { clouds } from '../../../shared/records/entities/cloud.ts';
+import { type User, users } from '../../../shared/records/entities/user.ts';
 import type { Handlers } from '../call.ts';
 
 function describeUser({ name, superuser, createdAt }: User): Output<'whoami'> {

@@ -1,6 +1,6 @@
-import type { enrolmentRoutes } from '../../../shared/api/routes/enrolment.ts';
-import { transact } from '../../../shared/controller/change.ts';
-import { enrol } from '../../../shared/machine/enrolment.ts';
+import type { enrolmentRoutes } from '../../../shared/contract/api/routes/enrolment.ts';
+import { enrol } from '../../../shared/features/provisioning/enrolment.ts';
+import { transact } from '../../../shared/kernel/change.ts';
 import type { Handlers } from '../call.ts';
 
 export const enrolmentHandlers: Handlers<keyof typeof enrolmentRoutes> = {

@@ -1,5 +1,5 @@
-import type { exposureRoutes } from '../../../shared/api/routes/exposure.ts';
-import { expose, unexpose } from '../../../shared/application/exposure.ts';
+import type { exposureRoutes } from '../../../shared/contract/api/routes/exposure.ts';
+import { expose, unexpose } from '../../../shared/features/exposure/expose.ts';
 import type { Handlers } from '../call.ts';
 
 export const exposureHandlers: Handlers<keyof typeof exposureRoutes> = {

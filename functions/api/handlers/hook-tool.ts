@@ -1,14 +1,19 @@
-import { readGoalState } from '../../../shared/agent/goal-state.ts';
-import { readNeighbourPorts } from '../../../shared/agent/ports.ts';
-import { readRelationModel } from '../../../shared/agent/relation-model.ts';
-import { requeueHook, requireLeadership, requireRunningUnit } from '../../../shared/agent/running-hook.ts';
-import { loadSurroundings } from '../../../shared/agent/surroundings.ts';
-import type { hookToolRoutes } from '../../../shared/api/routes/hook-tool.ts';
-import { leaderSettings, mergeLeaderSettings } from '../../../shared/application/leader-settings.ts';
-import { readCloudSpec } from '../../../shared/application/trust.ts';
-import { Change, transact } from '../../../shared/controller/change.ts';
-import { applicationOf } from '../../../shared/names.ts';
-import { charmStates } from '../../../shared/unit/charm-state.ts';
+import type { hookToolRoutes } from '../../../shared/contract/api/routes/hook-tool.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
+import { readGoalState } from '../../../shared/features/agents/goal-state.ts';
+import { readNeighbourPorts } from '../../../shared/features/agents/ports.ts';
+import { readRelationModel } from '../../../shared/features/agents/relation-model.ts';
+import {
+  requeueHook,
+  requireLeadership,
+  requireRunningUnit,
+} from '../../../shared/features/agents/running-hook.ts';
+import { mergeLeaderSettings } from '../../../shared/features/applications/leader-settings.ts';
+import { readCloudSpec } from '../../../shared/features/applications/trust.ts';
+import { Change, transact } from '../../../shared/kernel/change.ts';
+import { leaderSettings } from '../../../shared/records/entities/leader.ts';
+import { charmStates } from '../../../shared/records/entities/unit.ts';
+import { loadSurroundings } from '../../../shared/records/state/surroundings.ts';
 import type { Handlers } from '../call.ts';
 
 export const hookToolHandlers: Handlers<keyof typeof hookToolRoutes> = {

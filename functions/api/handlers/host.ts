@@ -1,9 +1,9 @@
-import type { hostRoutes } from '../../../shared/api/routes/host.ts';
-import { confirmMachine, confirmVolume } from '../../../shared/cloud/manual/agent-requests.ts';
-import { addHost } from '../../../shared/cloud/manual/enrolment.ts';
-import { transact } from '../../../shared/controller/change.ts';
-import { nodeDownloadUrl } from '../../../shared/model/host-options.ts';
-import { refuseIfDying } from '../../../shared/model/model.ts';
+import type { hostRoutes } from '../../../shared/contract/api/routes/host.ts';
+import { confirmMachine, confirmVolume } from '../../../shared/features/hosts/agent-requests.ts';
+import { addHost } from '../../../shared/features/hosts/enrolment.ts';
+import { nodeDownloadUrl } from '../../../shared/features/models/host-options.ts';
+import { transact } from '../../../shared/kernel/change.ts';
+import { refuseIfDying } from '../../../shared/records/entities/model.ts';
 import type { Handlers } from '../call.ts';
 
 export const hostHandlers: Handlers<keyof typeof hostRoutes> = {

@@ -1,8 +1,8 @@
-import { admitPod } from '../../../shared/agent/admit-pod.ts';
-import type { kubernetesRoutes } from '../../../shared/api/routes/kubernetes.ts';
-import { scaleApplication } from '../../../shared/application/scale.ts';
-import { refuseIfDisabled } from '../../../shared/model/access.ts';
-import { refuseIfDying } from '../../../shared/model/model.ts';
+import type { kubernetesRoutes } from '../../../shared/contract/api/routes/kubernetes.ts';
+import { admitPod } from '../../../shared/features/agents/admit-pod.ts';
+import { scaleApplication } from '../../../shared/features/applications/scale.ts';
+import { refuseIfDisabled } from '../../../shared/features/models/access.ts';
+import { refuseIfDying } from '../../../shared/records/entities/model.ts';
 import type { Handlers } from '../call.ts';
 
 export const kubernetesHandlers: Handlers<keyof typeof kubernetesRoutes> = {

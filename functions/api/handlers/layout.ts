@@ -1,15 +1,16 @@
-import type { layoutRoutes } from '../../../shared/api/routes/layout.ts';
-import { requireApplication, requireLiveApplication } from '../../../shared/application/application.ts';
-import { charmBlob } from '../../../shared/application/charms.ts';
-import { findResource } from '../../../shared/application/resources.ts';
-import { orderUnits } from '../../../shared/application/units.ts';
-import { refuseNewMachines } from '../../../shared/cloud/manual/placement.ts';
-import { Change } from '../../../shared/controller/change.ts';
-import { WispError } from '../../../shared/errors.ts';
-import { addMachine } from '../../../shared/machine/machine.ts';
-import { annotate, annotations } from '../../../shared/model/annotations.ts';
-import { readLayout } from '../../../shared/model/layout.ts';
-import { readPage } from '../../../shared/store/reading.ts';
+import type { layoutRoutes } from '../../../shared/contract/api/routes/layout.ts';
+import { WispError } from '../../../shared/contract/errors.ts';
+import { findResource } from '../../../shared/features/applications/resources.ts';
+import { orderUnits } from '../../../shared/features/applications/units.ts';
+import { refuseNewMachines } from '../../../shared/features/hosts/placement.ts';
+import { addMachine } from '../../../shared/features/machines/add-machine.ts';
+import { annotate } from '../../../shared/features/models/annotations.ts';
+import { readLayout } from '../../../shared/features/models/layout.ts';
+import { Change } from '../../../shared/kernel/change.ts';
+import { readPage } from '../../../shared/kernel/store/reading.ts';
+import { annotations } from '../../../shared/records/entities/annotations.ts';
+import { requireApplication, requireLiveApplication } from '../../../shared/records/entities/application.ts';
+import { charmBlob } from '../../../shared/records/entities/upload.ts';
 import type { Handlers } from '../call.ts';
 import { runCode } from './application.ts';
 

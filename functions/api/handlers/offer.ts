@@ -1,17 +1,21 @@
-import type { offerRoutes } from '../../../shared/api/routes/offer.ts';
-import { Change } from '../../../shared/controller/change.ts';
-import { observeModel } from '../../../shared/model/state.ts';
-import { requireOffer } from '../../../shared/offer/access.ts';
-import { addConsumer } from '../../../shared/offer/consumers.ts';
-import { describeOffer, findOffers } from '../../../shared/offer/describe.ts';
-import { addOffer, grantOffer, revokeOffer } from '../../../shared/offer/manage.ts';
-import { resumeRelation, suspendRelation, suspendRevokedUser } from '../../../shared/offer/suspension.ts';
-import { consume } from '../../../shared/remote/consume.ts';
+import type { offerRoutes } from '../../../shared/contract/api/routes/offer.ts';
+import { consume } from '../../../shared/features/cross-model/consume.ts';
 import {
   describeController,
   listRemoteControllers,
   moveController,
-} from '../../../shared/remote/directory.ts';
+} from '../../../shared/features/cross-model/directory.ts';
+import { requireOffer } from '../../../shared/features/offers/access.ts';
+import { addConsumer } from '../../../shared/features/offers/consumers.ts';
+import { describeOffer, findOffers } from '../../../shared/features/offers/describe.ts';
+import { addOffer, grantOffer, revokeOffer } from '../../../shared/features/offers/manage.ts';
+import {
+  resumeRelation,
+  suspendRelation,
+  suspendRevokedUser,
+} from '../../../shared/features/offers/suspension.ts';
+import { Change } from '../../../shared/kernel/change.ts';
+import { observeModel } from '../../../shared/records/state/state.ts';
 import type { Handlers } from '../call.ts';
 
 export const offerHandlers: Handlers<keyof typeof offerRoutes> = {

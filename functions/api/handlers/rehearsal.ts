@@ -1,16 +1,16 @@
-import { type Output, type Parsed, routes } from '../../../shared/api/routes/index.ts';
+import { refuseOversize } from '../../../shared/aws/dynamo-store.ts';
+import { type Output, type Parsed, routes } from '../../../shared/contract/api/routes/index.ts';
 import {
   machineOfRequest,
   type RehearsedRoute,
   type rehearsalRoutes,
-} from '../../../shared/api/routes/rehearsal.ts';
-import { charms } from '../../../shared/application/charms.ts';
-import { refuseOversize } from '../../../shared/aws/dynamo-store.ts';
-import { transact } from '../../../shared/controller/change.ts';
-import type { ApiContext } from '../../../shared/controller/context.ts';
-import { WispError } from '../../../shared/errors.ts';
-import { Overlay } from '../../../shared/store/overlay.ts';
-import type { User } from '../../../shared/user/user.ts';
+} from '../../../shared/contract/api/routes/rehearsal.ts';
+import { WispError } from '../../../shared/contract/errors.ts';
+import type { ApiContext } from '../../../shared/features/context.ts';
+import { transact } from '../../../shared/kernel/change.ts';
+import { Overlay } from '../../../shared/kernel/store/overlay.ts';
+import { charms } from '../../../shared/records/entities/upload.ts';
+import type { User } from '../../../shared/records/entities/user.ts';
 import { authorize } from '../authorize.ts';
 import type { Handlers } from '../call.ts';
 import { parseFields } from '../input.ts';

@@ -1,10 +1,10 @@
-import type { remoteRoutes } from '../../../shared/api/routes/remote.ts';
-import { transact } from '../../../shared/controller/change.ts';
-import { answerChecks } from '../../../shared/offer/checks.ts';
-import { endRelation, leaveOffer } from '../../../shared/offer/consumers.ts';
-import { exchange } from '../../../shared/offer/exchange.ts';
-import { signStatement } from '../../../shared/remote/proof.ts';
-import { answerSecrets } from '../../../shared/secret/exchange.ts';
+import type { remoteRoutes } from '../../../shared/contract/api/routes/remote.ts';
+import { answerChecks } from '../../../shared/features/cross-model/checks.ts';
+import { signStatement } from '../../../shared/features/cross-model/proof.ts';
+import { answerSecrets } from '../../../shared/features/cross-model/secret-exchange.ts';
+import { endRelation, leaveOffer } from '../../../shared/features/offers/consumers.ts';
+import { exchange } from '../../../shared/features/offers/exchange.ts';
+import { transact } from '../../../shared/kernel/change.ts';
 import type { Handlers } from '../call.ts';
 
 export const remoteHandlers: Handlers<keyof typeof remoteRoutes> = {

@@ -1,18 +1,18 @@
-import { requireRunningUnit } from '../../../shared/agent/running-hook.ts';
-import { loadSurroundings } from '../../../shared/agent/surroundings.ts';
-import type { hookSecretRoutes, secretRoutes } from '../../../shared/api/routes/secret.ts';
-import { Change } from '../../../shared/controller/change.ts';
-import { readForUnit, readIndex } from '../../../shared/secret/running-hook.ts';
-import { describeSecret, latestOf, secrets } from '../../../shared/secret/secret.ts';
+import type { hookSecretRoutes, secretRoutes } from '../../../shared/contract/api/routes/secret.ts';
+import { requireRunningUnit } from '../../../shared/features/agents/running-hook.ts';
+import { readForUnit, readIndex } from '../../../shared/features/secrets/running-hook.ts';
 import {
   addUserSecret,
   changeUserGrants,
   removeUserSecret,
   requireSecret,
   updateUserSecret,
-} from '../../../shared/secret/user-secrets.ts';
-import { openVault } from '../../../shared/secret/vault.ts';
-import { readPage } from '../../../shared/store/reading.ts';
+} from '../../../shared/features/secrets/user-secrets.ts';
+import { openVault } from '../../../shared/features/secrets/vault.ts';
+import { Change } from '../../../shared/kernel/change.ts';
+import { readPage } from '../../../shared/kernel/store/reading.ts';
+import { describeSecret, latestOf, secrets } from '../../../shared/records/entities/secret.ts';
+import { loadSurroundings } from '../../../shared/records/state/surroundings.ts';
 import type { Handlers } from '../call.ts';
 
 export const secretHandlers: Handlers<keyof typeof secretRoutes> = {

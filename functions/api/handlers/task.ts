@@ -1,11 +1,16 @@
-import { beginTask, finishTask, logTask } from '../../../shared/agent/running-task.ts';
-import type { taskRoutes } from '../../../shared/api/routes/task.ts';
-import { readDescription } from '../../../shared/application/application.ts';
-import { Change, transact } from '../../../shared/controller/change.ts';
-import { requireAccess, requireRightToRunCode } from '../../../shared/model/access.ts';
-import { cancelTask } from '../../../shared/task/cancel.ts';
-import { enqueueAction, enqueueCommand } from '../../../shared/task/enqueue.ts';
-import { listOperations, reportTask, requireTask, showOperation } from '../../../shared/task/report.ts';
+import type { taskRoutes } from '../../../shared/contract/api/routes/task.ts';
+import { beginTask, finishTask, logTask } from '../../../shared/features/agents/running-task.ts';
+import { requireAccess, requireRightToRunCode } from '../../../shared/features/models/access.ts';
+import { cancelTask } from '../../../shared/features/tasks/cancel.ts';
+import { enqueueAction, enqueueCommand } from '../../../shared/features/tasks/enqueue.ts';
+import {
+  listOperations,
+  reportTask,
+  requireTask,
+  showOperation,
+} from '../../../shared/features/tasks/report.ts';
+import { Change, transact } from '../../../shared/kernel/change.ts';
+import { readDescription } from '../../../shared/records/entities/application.ts';
 import type { Handlers } from '../call.ts';
 
 export const taskHandlers: Handlers<keyof typeof taskRoutes> = {

@@ -1,9 +1,9 @@
-import type { teardownRoutes } from '../../../shared/api/routes/teardown.ts';
-import { listEvents } from '../../../shared/audit/list-events.ts';
-import { requestDestroy } from '../../../shared/teardown/destroy.ts';
-import { forgetLeftover, listLeftovers, retryLeftover } from '../../../shared/teardown/leftovers.ts';
-import { explain, removalProgress, reportDestruction } from '../../../shared/teardown/progress.ts';
-import { requestRemoval } from '../../../shared/teardown/request.ts';
+import type { teardownRoutes } from '../../../shared/contract/api/routes/teardown.ts';
+import { listEvents } from '../../../shared/features/models/list-events.ts';
+import { requestDestroy } from '../../../shared/features/teardown/destroy.ts';
+import { forgetLeftover, listLeftovers, retryLeftover } from '../../../shared/features/teardown/leftovers.ts';
+import { explain, removalProgress, reportDestruction } from '../../../shared/features/teardown/progress.ts';
+import { requestRemoval } from '../../../shared/features/teardown/request.ts';
 import type { Handlers } from '../call.ts';
 
 export const teardownHandlers: Handlers<keyof typeof teardownRoutes> = {

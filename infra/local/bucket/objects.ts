@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import pLimit from 'p-limit';
-import { makePrivateDirectory, syncDirectory } from '../../../shared/host/files.ts';
+import { makePrivateDirectory, syncDirectory } from '../../../shared/contract/host/files.ts';
 import type { Database, Section } from '../database.ts';
 
 export interface StoredObject {

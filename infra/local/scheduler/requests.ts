@@ -1,7 +1,7 @@
 // The limits are those of Scheduler's API model.
 
 import * as z from 'zod';
-import { parseJson } from '../../../shared/text/json.ts';
+import { parseJson } from '../../../shared/contract/text/json.ts';
 import { ServiceError, Unsupported } from '../service.ts';
 
 const MAX_INPUT_BYTES = 256 * 1024;

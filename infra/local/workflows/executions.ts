@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { messageOf } from '../../../shared/errors.ts';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { messageOf } from '../../../shared/contract/errors.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
 import type { Database, Section } from '../database.ts';
 import { logFault, type Observer } from '../observer.ts';
 import { ServiceError } from '../service.ts';

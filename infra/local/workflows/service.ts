@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { DescribeExecutionInput, StartExecutionInput, StopExecutionInput } from '@aws-sdk/client-sfn';
-import { parseJson } from '../../../shared/text/json.ts';
+import { parseJson } from '../../../shared/contract/text/json.ts';
 import { type Needs, type Service, ServiceError } from '../service.ts';
 import { type Executions, MAX_DATA_BYTES } from './executions.ts';
 

@@ -1,4 +1,4 @@
-import { DAY } from '../../../shared/text/duration.ts';
+import { DAY } from '../../../shared/contract/text/duration.ts';
 import type { Figure } from '../support/figure.ts';
 import { startHandDriven } from '../support/hand-driven.ts';
 

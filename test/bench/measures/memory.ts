@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
 import { Charms } from '../../support/charms.ts';
 import { BenchController } from '../support/controller.ts';
 import type { Figure, Settings } from '../support/figure.ts';

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../../shared/text/duration.ts';
+import { MINUTE } from '../../../shared/contract/text/duration.ts';
 import type { Figure, Settings } from '../support/figure.ts';
 import { deployFleet, SERVERS, startMeteredPlane } from '../support/meter.ts';
 

@@ -2,7 +2,7 @@
 
 import { copyFile, mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { MINUTE } from '../../../shared/text/duration.ts';
+import { MINUTE } from '../../../shared/contract/text/duration.ts';
 import { startCluster } from '../../support/kubernetes.ts';
 import { readExecutions, strayRecords } from '../../support/stray-records.ts';
 import { waitFor } from '../../support/wait-for.ts';

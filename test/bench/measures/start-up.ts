@@ -1,5 +1,5 @@
 import { distPath } from '../../../infra/dist.ts';
-import { RESOURCE_VARIABLES } from '../../../shared/controller/wiring.ts';
+import { RESOURCE_VARIABLES } from '../../../shared/contract/stack/wiring.ts';
 import { WISP } from '../../support/cli.ts';
 import type { Figure, Settings } from '../support/figure.ts';
 import { BARE_NODE, medians, timeBareNode, timeNode } from '../support/timing.ts';

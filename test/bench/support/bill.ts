@@ -5,7 +5,7 @@ import { apiOf } from '../../../infra/local/gateway.ts';
 import { readBuiltTemplate } from '../../../infra/local/stack.ts';
 import { resolveTemplate } from '../../../infra/local/template.ts';
 import { BUNDLE_METADATA, FUNCTION_NAMES } from '../../../infra/names.ts';
-import { HOUR, MINUTE } from '../../../shared/text/duration.ts';
+import { HOUR, MINUTE } from '../../../shared/contract/text/duration.ts';
 import type { MeteredPlane } from './meter.ts';
 
 export const MONTH = 730 * HOUR;

@@ -1,5 +1,5 @@
-import type { WispClient } from '../../../shared/api/client.ts';
-import { MINUTE } from '../../../shared/text/duration.ts';
+import type { WispClient } from '../../../shared/contract/api/client.ts';
+import { MINUTE } from '../../../shared/contract/text/duration.ts';
 import { waitFor } from '../../support/wait-for.ts';
 
 const POLLING = { timeout: 20 * MINUTE, interval: 100 };

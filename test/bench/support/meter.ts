@@ -1,6 +1,6 @@
 // A control plane whose use of AWS is counted, in the units that AWS bills.
 
-import { type Item, type ItemKey, keyText, type Store } from '../../../shared/store/store.ts';
+import { type Item, type ItemKey, keyText, type Store } from '../../../shared/kernel/store/store.ts';
 import { type ControlPlane, charm, startControlPlane } from '../../support/control-plane.ts';
 import { MemoryStore } from '../../support/memory-store.ts';
 

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { YamlFile } from '../../../shared/text/yaml.ts';
+import { YamlFile } from '../../../shared/contract/text/yaml.ts';
 import { startDeploying } from './deploying.ts';
 
 const WEB = {

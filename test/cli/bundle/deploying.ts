@@ -3,7 +3,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { vi } from 'vitest';
-import { YamlFile } from '../../../shared/text/yaml.ts';
+import { YamlFile } from '../../../shared/contract/text/yaml.ts';
 import { Charms } from '../../support/charms.ts';
 import { startControlPlane } from '../../support/control-plane.ts';
 import { recordOf, runWisp, useHome } from '../../support/in-process-cli.ts';

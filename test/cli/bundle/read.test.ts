@@ -5,8 +5,8 @@ import { machineMap } from '../../../cli/bundle/machine-map.ts';
 import { parsePlacement, placeUnits } from '../../../cli/bundle/placement.ts';
 import { readBundle } from '../../../cli/bundle/read.ts';
 import { UsageError } from '../../../cli/errors.ts';
-import { WispError } from '../../../shared/errors.ts';
-import { writeYaml } from '../../../shared/text/write-yaml.ts';
+import { WispError } from '../../../shared/contract/errors.ts';
+import { writeYaml } from '../../../shared/contract/text/write-yaml.ts';
 import { seeded } from '../../support/properties.ts';
 import { plain, read } from './reading.ts';
 

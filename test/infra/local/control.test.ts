@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, it, vi } from 'vitest';
 import { hostPid, readAdminSecret, startHost, stopHost } from '../../../infra/local/control.ts';
-import { WISP_VERSION } from '../../../shared/version.ts';
+import { WISP_VERSION } from '../../../shared/contract/version.ts';
 
 let scratch: string;
 let directory: string;

@@ -5,7 +5,7 @@ import { SecretsManager } from '@aws-sdk/client-secrets-manager';
 import { SFN } from '@aws-sdk/client-sfn';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { closeServer, listenOnLoopback, urlOf } from '../../../infra/local/http.ts';
-import { REMOTE_STATE_EVENT } from '../../../shared/controller/wiring.ts';
+import { REMOTE_STATE_EVENT } from '../../../shared/contract/stack/wiring.ts';
 import { type EngineOptions, startEngines } from '../../support/engines.ts';
 
 const MIB = 1024 * 1024;

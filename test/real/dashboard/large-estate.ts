@@ -5,7 +5,7 @@ import { rm } from 'node:fs/promises';
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
 import { serveDashboard } from '../../../cli/dashboard/server.ts';
 import { LATE } from '../../../dashboard/data/pace.ts';
-import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
+import { MINUTE, SECOND } from '../../../shared/contract/text/duration.ts';
 import { makeScratch } from '../../support/cli.ts';
 import { consume } from '../../support/consuming.ts';
 import { charm, startControlPlane } from '../../support/control-plane.ts';

@@ -3,8 +3,8 @@
 import { rm } from 'node:fs/promises';
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest';
 import { serveDashboard } from '../../../cli/dashboard/server.ts';
-import { CLOUD_GRACE } from '../../../shared/teardown/removal.ts';
-import { MINUTE } from '../../../shared/text/duration.ts';
+import { MINUTE } from '../../../shared/contract/text/duration.ts';
+import { CLOUD_GRACE } from '../../../shared/records/entities/removal.ts';
 import { makeScratch } from '../../support/cli.ts';
 import { consume } from '../../support/consuming.ts';
 import { charm, startControlPlane } from '../../support/control-plane.ts';

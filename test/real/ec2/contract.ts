@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll } from 'vitest';
-import { NotReady } from '../../../shared/cloud/cloud.ts';
-import { Ec2Cloud } from '../../../shared/cloud/ec2/ec2-cloud.ts';
-import { describeCloudContract } from '../../shared/cloud/contract.ts';
+import { NotReady } from '../../../shared/clouds/cloud.ts';
+import { Ec2Cloud } from '../../../shared/clouds/ec2/ec2-cloud.ts';
+import { describeCloudContract } from '../../shared/clouds/contract.ts';
 import type { World } from './world.ts';
 
 export function describeEc2Contract(world: World): void {

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { writeYaml } from '../../../shared/text/write-yaml.ts';
+import { writeYaml } from '../../../shared/contract/text/write-yaml.ts';
 import { Charms } from '../../support/charms.ts';
 import { startController } from '../../support/cli.ts';
 import { bootInstance, newDisk } from '../../support/instance.ts';

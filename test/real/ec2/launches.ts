@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { hashToken, newToken } from '../../../shared/api/token.ts';
-import { HOUR, MINUTE } from '../../../shared/text/duration.ts';
+import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
+import { HOUR, MINUTE } from '../../../shared/contract/text/duration.ts';
 import { IMAGES, NOTHING_YET, refusal } from '../../support/ec2.ts';
 import { NOTHING, SMALL, tagKeys, type World } from './world.ts';
 

@@ -1,9 +1,9 @@
 // One EC2 account, and a controller in this process whose agents the tests play.
 
 import { expect } from 'vitest';
-import { hashToken, newToken } from '../../../shared/api/token.ts';
-import { Ec2Cloud } from '../../../shared/cloud/ec2/ec2-cloud.ts';
-import { MINUTE } from '../../../shared/text/duration.ts';
+import { Ec2Cloud } from '../../../shared/clouds/ec2/ec2-cloud.ts';
+import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
+import { MINUTE } from '../../../shared/contract/text/duration.ts';
 import { type ControlPlane, startControlPlane, until } from '../../support/control-plane.ts';
 import { type Ec2, startEc2 } from '../../support/ec2.ts';
 import { PlayedAgent } from '../../support/played-agent.ts';

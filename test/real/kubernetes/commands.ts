@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeYaml } from '../../../shared/text/write-yaml.ts';
+import { writeYaml } from '../../../shared/contract/text/write-yaml.ts';
 import { slowly, type World } from './world.ts';
 
 export function describeClusterCommands(world: World): void {

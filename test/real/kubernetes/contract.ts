@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { KubernetesCloud } from '../../../shared/cloud/kubernetes/kubernetes-cloud.ts';
-import { describeCloudContract } from '../../shared/cloud/contract.ts';
+import { KubernetesCloud } from '../../../shared/clouds/kubernetes/kubernetes-cloud.ts';
+import { describeCloudContract } from '../../shared/clouds/contract.ts';
 import type { World } from './world.ts';
 
 export function describeKubernetesContract(world: World): void {

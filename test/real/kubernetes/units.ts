@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { WispClient } from '../../../shared/api/client.ts';
+import { WispClient } from '../../../shared/contract/api/client.ts';
 import { unitsOf } from '../../support/cli.ts';
 import { slowly, type World } from './world.ts';
 

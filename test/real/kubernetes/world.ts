@@ -1,5 +1,5 @@
 import { expect, vi } from 'vitest';
-import { readAll } from '../../../shared/api/paging.ts';
+import { readAll } from '../../../shared/contract/api/paging.ts';
 import { Charms } from '../../support/charms.ts';
 import { eventually, startController, type TestController } from '../../support/cli.ts';
 import { Kubelet } from '../../support/kubelet.ts';

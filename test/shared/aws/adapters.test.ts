@@ -15,7 +15,7 @@ import { mockClient } from 'aws-sdk-client-mock';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { DynamoStore } from '../../../shared/aws/dynamo-store.ts';
 import { EventBus } from '../../../shared/aws/event-bus.ts';
-import { transact } from '../../../shared/controller/change.ts';
+import { transact } from '../../../shared/kernel/change.ts';
 
 const config = {
   region: 'us-east-1',
@@ -41,7 +41,7 @@ const cancelled = (Code) =>
     CancellationReasons: [{ Code: 'None' }, { Code }],
   });
 const writeTwo = () =>
-  transact({ store, now: Date.now, newId: randomUUID }, async (change) => {
+  transact({ store, now: Date.now, newId: randomUUID, afterCommit: async () => {} }, async (change) => {
     change.put(key('a'), 1);
     change.put(key('b'), 2);
   });

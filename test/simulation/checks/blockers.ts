@@ -1,7 +1,7 @@
-import { observeModel } from '../../../shared/model/state.ts';
-import { dyingEntities } from '../../../shared/teardown/lineage.ts';
-import { WaitGraph } from '../../../shared/teardown/wait-graph.ts';
-import { formatDuration, MINUTE, SECOND } from '../../../shared/text/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../../../shared/contract/text/duration.ts';
+import { WaitGraph } from '../../../shared/features/teardown/wait-graph.ts';
+import { dyingEntities } from '../../../shared/records/state/lineage.ts';
+import { observeModel } from '../../../shared/records/state/state.ts';
 import { RECOVERY } from './deadlines.ts';
 import { ENTITIES } from './parents.ts';
 

@@ -1,6 +1,6 @@
 // What a model has follows from its charms, whatever refreshes there have been.
 
-import { applicationOf } from '../../../shared/names.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
 
 export function checkCharms(site, model) {
   // A model that has been removed loses its records in any order.

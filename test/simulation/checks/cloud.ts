@@ -1,4 +1,4 @@
-import { applicationOf } from '../../../shared/names.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
 
 /** Each thing in a cloud has a record, and each record an owner or a place among the leftovers. */
 export function checkOwners(site, model) {

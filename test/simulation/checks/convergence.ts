@@ -1,7 +1,7 @@
 // What must come true once faults stop.
 
 import { isDeepStrictEqual } from 'node:util';
-import { applicationOf } from '../../../shared/names.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
 import { findStray } from '../../support/stray-records.ts';
 import { ENTITIES } from './parents.ts';
 

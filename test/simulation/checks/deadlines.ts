@@ -1,4 +1,4 @@
-import { formatDuration, MINUTE, SECOND } from '../../../shared/text/duration.ts';
+import { formatDuration, MINUTE, SECOND } from '../../../shared/contract/text/duration.ts';
 
 /** How late a forced removal may end, whatever its agents, its cloud and other controllers do. */
 export const SLACK = 5 * SECOND;

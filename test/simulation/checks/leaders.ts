@@ -1,4 +1,4 @@
-import { applicationOf } from '../../../shared/names.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
 
 /** No two running hooks of one application could both be told by `is-leader` that they lead. */
 export function checkOneLeader(site, modelUuid: string) {

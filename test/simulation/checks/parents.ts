@@ -1,4 +1,4 @@
-import { applicationOf } from '../../../shared/names.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
 
 export const ENTITIES = [
   'application',

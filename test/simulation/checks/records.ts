@@ -1,4 +1,4 @@
-import { decode } from '../../../shared/store/collection.ts';
+import { decode } from '../../../shared/kernel/store/collection.ts';
 
 /** One model as it is stored at this instant, with what its users have asked for. */
 export class ModelRecords {

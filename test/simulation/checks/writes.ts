@@ -1,6 +1,6 @@
 // No acknowledged write is lost: it was stored, nothing older comes back over it, and it goes only with its owner.
 
-import { applicationOf } from '../../../shared/names.ts';
+import { applicationOf } from '../../../shared/contract/names.ts';
 
 /** The records that hold stamps: where in the record, and whose it is. */
 const STAMPED = {

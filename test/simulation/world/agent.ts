@@ -1,8 +1,8 @@
-import { hashToken, newToken } from '../../../shared/api/token.ts';
-import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
-import { backoff } from '../../../shared/timing.ts';
-import { firstRunId, nextRunId } from '../../../shared/unit/run-id.ts';
-import { nextPollAt } from '../../../shared/wake/pace.ts';
+import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
+import { MINUTE, SECOND } from '../../../shared/contract/text/duration.ts';
+import { backoff } from '../../../shared/contract/timing.ts';
+import { nextPollAt } from '../../../shared/contract/values/pace.ts';
+import { firstRunId, nextRunId } from '../../../shared/contract/values/run-id.ts';
 import { checkSnapshot } from '../checks/charms.ts';
 import { checkOneLeader } from '../checks/leaders.ts';
 import { checkHookWrites } from '../checks/writes.ts';

@@ -1,8 +1,8 @@
 // The services that a function calls, each call with its latency and its faults.
 
-import { WispError } from '../../../shared/errors.ts';
-import { ConflictError } from '../../../shared/store/store.ts';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { WispError } from '../../../shared/contract/errors.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
+import { ConflictError } from '../../../shared/kernel/store/store.ts';
 import { Injected } from './faults.ts';
 import { addsRecord, overtake } from './rival.ts';
 

@@ -1,6 +1,6 @@
 // Three charms, and what their hooks write.
 
-import { newSecretId, parseSecretUri } from '../../../shared/secret/uri.ts';
+import { newSecretId, parseSecretUri } from '../../../shared/contract/values/secret-uri.ts';
 
 export const endpoint = (name, role, protocol = name, scope = 'global') => ({
   name,

@@ -1,5 +1,5 @@
-import { LISTING_LAG, NotReady, ProvisioningError } from '../../../shared/cloud/cloud.ts';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { LISTING_LAG, NotReady, ProvisioningError } from '../../../shared/clouds/cloud.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
 import { checkDeletion, checkOwners } from '../checks/cloud.ts';
 import { SimulatedAgent } from './agent.ts';
 import { callOut } from './aws.ts';

@@ -1,5 +1,5 @@
-import { routes } from '../../../shared/api/routes/index.ts';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { routes } from '../../../shared/contract/api/routes/index.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
 import { Injected } from './faults.ts';
 
 const NO_REPLY = { statusCode: Infinity };

@@ -1,7 +1,7 @@
 // A missing guard shows only if a record goes between a read and a commit, which chance alone seldom arranges.
 
-import { keyText } from '../../../shared/store/store.ts';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
+import { keyText } from '../../../shared/kernel/store/store.ts';
 import { REMOVING, User } from '../operations.ts';
 
 /** Such a commit is the kind that can leave an orphan. */

@@ -2,11 +2,12 @@ import { createApi } from '../../../functions/api/router.ts';
 import { createDestroy } from '../../../functions/destroy/router.ts';
 import { handleSocketEvent } from '../../../functions/socket/events.ts';
 import { createWorker } from '../../../functions/worker/router.ts';
-import { WispClient } from '../../../shared/api/client.ts';
-import { hashToken, newToken } from '../../../shared/api/token.ts';
-import { resolveSettings } from '../../../shared/controller/settings.ts';
-import { FUNCTION_TIMEOUTS, WORKER_EVENTS } from '../../../shared/controller/wiring.ts';
-import { MINUTE, SECOND } from '../../../shared/text/duration.ts';
+import { WispClient } from '../../../shared/contract/api/client.ts';
+import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
+import { resolveSettings } from '../../../shared/contract/stack/settings.ts';
+import { FUNCTION_TIMEOUTS, WORKER_EVENTS } from '../../../shared/contract/stack/wiring.ts';
+import { MINUTE, SECOND } from '../../../shared/contract/text/duration.ts';
+import { wakeAudience } from '../../../shared/features/wake-ups/audience.ts';
 import { MemoryStore } from '../../support/memory-store.ts';
 import { watchBlockers } from '../checks/blockers.ts';
 import { checkCommit } from '../checks/commits.ts';
@@ -138,6 +139,7 @@ export class Site {
       newId: () => dice.uuid(),
       troubles: async () => [],
       makeRoom: async () => {},
+      afterCommit: wakeAudience,
       adminSecret: async () => this.#adminSecret,
       controllerKey: async () => key,
     };

@@ -1,7 +1,7 @@
 import { Machine } from '../../../infra/local/workflows/machine.ts';
 import { LOGICAL_IDS } from '../../../infra/names.ts';
-import { WORKER_EVENTS } from '../../../shared/controller/wiring.ts';
-import { SECOND } from '../../../shared/text/duration.ts';
+import { WORKER_EVENTS } from '../../../shared/contract/stack/wiring.ts';
+import { SECOND } from '../../../shared/contract/text/duration.ts';
 
 /** Runs the template's own state machines, on the local host's engine. */
 export function workflows(site) {

@@ -1,6 +1,0 @@
-import * as z from 'zod';
-
-/** Least severe first. */
-export const LOG_LEVELS = ['TRACE', 'DEBUG', 'INFO', 'WARNING', 'ERROR', 'CRITICAL'] as const;
-export const logLevel = z.enum(LOG_LEVELS);
-export type LogLevel = z.infer<typeof logLevel>;

@@ -1,7 +1,0 @@
-import type { Change } from '../controller/change.ts';
-import type { Model } from '../model/model.ts';
-
-/** Call it in any change to what should reach a model's machines. Only on EC2 does Wisp keep a firewall. */
-export function wakeFirewalls(change: Change, { uuid, cloudType }: Pick<Model, 'uuid' | 'cloudType'>): void {
-  if (cloudType === 'ec2') change.wake({ kind: 'firewall', model: uuid });
-}

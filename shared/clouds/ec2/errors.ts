@@ -1,0 +1,31 @@
+import { errorName } from '../../aws/errors.ts';
+import { messageOf } from '../../contract/errors.ts';
+import { ProvisioningError } from '../cloud.ts';
+
+/** Refusals that pass by themselves, or once the credential is mended. What was just made may be "not found". */
+const PASSING =
+  /^(InvalidGroup\.NotFound|InvalidSecurityGroupID\.NotFound|AuthFailure|PendingVerification|Request.*|.*Throttl.*|Idempotent.*)$/;
+
+/** Middleware that names the call and the code, and drops the rest of a message, which may quote the signed request. */
+export function explainErrors<Input, Output>(
+  next: (input: Input) => Promise<Output>,
+  { commandName = '' }: { commandName?: string },
+): (input: Input) => Promise<Output> {
+  return (input) =>
+    next(input).catch((error: unknown) => {
+      if (!(error instanceof Error)) throw error;
+      const [cause] = error.message.split(/\n| Encoded authorization failure message/);
+      const code = 'code' in error ? error.code : error.name;
+      error.message = `${commandName.replace(/Command$/, '')} failed with ${code}${cause ? `: ${cause}` : ''}`;
+      throw error;
+    });
+}
+
+/** For a request that creates. AWS has answered that it made nothing, and would say so again. */
+export function asRefusal(error: unknown): never {
+  const { httpStatusCode = 0 } = (error as { $metadata?: { httpStatusCode?: number } }).$metadata ?? {};
+  const refused = [400, 403].includes(httpStatusCode) && !PASSING.test(errorName(error));
+  throw refused || errorName(error).startsWith('Insufficient')
+    ? new ProvisioningError(messageOf(error))
+    : error;
+}

@@ -1,0 +1,189 @@
+import {
+  type _InstanceType,
+  type Instance,
+  ModifyInstanceAttributeCommand,
+  RunInstancesCommand,
+  TerminateInstancesCommand,
+} from '@aws-sdk/client-ec2';
+import * as z from 'zod';
+import { unless } from '../../aws/errors.ts';
+import { parseConstraints } from '../../contract/api/schemas/constraints.ts';
+import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
+import { type MachineSpec, NotReady, ProvisioningError } from '../cloud.ts';
+import { type Account, filter } from './account.ts';
+import { asRefusal } from './errors.ts';
+import { deleteGroup, ensureMachineGroup } from './groups.ts';
+import { describeImage, ubuntuImageId } from './image.ts';
+import { fittingTypes, hardwareOf } from './instance-types.ts';
+import { place } from './placement.ts';
+import { draftUserData, userDataOf } from './user-data.ts';
+import { startDetaching } from './volumes.ts';
+
+const DEFAULT_BASE = 'ubuntu@24.04';
+
+/** All of a launch that could come out differently later. EC2 honours a client token only while none of it does. */
+const launchPlan = z.object({
+  clientToken: z.string(),
+  name: z.string(),
+  image: z.string(),
+  type: z.string(),
+  hardware: z.string(),
+  vpc: z.string(),
+  modelGroup: z.string(),
+  subnet: z.string(),
+  publicAddress: z.boolean().optional(),
+  rootDevice: z.string(),
+  rootGib: z.int(),
+  userData: z.string(),
+});
+type LaunchPlan = z.infer<typeof launchPlan>;
+
+export async function planLaunch(account: Account, spec: MachineSpec): Promise<LaunchPlan> {
+  const { location: modelGroup, vpc } = spec.within ?? {};
+  if (!modelGroup || !vpc) throw new ProvisioningError('the model has no network');
+  const constraints = parseConstraints(spec.constraints);
+  const publicAddress = constraints['allocate-public-ip'];
+  const { type, subnet } = await place(account, await fittingTypes(account, constraints), {
+    vpc,
+    zones: spec.zone ? [spec.zone] : constraints.zones,
+    publicAddress: publicAddress ?? true,
+    // A retry moves on to the next zone, which may have the capacity that this one lacked.
+    turn: Number(spec.agent.machine) + (spec.refusals ?? 0),
+  });
+  const imageId =
+    constraints['image-id'] ?? (await ubuntuImageId(account, spec.base ?? DEFAULT_BASE, type.arch));
+  const image = await describeImage(account, imageId);
+  const rootGib = Math.max(image.sizeGib, Math.ceil((constraints['root-disk'] ?? 0) / 1024));
+  return {
+    clientToken: account.clientToken(spec),
+    name: `wisp-${spec.modelUuid.slice(-6)}-machine-${spec.agent.machine}`,
+    image: image.id,
+    type: type.name,
+    hardware: `${hardwareOf(type)} root-disk=${rootGib * 1024}M`,
+    vpc,
+    modelGroup,
+    subnet,
+    publicAddress,
+    rootDevice: image.rootDevice,
+    rootGib,
+    userData: draftUserData(spec, account.endpoint),
+  };
+}
+
+/** The tag finds an instance after its client token has lapsed, and the token covers the time until the tag shows. */
+export async function createInstance(account: Account, spec: MachineSpec): Promise<ResourceDetails> {
+  const plan = launchPlan.parse(spec.plan);
+  const known = await account.everyInstance(spec);
+  const instance =
+    known.find((each) => !isEnding(each)) ??
+    known.find(({ ClientToken }) => ClientToken === plan.clientToken) ??
+    (await launch(account, spec, plan));
+  const { InstanceId, State, StateReason } = instance;
+  if (isEnding(instance)) {
+    throw new ProvisioningError(
+      `instance ${InstanceId} ended as it started: ${StateReason?.Message ?? 'EC2 gave no reason'}`,
+    );
+  }
+  // Only a running instance has its public address, and takes volumes.
+  if (State?.Name !== 'running')
+    throw new NotReady(`instance ${InstanceId} is ${State?.Name}`, known.includes(instance));
+  return { ...detailsOf(instance), hardware: plan.hardware };
+}
+
+async function launch(account: Account, spec: MachineSpec, plan: LaunchPlan): Promise<Instance> {
+  const Groups = [plan.modelGroup, await ensureMachineGroup(account, spec, plan.vpc)];
+  const command = new RunInstancesCommand({
+    ClientToken: plan.clientToken,
+    MinCount: 1,
+    MaxCount: 1,
+    ImageId: plan.image,
+    InstanceType: plan.type as _InstanceType,
+    NetworkInterfaces: [
+      {
+        DeviceIndex: 0,
+        SubnetId: plan.subnet,
+        Groups,
+        AssociatePublicIpAddress: plan.publicAddress,
+        // AWS documents no default, and an interface that stays keeps its groups from being deleted.
+        DeleteOnTermination: true,
+      },
+    ],
+    BlockDeviceMappings: [
+      {
+        DeviceName: plan.rootDevice,
+        Ebs: { VolumeSize: plan.rootGib, VolumeType: 'gp3', Encrypted: true, DeleteOnTermination: true },
+      },
+    ],
+    MetadataOptions: { HttpEndpoint: 'enabled', HttpTokens: 'required' },
+    UserData: userDataOf(plan.userData, spec.agent.token),
+    TagSpecifications: account.tagsFor(spec, plan.name, 'instance', 'volume'),
+  });
+  return (await account.ec2.send(command).catch(asRefusal)).Instances?.[0] ?? {};
+}
+
+export async function observeInstance(
+  account: Account,
+  machine: ResourceRef,
+): Promise<ResourceDetails | undefined> {
+  const [instance] = await account.instances(machine);
+  if (instance) {
+    const heldBy = isEnding(instance) ? `instance ${instance.InstanceId} is shutting down` : undefined;
+    return { ...detailsOf(instance), heldBy };
+  }
+  const [{ GroupId } = {}] = await account.groups(machine);
+  return GroupId ? { location: GroupId, heldBy: `security group ${GroupId} is still in use` } : undefined;
+}
+
+/** A group can go only once its instance has, so this takes more than one call. */
+export async function deleteInstance(account: Account, machine: ResourceRef): Promise<void> {
+  await terminate(account, await account.instances(machine));
+  if ((await account.instances(machine)).length > 0) return;
+  for (const group of await account.groups(machine)) await deleteGroup(account, group);
+}
+
+export async function terminate({ ec2 }: Account, instances: Instance[]): Promise<void> {
+  for (const { InstanceId = '' } of instances.filter((instance) => !isEnding(instance))) {
+    await unless(
+      'InvalidInstanceID.NotFound',
+      ec2.send(new TerminateInstancesCommand({ InstanceIds: [InstanceId] })),
+    );
+  }
+}
+
+/** The instance keeps its root volume and its own group. It gives up the model's volumes and group, which go on without it. */
+export async function releaseInstance(account: Account, machine: ResourceRef): Promise<void> {
+  const groups = await account.groups(machine);
+  const instances = await account.instances(machine);
+  for (const instance of instances) {
+    if (isEnding(instance)) return;
+    const { InstanceId = '' } = instance;
+    const held = await account.volumes({ kind: 'volume' }, filter('attachment.instance-id', InstanceId));
+    for (const volume of held) await startDetaching(account, volume);
+    const Groups = groups.map(({ GroupId = '' }) => GroupId);
+    if (Groups.length > 0) await account.ec2.send(new ModifyInstanceAttributeCommand({ InstanceId, Groups }));
+    await account.untag((await account.volumes(machine)).map(({ VolumeId }) => VolumeId));
+    await account.untag([InstanceId]);
+  }
+  for (const group of groups) {
+    const unused = instances.length === 0 && (await deleteGroup(account, group));
+    if (!unused) await account.untag([group.GroupId]);
+  }
+}
+
+function isEnding({ State }: Instance): boolean {
+  return State?.Name === 'shutting-down' || State?.Name === 'terminated';
+}
+
+function detailsOf({
+  InstanceId = '',
+  PrivateIpAddress,
+  PublicIpAddress,
+  Placement,
+}: Instance): ResourceDetails {
+  return {
+    location: InstanceId,
+    address: PrivateIpAddress,
+    publicAddress: PublicIpAddress,
+    zone: Placement?.AvailabilityZone,
+  };
+}

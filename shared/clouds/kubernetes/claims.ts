@@ -1,0 +1,124 @@
+import type { V1PersistentVolume, V1PersistentVolumeClaim } from '@kubernetes/client-node';
+import { type Cluster, ifAbsent, ifTaken, retryConflicts } from '../../contract/kubernetes/cluster.ts';
+import { LABELS } from '../../contract/kubernetes/labels.ts';
+import type { ResourceDetails } from '../../records/entities/resource.ts';
+import { describeHolder, forceOut, type Located } from './holders.ts';
+import { type ClaimPlan, claimName, ifOwned, labelsOf, type Ownership, pathIn, podName } from './names.ts';
+import { claimSpec } from './pod-template.ts';
+import { findSet, requireNamespace } from './pods.ts';
+
+/** The claim of one storage instance. The StatefulSet controller makes the same claim if it gets there first. */
+export class StorageClaim {
+  readonly #cluster: Cluster;
+  readonly #owner: Ownership;
+  readonly #id: string;
+  readonly #plan: ClaimPlan;
+  readonly #path: string;
+
+  constructor(cluster: Cluster, owner: Ownership, id: string, plan: ClaimPlan) {
+    this.#cluster = cluster;
+    this.#owner = owner;
+    this.#id = id;
+    this.#plan = plan;
+    this.#path = pathIn(plan.namespace, 'persistentvolumeclaims', claimName(plan));
+  }
+
+  async create(): Promise<ResourceDetails> {
+    const { namespace, application, template } = this.#plan;
+    const name = claimName(this.#plan);
+    await requireNamespace(this.#cluster, this.#owner, namespace);
+    const labels = {
+      ...labelsOf(this.#owner),
+      [LABELS.application]: application,
+      [LABELS.resource]: this.#id,
+    };
+    await this.#cluster
+      .create(pathIn(namespace, 'persistentvolumeclaims'), {
+        metadata: { name, labels },
+        spec: claimSpec(template),
+      })
+      .catch(ifTaken);
+    const claim = await this.#find();
+    if (!claim || claim.metadata?.deletionTimestamp)
+      throw new Error(`an earlier claim "${name}" is in the way`);
+    if (!claim.metadata?.labels?.[LABELS.resource])
+      await this.#cluster.patch(this.#path, claim, { metadata: { labels } });
+    return this.#details(claim);
+  }
+
+  async observe(): Promise<ResourceDetails | undefined> {
+    const claim = await this.#find();
+    if (!claim) return undefined;
+    if (!claim.metadata?.deletionTimestamp) {
+      const heldBy = (await this.#isWanted()) ? `pod ${podName(this.#plan)} still mounts it` : undefined;
+      return { ...this.#details(claim), heldBy };
+    }
+    return { ...this.#details(claim), heldBy: await describeHolder(this.#cluster, this.#located(claim)) };
+  }
+
+  async delete(): Promise<void> {
+    const claim = await this.#find();
+    if (claim && !(await this.#isWanted())) await this.#cluster.delete(this.#path, claim);
+  }
+
+  /** The volume is kept and its claim deleted, which frees the name for the next unit of that number. */
+  release(): Promise<void> {
+    return retryConflicts(async () => {
+      const claim = await this.#find();
+      if (!claim) return;
+      await this.#retainVolume(claim);
+      if (await this.#isWanted()) return;
+      // It may be bound at any moment, to a volume that is not yet retained.
+      const preconditions = { resourceVersion: claim.metadata?.resourceVersion };
+      await this.#cluster.delete(this.#path, claim, { preconditions });
+      const labels = { [LABELS.controller]: null, [LABELS.resource]: null };
+      await this.#cluster.patch(this.#path, claim, { metadata: { labels } }).catch(ifAbsent);
+    });
+  }
+
+  async stripFinalizers(): Promise<void> {
+    const claim = await this.#find();
+    if (claim?.metadata?.deletionTimestamp) await forceOut(this.#cluster, [this.#located(claim)]);
+  }
+
+  async #find(): Promise<V1PersistentVolumeClaim | undefined> {
+    const claim = ifOwned(this.#owner, await this.#cluster.find<V1PersistentVolumeClaim>(this.#path));
+    return (claim?.metadata?.labels?.[LABELS.resource] ?? this.#id) === this.#id ? claim : undefined;
+  }
+
+  /** While the StatefulSet has its pod, a deleted claim would be made again. */
+  async #isWanted(): Promise<boolean> {
+    const set = await findSet(this.#cluster, this.#owner, this.#plan);
+    if (!set || set.metadata?.deletionTimestamp || this.#plan.ordinal >= (set.spec?.replicas ?? 0))
+      return false;
+    return (set.spec?.volumeClaimTemplates ?? []).some(
+      ({ metadata }) => metadata?.name === this.#plan.template.name,
+    );
+  }
+
+  /** A claim that is not bound has no data. */
+  async #retainVolume({ spec }: V1PersistentVolumeClaim): Promise<void> {
+    if (!spec?.volumeName) return;
+    const path = `/api/v1/persistentvolumes/${spec.volumeName}`;
+    const volume = await this.#cluster.find<V1PersistentVolume>(path);
+    if (!volume) return;
+    const retained = await this.#cluster.patch<V1PersistentVolume>(path, volume, {
+      metadata: { labels: { [LABELS.releasedFrom]: this.#plan.namespace } },
+      spec: { persistentVolumeReclaimPolicy: 'Retain' },
+    });
+    if (retained.spec?.persistentVolumeReclaimPolicy !== 'Retain')
+      throw new Error(`the cluster did not let PersistentVolume ${spec.volumeName} be retained`);
+  }
+
+  #located(object: V1PersistentVolumeClaim): Located {
+    return { kind: 'PersistentVolumeClaim', path: this.#path, object };
+  }
+
+  #details({ spec }: V1PersistentVolumeClaim): ResourceDetails {
+    const { namespace, template } = this.#plan;
+    const location = spec?.volumeName
+      ? `PersistentVolume ${spec.volumeName}`
+      : `the volume of claim ${namespace}/${claimName(this.#plan)}`;
+    return { location, mountPath: template.mountPath };
+  }
+}

@@ -1,0 +1,63 @@
+import { spawn } from 'node:child_process';
+import { open, readFile } from 'node:fs/promises';
+import {
+  AGENT_READY,
+  agentLogPath,
+  agentMark,
+  cleanEnvironment,
+} from '../../contract/host/machine-directory.ts';
+import {
+  endSelected,
+  type HostProcess,
+  listProcesses,
+  MARK_VARIABLE,
+} from '../../contract/host/processes.ts';
+
+const START_TIMEOUT_MS = 40_000;
+
+export async function findAgent(directory: string): Promise<number | undefined> {
+  return agentsOf(directory, await listProcesses())[0]?.pid;
+}
+
+/** Leaves what its hooks started. */
+export function stopAgent(directory: string): Promise<void> {
+  return endSelected((all) => agentsOf(directory, all));
+}
+
+/** Gives its pid once it serves the machine. */
+export async function startAgent(agentFile: string, directory: string): Promise<number> {
+  const log = await open(agentLogPath(directory), 'a', 0o600);
+  try {
+    const pid = await launch(agentFile, directory, log.fd);
+    if (pid !== undefined) return pid;
+  } finally {
+    await log.close();
+  }
+  const lines = (await readFile(agentLogPath(directory), 'utf8')).trim().split('\n');
+  const cause = lines.findLast((line) => /error|cannot/i.test(line))?.trim() ?? 'it gave no reason';
+  throw new Error(`the agent did not start (${cause}); see ${agentLogPath(directory)}`);
+}
+
+function launch(agentFile: string, directory: string, log: number): Promise<number | undefined> {
+  const child = spawn(process.execPath, [agentFile, directory], {
+    cwd: '/',
+    env: { ...cleanEnvironment(), [MARK_VARIABLE]: agentMark(directory) },
+    detached: true,
+    stdio: ['ignore', 'pipe', log],
+  });
+  const timer = setTimeout(() => child.kill('SIGKILL'), START_TIMEOUT_MS);
+  return new Promise<number | undefined>((resolve, reject) => {
+    child.on('error', reject).on('exit', () => resolve(undefined));
+    child.stdout?.on('data', (text) => String(text).includes(AGENT_READY) && resolve(child.pid));
+  }).finally(() => {
+    clearTimeout(timer);
+    child.stdout?.destroy();
+    child.unref();
+  });
+}
+
+/** An agent's child carries the same mark between its fork and its exec. */
+function agentsOf(directory: string, all: HostProcess[]): HostProcess[] {
+  const marked = all.filter(({ mark }) => mark === agentMark(directory));
+  return marked.filter(({ parent }) => !marked.some(({ pid }) => pid === parent));
+}

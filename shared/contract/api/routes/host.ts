@@ -1,0 +1,50 @@
+import * as z from 'zod';
+import { HOST } from '../../host-paths.ts';
+import { baseName } from '../../names.ts';
+import type { Route } from '../route.ts';
+import { empty, inModel, message, sha256 } from '../schemas/common.ts';
+
+// These appear in commands that are suggested to other users, so they hold nothing that a shell or ssh would act on.
+const hostText = z.string().regex(/^[\w[:][\w.@:[\]-]{0,399}$/, 'expected a host name or address');
+const directory = z.string().regex(new RegExp(`^${HOST.machines}/\\w[\\w-]{0,63}$`));
+
+export const hostRoutes = {
+  addHost: {
+    method: 'POST',
+    path: '/v1/models/{model}/hosts',
+    access: 'write',
+    action: 'enrol the host',
+    description:
+      'Adds a machine for a host on which the client then installs the agent, with a token that it has made. A dry run gives no `machine`.',
+    input: z.strictObject({
+      ...inModel,
+      address: hostText,
+      /** `[user@]host[:port]` */
+      login: hostText,
+      directory,
+      base: baseName.optional(),
+      tokenHash: sha256,
+      dryRun: z.boolean().optional(),
+    }),
+    output: z.object({
+      machine: z.string().optional(),
+      modelName: z.string(),
+      modelUuid: z.string(),
+      nodeDownloadUrl: z.string(),
+    }),
+  },
+  confirmRemoval: {
+    method: 'POST',
+    path: '/v1/agent/removed',
+    access: 'agent',
+    action: 'confirm a removal',
+    description:
+      'The agent of an enrolled host says which volumes it has deleted, that it has uninstalled itself, or why it cannot. A removed agent may call it.',
+    input: z.strictObject({
+      machine: z.boolean().default(false),
+      volumes: z.array(z.string().max(100)).max(1000).default([]),
+      fault: message.optional(),
+    }),
+    output: empty,
+  },
+} as const satisfies Record<string, Route>;

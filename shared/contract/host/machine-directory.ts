@@ -1,0 +1,79 @@
+import { readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { dirname, join } from 'node:path';
+import * as z from 'zod';
+import { parseJson } from '../text/json.ts';
+import { ensureFile } from './files.ts';
+
+// What an agent and the cloud that starts it must agree on.
+
+/** The agent prints this once it serves its machine. */
+export const AGENT_READY = 'ready';
+
+export const SYSTEM_PATH = [
+  '/usr/local/sbin',
+  '/usr/local/bin',
+  '/usr/sbin',
+  '/usr/bin',
+  '/sbin',
+  '/bin',
+  '/snap/bin',
+];
+
+const configFile = z.object({
+  format: z.literal(1),
+  apiUrl: z.url(),
+  caCert: z.string().optional(),
+  token: z.string(),
+  controllerUuid: z.string(),
+  modelUuid: z.string(),
+  machine: z.string(),
+  rebootCommand: z.array(z.string()).min(1).optional(),
+});
+
+export function agentConfigPath(directory: string): string {
+  return join(directory, 'agent.json');
+}
+
+export function agentLogPath(directory: string): string {
+  return join(directory, 'agent.log');
+}
+
+export function agentMark(directory: string): string {
+  return join(directory, 'agent.mark');
+}
+
+export async function readAgentConfig(directory: string): Promise<AgentConfig> {
+  const path = agentConfigPath(directory);
+  const config = configFile.safeParse(parseJson(await readFile(path, 'utf8'))).data;
+  if (!config) throw new Error(`${path} is damaged, or was written by a newer Wisp`);
+  return config;
+}
+
+export function agentConfigText(config: AgentConfig): string {
+  return `${JSON.stringify(configFile.parse({ ...config, format: 1 }), null, 2)}\n`;
+}
+
+export function writeAgentConfig(directory: string, config: AgentConfig): Promise<void> {
+  return ensureFile(agentConfigPath(directory), agentConfigText(config));
+}
+
+/** All that an agent or a hook starts with. Nothing is inherited. */
+export function cleanEnvironment(): { PATH: string; HOME: string; LANG: string } {
+  const node = dirname(process.execPath);
+  const path = SYSTEM_PATH.includes(node) ? SYSTEM_PATH : [node, ...SYSTEM_PATH];
+  return { PATH: path.join(':'), HOME: homedir(), LANG: 'C.UTF-8' };
+}
+
+/** What a machine's agent needs to reach its controller. */
+export interface AgentConfig {
+  apiUrl: string;
+  /** The only authority to trust there. Without one, the usual ones are. */
+  caCert?: string | undefined;
+  token: string;
+  controllerUuid: string;
+  modelUuid: string;
+  machine: string;
+  /** Only an agent that is installed on a host of its own has one, so no other can reboot anything. */
+  rebootCommand?: string[] | undefined;
+}

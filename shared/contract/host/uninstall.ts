@@ -1,0 +1,63 @@
+import { execFile } from 'node:child_process';
+import { readFile, rmdir } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { HOST } from '../host-paths.ts';
+import { exists, ifMissing, removeForGood } from './files.ts';
+import { agentConfigPath } from './machine-directory.ts';
+import { endProcesses, markedWithin } from './processes.ts';
+
+/** False for a local machine or a pod, which have nothing outside their directory. */
+export function isInstalled(directory: string): boolean {
+  return dirname(directory) === HOST.machines;
+}
+
+/** Each part is undefined if it cannot be read. */
+export async function readOwner(): Promise<{
+  directory?: string | undefined;
+  description?: string | undefined;
+}> {
+  const [directory = '', description] =
+    (await readFile(HOST.owner, 'utf8').catch(ifMissing))?.split('\n') ?? [];
+  return { directory: isInstalled(directory) ? directory : undefined, description: description || undefined };
+}
+
+/** Leaves the agent running, so that it can do this itself. */
+export async function removeService(): Promise<void> {
+  if (!(await exists(HOST.serviceFile))) return;
+  await systemctl('disable', HOST.service);
+  await removeForGood(HOST.serviceFile);
+  await systemctl('daemon-reload');
+}
+
+export async function systemctl(...words: string[]): Promise<void> {
+  if (await exists(HOST.systemd)) await promisify(execFile)('systemctl', words);
+}
+
+/** Workloads that are kept may run from their charm's directory, and on the Node that was fetched for the agent. */
+export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
+  if (!keepWorkloads) {
+    await endProcesses(markedWithin(directory));
+    return removeForGood(directory);
+  }
+  const own = ['start', 'run-node', 'agent.mjs', 'tools'].map((name) => join(directory, name));
+  for (const path of [agentConfigPath(directory), ...own]) await removeForGood(path);
+}
+
+/** The last step: from here another enrolment may begin. Storage stays. */
+export async function freeHost(): Promise<void> {
+  for (const folder of [HOST.machines, HOST.storage]) await removeIfEmpty(folder);
+  await removeForGood(HOST.owner);
+  await removeIfEmpty(HOST.root);
+}
+
+async function removeIfEmpty(folder: string): Promise<void> {
+  await rmdir(folder).catch((error: NodeJS.ErrnoException) => {
+    // A folder may be a mount point.
+    if (error.code !== 'ENOTEMPTY' && error.code !== 'EBUSY') ifMissing(error);
+  });
+}
+
+export async function deleteVolumes(ids: string[]): Promise<void> {
+  for (const id of ids) await removeForGood(join(HOST.storage, id));
+}

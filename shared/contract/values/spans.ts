@@ -1,0 +1,10 @@
+// The units of one application, as runs of their numbers. Thousands of names are mostly a few runs.
+
+import { unitNames } from '../names.ts';
+
+/** Both ends are included. In a list, spans rise and none touches the next. */
+export type Span = [first: number, last: number];
+
+export function unitsIn(spans: Span[], application: string): string[] {
+  return spans.flatMap(([first, last]) => unitNames(application, { first, count: last - first + 1 }));
+}

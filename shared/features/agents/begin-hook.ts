@@ -1,0 +1,157 @@
+import type { Output, Parsed } from '../../contract/api/routes/index.ts';
+import { SECOND } from '../../contract/text/duration.ts';
+import { isEarlierRun } from '../../contract/values/run-id.ts';
+import { type Change, transact } from '../../kernel/change.ts';
+import type { Context } from '../../kernel/context.ts';
+import { type Hook, hookName } from '../../records/entities/hook.ts';
+import { endsFor } from '../../records/entities/relation.ts';
+import { isForced } from '../../records/entities/removal.ts';
+import type { AgentToken } from '../../records/entities/token.ts';
+import { histories, saveUnit, type Unit } from '../../records/entities/unit.ts';
+import { isOpen, unitRemoval } from '../../records/state/lineage.ts';
+import { addressOf, isLeader, relationsOf } from '../../records/state/lookups.ts';
+import type { ModelState } from '../../records/state/state.ts';
+import { loadSurroundings } from '../../records/state/surroundings.ts';
+import { recordStatus } from '../hooks/history.ts';
+import { nextHook, type RemoteSides, relationsToEnter, withCurrentVersion } from '../hooks/next-hook.ts';
+import { closeHook, failHook, retryTime } from '../hooks/outcome.ts';
+import { addMissingSubordinate } from '../hooks/subordinates.ts';
+import { isInRoutineRun, updateStatusDueAt } from '../hooks/update-status.ts';
+import { adoptCharm, lacksCharm } from '../hooks/upgrade.ts';
+import { mayLead, resign } from '../leadership/leadership.ts';
+import { updateStatusInterval } from '../models/hook-options.ts';
+import { enterRelation } from '../relations/bags.ts';
+import { readRemoteSide } from '../relations/counterparts/backlog.ts';
+import { fileSeen } from '../relations/counterparts/pages.ts';
+import { dueSecretHook, isMoot } from '../secrets/hooks.ts';
+import { keysOfEveryHook, prefetchBags, requireOwnUnit } from './own-unit.ts';
+import { renewPresence } from './presence.ts';
+import { takeSnapshot } from './snapshot.ts';
+
+type Reply = Output<'beginHook'>;
+
+export async function beginHook(
+  context: Context,
+  agent: AgentToken,
+  request: Parsed<'beginHook'>,
+): Promise<Reply> {
+  if (request.heartbeat) await renewPresence(context, agent, true);
+  // A heartbeat comes from a quiet agent, whose update-status leaves no history.
+  const history = request.heartbeat ? [] : [histories.key(agent.model, request.unit)];
+  for (;;) {
+    const reply = await transact(context, async (change) => {
+      const { model, unit } = await requireOwnUnit(change, agent, request.unit, [
+        ...keysOfEveryHook(agent, request.unit),
+        ...history,
+      ]);
+      if (isLateCopy(unit, request.run)) return {};
+      const [{ state }] = await Promise.all([
+        loadSurroundings(change, model, unit),
+        prefetchBags(change, model, unit),
+      ]);
+      const address = addressOf(state, unit.machine);
+      if (address === undefined || isForced(unitRemoval(state, unit), change.now)) return {};
+      const resumes = unit.run?.id === request.run || unit.run?.requeued;
+      if (!resumes && (await tidyUp(change, state, unit, address))) return undefined;
+      if (lacksCharm(state, unit, request.charm)) return { askAgainInMs: SECOND };
+      return openRun(change, state, unit, request, address);
+    });
+    if (reply) return reply;
+  }
+}
+
+/** Its hook has already run. Taken as new, it would fail the open hook, or begin one that its old result then ends. */
+function isLateCopy({ run, lastRun }: Unit, id: string): boolean {
+  return id === lastRun?.id || isEarlierRun(id, lastRun?.id) || isEarlierRun(id, run?.id);
+}
+
+/** Makes one change that needs no hook, if any is due. It commits alone, and the records are then read again. */
+async function tidyUp(change: Change, state: ModelState, unit: Unit, address: string): Promise<boolean> {
+  const model = state.model.uuid;
+  const hookless = relationsToEnter(state, unit).find(
+    (relation) => endsFor(relation, unit.name).own.implicit,
+  );
+  if (unit.run) {
+    const cause = 'the agent stopped while it ran';
+    await failHook(change, model, unit, { hook: unit.run.hook, cause, output: [] });
+  } else if (unit.fault) {
+    saveUnit(change, model, { ...unit, fault: undefined, idleSince: change.now });
+    await recordStatus(change, model, unit.name, { type: 'juju-unit', status: 'idle', message: '' });
+  } else if (isLeader(state, unit.name) && !mayLead(state, unit)) {
+    await resign(change, model, unit);
+  } else if (
+    (unit.failure?.hook.kind === 'leader-elected' && !isLeader(state, unit.name)) ||
+    (await isMoot(change, state, unit, unit.failure?.hook))
+  ) {
+    closeHook(change, model, unit);
+    change.wake({ kind: 'removal', model });
+  } else if (hookless) {
+    await enterRelation(change, model, unit, hookless, address);
+  } else {
+    return (await adoptCharm(change, state, unit)) || addMissingSubordinate(change, state, unit);
+  }
+  return true;
+}
+
+async function openRun(
+  change: Change,
+  state: ModelState,
+  unit: Unit,
+  { run: id, spans }: Parsed<'beginHook'>,
+  address: string,
+): Promise<Reply> {
+  if (unit.failure && !unit.run) {
+    const retryAt = retryTime(state.model, unit.failure);
+    if (retryAt === undefined) return {};
+    if (retryAt > change.now) return { askAgainInMs: retryAt - change.now };
+  }
+  const sides = await readRemoteSides(change, state, unit);
+  const updateAt = updateStatusDueAt(state, unit);
+  const update: Hook | undefined =
+    updateAt !== undefined && updateAt <= change.now ? { kind: 'update-status' } : undefined;
+  const due =
+    unit.run?.hook ??
+    unit.failure?.hook ??
+    nextHook(state, unit, sides) ??
+    (await dueSecretHook(change, state, unit)) ??
+    update;
+  if (!due) return { askAgainInMs: updateAt && updateAt - change.now };
+  // Nothing else is due, unless this repeats a request that began the run earlier.
+  const isLast = due === update;
+  const hook = withCurrentVersion(due, state, unit, sides);
+  await enterIfCreated(change, state, unit, hook, address);
+  await fileSeen(change, state.model.uuid, unit);
+  unit.run = { id, hook, startedAt: unit.run?.id === id ? unit.run.startedAt : change.now };
+  saveUnit(change, state.model.uuid, unit);
+  const message = `running ${hookName(hook)} hook`;
+  const [snapshot] = await Promise.all([
+    takeSnapshot(change, state, unit, { hook, address, spans }),
+    isInRoutineRun(unit) ||
+      recordStatus(change, state.model.uuid, unit.name, { type: 'juju-unit', status: 'executing', message }),
+  ]);
+  return { hook: snapshot, askAgainInMs: isLast ? updateStatusInterval(state.model) : undefined };
+}
+
+async function enterIfCreated(
+  change: Change,
+  state: ModelState,
+  unit: Unit,
+  hook: Hook,
+  address: string,
+): Promise<void> {
+  if (hook.kind !== 'created' || unit.relations[hook.relation]) return;
+  const relation = state.relations.get(String(hook.relation));
+  if (relation) await enterRelation(change, state.model.uuid, unit, relation, address);
+}
+
+async function readRemoteSides(change: Change, state: ModelState, unit: Unit): Promise<RemoteSides> {
+  if (unitRemoval(state, unit)) return new Map();
+  const sides = relationsOf(state, unit).flatMap((relation) => {
+    const progress = unit.relations[relation.id];
+    if (!progress || progress.kind === 'implicit' || !isOpen(state, relation)) return [];
+    return readRemoteSide(change, state, unit, relation, progress).then(
+      (side) => [relation.id, side] as const,
+    );
+  });
+  return new Map(await Promise.all(sides));
+}

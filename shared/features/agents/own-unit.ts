@@ -1,0 +1,51 @@
+import { WispError } from '../../contract/errors.ts';
+import { applicationOf } from '../../contract/names.ts';
+import type { Change } from '../../kernel/change.ts';
+import type { ItemKey } from '../../kernel/store/store.ts';
+import { applications, configs, descriptions } from '../../records/entities/application.ts';
+import { leaders } from '../../records/entities/leader.ts';
+import { machines } from '../../records/entities/machine.ts';
+import { type Model, models } from '../../records/entities/model.ts';
+import { endsFor, relations } from '../../records/entities/relation.ts';
+import { bagKey } from '../../records/entities/relation-data.ts';
+import type { AgentToken } from '../../records/entities/token.ts';
+import { type Unit, units } from '../../records/entities/unit.ts';
+import { headOfBacklog } from '../relations/counterparts/backlog.ts';
+
+/** This is where an agent is kept to its own machine: any other unit does not exist for it. */
+export async function requireOwnUnit(
+  change: Change,
+  agent: AgentToken,
+  name: string,
+  alsoRead: ItemKey[] = [],
+): Promise<{ model: Model; unit: Unit }> {
+  change.actor = agent.machine;
+  const [model, unit] = await Promise.all([
+    change.get(models.key(agent.model)),
+    change.get(units.key(agent.model, name)),
+    change.prefetch(alsoRead),
+  ]);
+  if (model && unit?.machine === agent.machine) return { model, unit };
+  throw new WispError('not-found', `unit "${name}" is not on machine ${agent.machine}`);
+}
+
+/** What starting a hook reads that follows from the unit's name alone, and so can come in the first request. */
+export function keysOfEveryHook({ model, machine }: AgentToken, unit: string): ItemKey[] {
+  const ofApplication = [applications, leaders, descriptions, configs].map((collection) =>
+    collection.key(model, applicationOf(unit)),
+  );
+  return [...ofApplication, machines.key(model, machine)];
+}
+
+/** Run beside `loadSurroundings`, this shares its requests. */
+export async function prefetchBags(change: Change, { uuid }: Model, unit: Unit): Promise<void> {
+  const ofRelations = Object.entries(unit.relations).map(async ([id, progress]) => {
+    const relation = await change.get(relations.key(uuid, id));
+    if (!relation) return;
+    const owners = [unit.name, endsFor(relation, unit.name).remote.application, ...headOfBacklog(progress)];
+    if ((await change.get(leaders.key(uuid, applicationOf(unit.name))))?.unit === unit.name)
+      owners.push(applicationOf(unit.name));
+    await change.prefetch(owners.map((owner) => bagKey(uuid, relation.id, owner)));
+  });
+  await Promise.all(ofRelations);
+}

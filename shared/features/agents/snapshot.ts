@@ -1,0 +1,188 @@
+import type { HookSnapshot, RelationData, RelationSnapshot } from '../../contract/api/schemas/hook.ts';
+import { effectiveConfig } from '../../contract/charm/config.ts';
+import { WispError } from '../../contract/errors.ts';
+import { applicationOf } from '../../contract/names.ts';
+import { jsonBytes } from '../../contract/text/exact-json.ts';
+import { isPeer } from '../../contract/values/endpoints.ts';
+import { unitsIn } from '../../contract/values/spans.ts';
+import type { Change } from '../../kernel/change.ts';
+import { applicationStatuses } from '../../records/entities/application.ts';
+import { type Hook, hookName, isAboutRelation, isAboutStorage } from '../../records/entities/hook.ts';
+import { declaredEgress, endsFor, type Relation } from '../../records/entities/relation.ts';
+import { bagKey } from '../../records/entities/relation-data.ts';
+import type { Unit } from '../../records/entities/unit.ts';
+import { unitRemoval } from '../../records/state/lineage.ts';
+import { containerOf, isLeader, publicAddressOf, relationsOf, zoneOf } from '../../records/state/lookups.ts';
+import type { ModelState } from '../../records/state/state.ts';
+import { readUnitCharm } from '../../records/state/unit-charm.ts';
+import { modelDuration } from '../models/config.ts';
+import { charmLogLevel, proxyVariables } from '../models/hook-options.ts';
+import { counterpartSpans, isCounterpart } from '../relations/counterparts/index.ts';
+import { countIn, withoutUnit, withUnits } from '../relations/counterparts/spans.ts';
+import { secretSubject } from '../secrets/hooks.ts';
+import { lastUsedBy, mountOf } from '../storage/disks.ts';
+import { modelAcross } from './relation-model.ts';
+
+/** A snapshot holds this much relation data. Any more is read when the hook first asks for it. */
+const INLINE_BAGS = 100;
+const INLINE_BYTES = 2_000_000;
+/** Past this many, the few that fit would save little for a hook that reads all, and burden every other. */
+const MOST_MEMBERS_INLINED = 2 * INLINE_BAGS;
+
+interface Occasion {
+  /** None for a task. */
+  hook?: Hook;
+  address: string;
+  /** Whether the agent understands `memberSpans`. */
+  spans?: boolean | undefined;
+}
+
+export async function takeSnapshot(
+  change: Change,
+  state: ModelState,
+  unit: Unit,
+  occasion: Occasion,
+): Promise<HookSnapshot> {
+  const { hook, address } = occasion;
+  const { model } = state;
+  const application = applicationOf(unit.name);
+  const leader = isLeader(state, unit.name);
+  const [applicationStatus, { description, values }, relations] = await Promise.all([
+    leader ? change.get(applicationStatuses.key(model.uuid, application)) : undefined,
+    readUnitCharm(change, model, unit),
+    snapshotRelations(change, state, unit, occasion),
+  ]);
+  const config = effectiveConfig(description.options, values);
+  return {
+    name: hook ? hookName(hook) : '',
+    ...(hook && subjectOf(state, unit, hook)),
+    timeoutMs: modelDuration(model, change.context.settings, 'hook-timeout') || undefined,
+    model: { name: model.name, uuid: model.uuid },
+    principal: unit.principal,
+    address,
+    publicAddress: publicAddressOf(state, unit.machine),
+    leader,
+    config,
+    unsetOptions: Object.keys(description.options).filter((name) => !Object.hasOwn(config, name)),
+    applicationStatus,
+    logLevel: charmLogLevel(model, unit.name),
+    environment: { ...proxyVariables(model), JUJU_AVAILABILITY_ZONE: zoneOf(state, unit.machine) ?? '' },
+    ports: unit.ports,
+    status: unit.workload ?? { status: 'unknown', message: '' },
+    relations,
+    unmount: hook && lastUsedBy(state, unit, hook),
+    endpoints: [
+      ...new Set([
+        ...description.endpoints.map(({ name }) => name),
+        ...(description.extraBindings ?? []),
+        'juju-info',
+      ]),
+    ],
+    storageNames: description.storage.map(({ name }) => name),
+    storage: Object.entries(unit.storage).flatMap(([id, { attached }]) => {
+      const mount = mountOf(state, unit, id);
+      return mount && (attached || isAboutStorage(hook, id)) ? [{ id, kind: 'filesystem', ...mount }] : [];
+    }),
+  };
+}
+
+/** For data that the snapshot had no room for, or whose owner has departed. */
+export async function readRelationData(
+  change: Change,
+  state: ModelState,
+  unit: Unit,
+  relationId: number,
+  owner: string,
+): Promise<RelationData> {
+  const relation = unit.relations[relationId] && state.relations.get(String(relationId));
+  if (!relation) throw new WispError('not-found', 'relation not found');
+  if (!mayRead(state, unit, relation, owner)) throw new WispError('forbidden', 'permission denied');
+  const bag = await change.get(bagKey(state.model.uuid, relationId, owner));
+  if (!bag && owner.includes('/'))
+    throw new WispError('not-found', `unit "${owner}" has never been in this relation`);
+  return bag?.data ?? {};
+}
+
+/** Juju's rules: everyone reads the other side, a unit its own data, and the leader its application's. */
+function mayRead(state: ModelState, unit: Unit, relation: Relation, owner: string): boolean {
+  const { own, remote } = endsFor(relation, unit.name);
+  if (owner === unit.name || owner === remote.application) return true;
+  if (owner === own.application) return isLeader(state, unit.name);
+  if (!owner.startsWith(`${remote.application}/`)) return false;
+  if (relation.scope === 'global' || containerOf(state, unit).includes(owner)) return true;
+  const progress = unit.relations[relation.id];
+  return progress !== undefined && isCounterpart(progress, owner);
+}
+
+function subjectOf(state: ModelState, unit: Unit, hook: Hook): Partial<HookSnapshot> {
+  if ('secret' in hook) return { secret: secretSubject(hook) };
+  if ('storage' in hook) return { storageId: hook.storage };
+  if (!('relation' in hook)) return {};
+  const departingUnit = unitRemoval(state, unit) ? unit.name : hook.remoteUnit;
+  return {
+    relationId: hook.relation,
+    remoteUnit: hook.remoteUnit,
+    ...(hook.kind === 'departed' && { departingUnit }),
+  };
+}
+
+async function snapshotRelations(
+  change: Change,
+  state: ModelState,
+  unit: Unit,
+  { hook, spans }: Occasion,
+): Promise<RelationSnapshot[]> {
+  const remoteUnit = hook && 'relation' in hook ? hook.remoteUnit : undefined;
+  const entries = relationsOf(state, unit).flatMap((relation) => {
+    const progress = unit.relations[relation.id];
+    if (!progress) return [];
+    const subject = isAboutRelation(hook, relation.id) ? remoteUnit : undefined;
+    const known = counterpartSpans(progress);
+    const members =
+      subject && hook?.kind === 'departed'
+        ? withoutUnit(known, subject)
+        : withUnits(known, subject ? [subject] : []);
+    const isBrief = spans && countIn(members) > MOST_MEMBERS_INLINED;
+    const { own, remote } = endsFor(relation, unit.name);
+    const snapshot: RelationSnapshot = {
+      id: relation.id,
+      endpoint: own.endpoint,
+      peer: isPeer(relation),
+      remoteApplication: remote.application,
+      members: isBrief ? [] : unitsIn(members, remote.application),
+      memberSpans: isBrief ? members : undefined,
+      bags: {},
+      egress: declaredEgress(relation),
+    };
+    const main = [...new Set([unit.name, remote.application, own.application, subject ?? unit.name])];
+    return [{ relation, snapshot, main: main.filter((owner) => mayRead(state, unit, relation, owner)) }];
+  });
+  const wanted = [
+    ...entries.flatMap(({ snapshot, main }) => main.map((owner) => ({ snapshot, owner }))),
+    ...entries
+      .filter(({ snapshot }) => snapshot.members.length <= MOST_MEMBERS_INLINED)
+      .flatMap(({ snapshot }) => snapshot.members.map((owner) => ({ snapshot, owner }))),
+  ];
+  const [models] = await Promise.all([
+    Promise.all(entries.map(({ relation }) => modelAcross(change, state.model.uuid, relation))),
+    fillBags(change, state.model.uuid, wanted.slice(0, INLINE_BAGS)),
+  ]);
+  return entries.map(({ snapshot }, index) => ({ ...snapshot, modelUuid: models[index] }));
+}
+
+/** Another hook commits several bags at once, and reads can straddle that. So they are checked by version. */
+async function fillBags(
+  change: Change,
+  model: string,
+  wanted: { snapshot: RelationSnapshot; owner: string }[],
+): Promise<void> {
+  const keys = wanted.map(({ snapshot, owner }) => bagKey(model, snapshot.id, owner));
+  const found = await Promise.all(keys.map((key) => change.get(key)));
+  await change.confirmUnchanged(keys);
+  let bytes = 0;
+  for (const [index, { snapshot, owner }] of wanted.entries()) {
+    const data = found[index]?.data ?? {};
+    bytes += jsonBytes(data);
+    if (bytes <= INLINE_BYTES) snapshot.bags[owner] = data;
+  }
+}

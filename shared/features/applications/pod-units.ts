@@ -1,0 +1,120 @@
+import { claimName, podName } from '../../clouds/kubernetes/names.ts';
+import { MINUTE, SECOND } from '../../contract/text/duration.ts';
+import { type Change, transact } from '../../kernel/change.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { readOne } from '../../kernel/store/reading.ts';
+import { type Application, applications, readDescription } from '../../records/entities/application.ts';
+import { machines } from '../../records/entities/machine.ts';
+import { models } from '../../records/entities/model.ts';
+import type { Resource } from '../../records/entities/resource.ts';
+import { storages } from '../../records/entities/storage.ts';
+import { newUnit, saveUnit, units } from '../../records/entities/unit.ts';
+import { loadModelState, type ModelState } from '../../records/state/state.ts';
+import type { WorkerContext } from '../context.ts';
+import { addMachine } from '../machines/add-machine.ts';
+import { podOption } from '../models/pod-options.ts';
+import { planClaims } from '../pods/unit-plan.ts';
+import { createStorage, linkStorage } from '../storage/attachments.ts';
+import { markSurplus } from './scale.ts';
+import { hasRoomForUnit } from './units.ts';
+
+/** Brings an application's units a step nearer its scale. Each has a machine record of its own, which is its pod. */
+export async function reconcileScale(context: WorkerContext, subject: Subject): Promise<number | undefined> {
+  const model = await readOne(context.store, models.key(subject.model));
+  if (!model || model.destruction) return undefined;
+  const state = await loadModelState(context.store, model);
+  const seen = state.applications.get(subject.id);
+  if (!seen?.scale || seen.removal) return undefined;
+  const { scale } = seen;
+  const first = livingUnits(state, seen.name);
+  if (!scale.surplus && first >= scale.units) return undefined;
+  if (!scale.surplus && scaleObstacle(state, seen)) {
+    const now = context.now();
+    return now + Math.min(Math.max((now - scale.since) / 4, SECOND), MINUTE);
+  }
+  return transact(context, async (change) => {
+    const key = applications.key(model.uuid, seen.name);
+    const [application, current] = await Promise.all([change.get(key), change.get(models.key(model.uuid))]);
+    // Whatever has changed since was recorded with a wake-up of its own.
+    if (!current || current.destruction || !application || application.removal) return undefined;
+    if (application.scale?.since !== scale.since || application.scale.units !== scale.units) return undefined;
+    change.guard(models.key(model.uuid));
+    if (application.scale.surplus) await markSurplus(change, current, application);
+    else {
+      // Rewritten, so that a scale-down that did not see these units does not commit.
+      change.put(key, application);
+      for (let ordinal = first; ordinal < scale.units && hasRoomForUnit(change, application); ordinal++) {
+        if (!(await addPodUnit(change, { ...state, model: current }, application, ordinal))) break;
+      }
+    }
+    return change.now;
+  });
+}
+
+/** Says what an earlier unit still has in the place of the next one. Names come back, so it must go first. */
+export function scaleObstacle(state: ModelState, { name, scale }: Application): string | undefined {
+  const first = livingUnits(state, name);
+  if (first >= (scale?.units ?? 0)) return undefined;
+  const found = [...state.resources.values()].find((resource) => {
+    const seat = resource.pod ?? resource.claim;
+    return seat?.application === name && seat.ordinal >= first && !isDetachedVolume(state, resource);
+  });
+  const what = found?.pod ? `pod ${podName(found.pod)}` : `storage ${found?.owner.id}`;
+  return (
+    found &&
+    `${name}/${first} waits until the earlier ${what} is gone${found.leftoverSince ? ` (leftover ${found.id})` : ''}`
+  );
+}
+
+function livingUnits(state: ModelState, application: string): number {
+  for (let count = 0; ; count++) {
+    const unit = state.units.get(`${application}/${count}`);
+    if (!unit || unit.removal) return count;
+  }
+}
+
+function isDetachedVolume(state: ModelState, { kind, owner }: Resource): boolean {
+  const storage = kind === 'volume' ? state.storage.get(owner.id) : undefined;
+  return storage !== undefined && storage.unit === undefined && !storage.removal;
+}
+
+/** Gives false, with nothing written, if the records have moved on from `state`. */
+async function addPodUnit(
+  change: Change,
+  state: ModelState,
+  application: Application,
+  ordinal: number,
+): Promise<boolean> {
+  const { model } = state;
+  const name = `${application.name}/${ordinal}`;
+  if (await change.get(units.key(model.uuid, name))) return false;
+  const seat = { namespace: model.name, application: application.name, ordinal };
+  const { storage: declared } = await readDescription(change, model, application.name);
+  const claims = await Promise.all(
+    planClaims(application, declared).map(async ({ storageName, template }) => {
+      const claim = { ...seat, template };
+      const id = [...state.resources.values()].find(
+        (each) => each.claim && claimName(each.claim) === claimName(claim),
+      )?.owner.id;
+      return {
+        storageName,
+        claim,
+        id,
+        kept: id === undefined ? undefined : await change.get(storages.key(model.uuid, id)),
+      };
+    }),
+  );
+  if (claims.some(({ id, kept }) => id !== undefined && (!kept || kept.removal))) return false;
+
+  const image = podOption(model, 'pod-image');
+  const pod = { ...seat, image, claims: claims.map(({ claim }) => claim.template) };
+  const machine = await addMachine(change, model, application, pod);
+  const unit = newUnit(application, name, machine.id, change.now);
+  change.put(machines.key(model.uuid, machine.id), { ...machine, units: [name] });
+  saveUnit(change, model.uuid, unit);
+  for (const { storageName, claim, kept } of claims) {
+    if (kept) linkStorage(change, model, unit, kept);
+    else await createStorage(change, model, unit, storageName, claim.template.sizeMib, claim);
+  }
+  return true;
+}

@@ -1,0 +1,57 @@
+import type { CharmDescription } from '../../contract/api/schemas/charm.ts';
+import type { ResourceReport, ResourceUpload } from '../../contract/api/schemas/resource.ts';
+import { findDeclaredResource } from '../../contract/charm/resources.ts';
+import { WispError } from '../../contract/errors.ts';
+import { isoTime } from '../../contract/text/words.ts';
+import type { Change } from '../../kernel/change.ts';
+import { readDescription } from '../../records/entities/application.ts';
+import type { Model } from '../../records/entities/model.ts';
+import { type ResourceFile, resourceFiles } from '../../records/entities/upload.ts';
+import { claimUpload, type Uploader } from './charms.ts';
+
+/** Takes these uploads, and lets go of the files that they replace or that the charm does not declare. */
+export async function setResources(
+  change: Change,
+  { blobs, user }: Uploader,
+  model: Model,
+  application: string,
+  charm: CharmDescription,
+  uploads: ResourceUpload[],
+): Promise<void> {
+  const key = resourceFiles.key(model.uuid, application);
+  const previous = (await change.get(key)) ?? [];
+  const added: ResourceFile[] = [];
+  for (const { name, upload, revision } of uploads) {
+    findDeclaredResource(charm, name);
+    if (added.some((file) => file.name === name)) {
+      throw new WispError('invalid-request', `resource "${name}" is given twice`);
+    }
+    const file = await claimUpload(change, blobs, model.uuid, application, upload);
+    added.push({ name, ...file, revision, user, attachedAt: change.now });
+  }
+  const files = (charm.resources ?? []).flatMap(
+    ({ name }) => [...added, ...previous].find((file) => file.name === name) ?? [],
+  );
+  if (files.length > 0) change.put(key, files);
+  else if (previous.length > 0) change.delete(key);
+}
+
+export async function findResource(
+  change: Change,
+  model: Model,
+  application: string,
+  name: string,
+): Promise<(ResourceFile & { filename: string }) | undefined> {
+  const [charm, files] = await Promise.all([
+    readDescription(change, model, application),
+    change.get(resourceFiles.key(model.uuid, application)),
+  ]);
+  const filename = charm.resources?.find((declared) => declared.name === name)?.filename;
+  const file = files?.find((attached) => attached.name === name);
+  return file && filename !== undefined ? { ...file, filename } : undefined;
+}
+
+export function describeResource(file: ResourceFile): ResourceReport {
+  const origin = file.revision === undefined ? 'upload' : 'charmhub';
+  return { ...file, origin, attachedAt: isoTime(file.attachedAt) };
+}

@@ -1,0 +1,39 @@
+import { MODEL_RESOURCE } from '../../clouds/cloud.ts';
+import type { Parsed } from '../../contract/api/routes/index.ts';
+import { messageOf, WispError } from '../../contract/errors.ts';
+import { controllerUuid } from '../../kernel/identity.ts';
+import type { Model } from '../../records/entities/model.ts';
+import type { CloudContext } from '../context.ts';
+import { openCloud } from './open.ts';
+
+// What a request asks of a cloud before anything is stored. Each only reads, so a change may repeat it.
+
+export async function checkNewModel(context: CloudContext, model: Model): Promise<void> {
+  if (!MODEL_RESOURCE[model.cloudType]) return;
+  await askCloud(async () => (await openCloud(context, model)).checkModel?.(model.name));
+}
+
+export async function checkNewCloud(
+  context: CloudContext,
+  { credential, ...definition }: Parsed<'addCloud'>,
+): Promise<void> {
+  if (!credential) return;
+  const access = {
+    definition,
+    region: definition.region,
+    credential,
+    controllerUuid: await controllerUuid(context),
+  };
+  await askCloud(async () => (await context.clouds[definition.type]?.(access))?.checkAccess?.());
+}
+
+/** A cloud's failure is the user's to act on, and no fault of the controller. */
+export async function askCloud<Result>(ask: () => Promise<Result>): Promise<Result> {
+  try {
+    return await ask();
+  } catch (error) {
+    if (error instanceof WispError) throw error;
+    const hint = 'The controller itself must be able to reach the cloud, with a credential that it accepts.';
+    throw new WispError('refused', messageOf(error), hint);
+  }
+}

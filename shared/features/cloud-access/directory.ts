@@ -1,0 +1,80 @@
+import type { Parsed } from '../../contract/api/routes/index.ts';
+import type { CloudInfo } from '../../contract/api/schemas/cloud.ts';
+import type { Page } from '../../contract/api/schemas/common.ts';
+import { WispError } from '../../contract/errors.ts';
+import { isLoopback } from '../../contract/http.ts';
+import type { Change } from '../../kernel/change.ts';
+import { type PageRequest, readPage } from '../../kernel/store/reading.ts';
+import { type CloudDefinition, clouds } from '../../records/entities/cloud.ts';
+import type { CloudContext } from '../context.ts';
+
+/** The default comes first. `region` is that of a controller on AWS. */
+export function builtInClouds(isLocal: boolean, region: string | undefined): CloudDefinition[] {
+  const manual: CloudDefinition = { name: 'manual', type: 'manual' };
+  return isLocal
+    ? [{ name: 'local', type: 'local' }, manual, { name: 'aws', type: 'ec2' }]
+    : [{ name: 'aws', type: 'ec2', region, hasControllerRole: true }, manual];
+}
+
+export async function requireCloud(
+  change: Change,
+  context: CloudContext,
+  name: string,
+): Promise<CloudDefinition> {
+  const cloud =
+    context.builtInClouds.find((each) => each.name === name) ?? (await change.get(clouds.key(name)));
+  if (cloud) return cloud;
+  throw new WispError('not-found', `cloud "${name}" not found`, 'Run "wisp clouds" to list the clouds.');
+}
+
+/** For a change that comes to depend on the cloud. */
+export async function useCloud(
+  change: Change,
+  context: CloudContext,
+  name: string,
+): Promise<CloudDefinition> {
+  const cloud = await requireCloud(change, context, name);
+  if (!context.builtInClouds.includes(cloud))
+    change.put(clouds.key(name), { ...cloud, revision: context.newId() });
+  return cloud;
+}
+
+export async function addCloud(
+  change: Change,
+  context: CloudContext,
+  { credential: _, ...cloud }: Parsed<'addCloud'>,
+): Promise<CloudInfo> {
+  const reserved = builtInClouds(true, undefined).some(({ name }) => name === cloud.name);
+  if (reserved || (await change.get(clouds.key(cloud.name)))) {
+    throw new WispError('already-exists', `cloud "${cloud.name}" already exists`, 'Choose another name.');
+  }
+  checkEndpoint(context, cloud);
+  change.put(clouds.key(cloud.name), cloud);
+  return { ...cloud, builtIn: false };
+}
+
+export async function listClouds(context: CloudContext, request: PageRequest): Promise<Page<CloudInfo>> {
+  const { items, next } = await readPage(context.store, clouds.range(), request);
+  const builtIn = request.cursor ? [] : context.builtInClouds;
+  return {
+    items: [...builtIn, ...items].map((cloud) => ({ ...cloud, builtIn: builtIn.includes(cloud) })),
+    next,
+  };
+}
+
+/** A credential goes to this address with every request. */
+export function checkEndpoint({ isLocal }: CloudContext, { type, endpoint }: CloudDefinition): void {
+  if (endpoint === undefined) {
+    if (type === 'kubernetes') throw new WispError('invalid-request', 'a Kubernetes cloud needs an endpoint');
+    return;
+  }
+  const url = new URL(endpoint);
+  if (url.username)
+    throw new WispError('invalid-request', 'the endpoint holds a user name', 'Put it in a credential.');
+  if (url.protocol === 'https:' || (isLocal && isLoopback(url))) return;
+  throw new WispError(
+    'invalid-request',
+    `${endpoint} is not HTTPS`,
+    'Only a local controller may use plain HTTP, on loopback.',
+  );
+}

@@ -1,0 +1,158 @@
+import pMap from 'p-map';
+import { CHECKS_PER_REQUEST } from '../../contract/api/schemas/remote.ts';
+import { hashToken } from '../../contract/api/token.ts';
+import { messageOf } from '../../contract/errors.ts';
+import { chunks } from '../../contract/lists.ts';
+import { REMOTE_STATE_EVENT } from '../../contract/stack/wiring.ts';
+import { MINUTE, SECOND } from '../../contract/text/duration.ts';
+import { backoff } from '../../contract/timing.ts';
+import { Change, transact } from '../../kernel/change.ts';
+import { controllerUuid } from '../../kernel/identity.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { readOne, readRange } from '../../kernel/store/reading.ts';
+import {
+  type PollRecord,
+  pollRecords,
+  type Reference,
+  referencesTo,
+  remoteControllers,
+} from '../../records/entities/remote-controller.ts';
+import { Problem, recordProblem } from '../../records/entities/remote-problem.ts';
+import type { WorkerContext } from '../context.ts';
+import { newNonce, ownPeer, type Peer, remotePeer } from './peer.ts';
+import { type Addressee, proofOf } from './proof.ts';
+import { recordHealth } from './saas-health.ts';
+import { type Followed, type OpenSaas, openSaas, SaasSync } from './sync.ts';
+
+/** With the request that may be under way, well inside the worker's timeout. */
+const TIME_BUDGET = 30 * SECOND;
+const SAAS_AT_ONCE = 4;
+
+/** Polls one controller for all who consume from it. Each controller is work of its own, so none delays another. */
+export async function pollController(context: WorkerContext, { id }: Subject): Promise<number | undefined> {
+  const { store } = context;
+  const references = await readRange(store, referencesTo(id));
+  const remote = await readOne(store, remoteControllers.key(id));
+  const isOwn = id === (await controllerUuid(context));
+  if (references.length === 0 || !(remote || isOwn)) return void (await store.erase([pollRecords.key(id)]));
+
+  const peer = remote ? remotePeer(remote) : ownPeer(context);
+  const stopAt = context.now() + TIME_BUDGET;
+  const followed: Followed[] = [];
+  let outage: Problem | undefined;
+  for (const page of chunks(references, CHECKS_PER_REQUEST)) {
+    try {
+      if (context.now() >= stopAt) followed.push({ news: true });
+      else if (!outage)
+        followed.push(
+          ...(await pollPage(context, peer, { uuid: id, url: remote?.url ?? context.apiUrl }, page, stopAt)),
+        );
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      outage = error;
+    }
+    if (outage) for (const reference of page) await recordHealth(context, reference, { problem: outage });
+  }
+  const record = await recordPoll(context, id, {
+    news: followed.some(({ news }) => news),
+    problem: outage ?? followed.find(({ problem }) => problem)?.problem,
+    failed: outage !== undefined || (followed.length > 0 && followed.every(({ problem }) => problem)),
+    scheduled: !isOwn,
+  });
+  return record.timed ? record.nextPollAt : undefined;
+}
+
+/** One request when all is quiet. */
+async function pollPage(
+  context: WorkerContext,
+  peer: Peer,
+  controller: Addressee,
+  references: Reference[],
+  stopAt: number,
+): Promise<Followed[]> {
+  const reading = new Change(context);
+  const secret = await context.controllerKey();
+  const opened = (await Promise.all(references.map((each) => openSaas(reading, secret, each))))
+    .filter((saas) => saas !== undefined)
+    .sort((left, right) => turnOf(left) - turnOf(right));
+  if (opened.length === 0) return [];
+  const moment = { nonce: newNonce(), time: context.now() };
+  const checks = opened.map(({ saas, token }) => ({
+    model: saas.offer.modelUuid,
+    consumer: saas.consumer,
+    proof: proofOf(hashToken(token), controller, moment),
+  }));
+  const results = await peer.check({
+    ...moment,
+    checks,
+    intervalMs: context.settings['offer-poll-interval'],
+  });
+  const following = async (saas: OpenSaas, index: number): Promise<Followed> => {
+    const result = results[index];
+    return result ? new SaasSync(context, peer, saas, stopAt).follow(result) : { news: false };
+  };
+  return pMap(opened, following, { concurrency: SAAS_AT_ONCE });
+}
+
+/** Those that are leaving go first and those in trouble last, so that a slow one holds up no other. */
+function turnOf({ saas }: OpenSaas): number {
+  return saas.removal ? 0 : 1 + Number(saas.problem !== undefined);
+}
+
+interface Outcome {
+  news: boolean;
+  /** Of the controller, or else of one of its SAAS. */
+  problem: Problem | undefined;
+  /** Whether the poll was of no use to any SAAS. */
+  failed: boolean;
+  scheduled: boolean;
+}
+
+async function recordPoll(context: WorkerContext, controller: string, outcome: Outcome): Promise<PollRecord> {
+  const key = pollRecords.key(controller);
+  const { before, record } = await transact(context, async (change) => {
+    const [before, remote] = await Promise.all([
+      change.get(key),
+      change.get(remoteControllers.key(controller)),
+    ]);
+    const record = nextRecord(before, outcome, change.now, context.settings['offer-poll-interval']);
+    // It goes with its controller. A poll that was still under way must not bring it back to feed the alarm.
+    change.guard(remoteControllers.key(controller));
+    if (remote || !outcome.scheduled) change.put(key, record);
+    return { before, record };
+  });
+  if (before?.problem?.reason !== record.problem?.reason) {
+    const detail = {
+      controller,
+      state: record.problem?.reason ?? 'answering',
+      cause: record.problem?.message,
+    };
+    context.log[record.problem ? 'warn' : 'info']('a remote controller changed state', detail);
+    await context.bus
+      .publish(REMOTE_STATE_EVENT, detail)
+      .catch((error: unknown) => context.log.warn('cannot publish the change', { cause: messageOf(error) }));
+  }
+  return record;
+}
+
+/** Within a second of any news, then less often as it stays quiet. In an outage, up to eight times the interval. */
+export function nextRecord(
+  before: PollRecord | undefined,
+  outcome: Outcome,
+  now: number,
+  interval: number,
+): PollRecord {
+  const failures = outcome.failed ? (before?.failures ?? 0) + 1 : 0;
+  const lastNewsAt = outcome.news ? now : (before?.lastNewsAt ?? 0);
+  const longest = Math.max(interval, Math.min(8 * interval, 5 * MINUTE));
+  const settling = Math.min(interval, Math.max(SECOND, (now - lastNewsAt) / 2));
+  const delay = Math.round(failures > 0 ? backoff(failures, interval, longest) : settling);
+  return {
+    lastPollAt: now,
+    nextPollAt: now + delay,
+    timed: delay < MINUTE || !outcome.scheduled,
+    lastNewsAt,
+    failures,
+    problem: recordProblem(before?.problem, outcome.problem, now),
+  };
+}

@@ -1,0 +1,68 @@
+import type { Tick } from '../../contract/stack/wiring.ts';
+import { SECOND } from '../../contract/text/duration.ts';
+import { transact } from '../../kernel/change.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { readOne, readRange } from '../../kernel/store/reading.ts';
+import {
+  pollRecords,
+  type RemoteController,
+  referencesTo,
+  remoteControllers,
+  wakePoller,
+} from '../../records/entities/remote-controller.ts';
+import type { WorkerContext } from '../context.ts';
+
+/** A tick comes each minute, so it takes a poll that is due in the nearer half of the wait for the next one. */
+const TICK_REACH = 30 * SECOND;
+
+/**
+ * Leaves a controller with one schedule if it has a consumer, and none if not. The schedules are listed first:
+ * a generation never comes back, so one that is listed and then found unwanted is unwanted for ever.
+ */
+export async function reconcileSchedule(context: WorkerContext, { id }: Subject): Promise<undefined> {
+  const existing = await context.schedules.list(id);
+  const wanted = await keepIfReferenced(context, id);
+  for (const tick of existing) {
+    if (tick.generation !== wanted?.generation) await context.schedules.delete(tick);
+  }
+  if (wanted && !existing.some(({ generation }) => generation === wanted.generation)) {
+    await context.schedules.create({ controller: id, generation: wanted.generation });
+  }
+}
+
+/** A tick that finds no consumer sends nothing, and deletes its own schedule and no other. */
+export async function handleTick(context: WorkerContext, tick: Tick): Promise<void> {
+  const wanted = await keepIfReferenced(context, tick.controller);
+  if (wanted?.generation !== tick.generation) return context.schedules.delete(tick);
+  const record = await readOne(context.store, pollRecords.key(tick.controller));
+  const reach = record?.timed ? -TICK_REACH : TICK_REACH;
+  if (record && record.nextPollAt > context.now() + reach) return;
+  await transact(context, async (change) => wakePoller(change, tick.controller));
+}
+
+/** For the sweep: wakes the reconciler for each schedule that is missing or stray. */
+export async function repairSchedules(context: WorkerContext): Promise<void> {
+  const existing = await context.schedules.list();
+  const wanted = await readRange(context.store, remoteControllers.range());
+  const [have, want] = [
+    new Map(existing.map(({ controller, generation }) => [controller + generation, controller])),
+    new Map(wanted.map(({ uuid, generation }) => [uuid + generation, uuid])),
+  ];
+  const wrong = [...have, ...want].filter(([name]) => have.has(name) !== want.has(name));
+  for (const id of new Set(wrong.map(([, controller]) => controller))) {
+    await transact(context, async (change) => change.wake({ kind: 'remote-schedule', id }));
+  }
+}
+
+/** Forgets a controller that nothing refers to. A consume that lands meanwhile rewrites it, and this runs again. */
+function keepIfReferenced(context: WorkerContext, uuid: string): Promise<RemoteController | undefined> {
+  return transact(context, async (change) => {
+    const controller = await change.get(remoteControllers.key(uuid));
+    if (!controller) return undefined;
+    const { items } = await context.store.query({ ...referencesTo(uuid), limit: 1 });
+    if (items.length > 0) return controller;
+    change.delete(remoteControllers.key(uuid));
+    change.delete(pollRecords.key(uuid));
+    return undefined;
+  });
+}

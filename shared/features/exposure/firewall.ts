@@ -1,0 +1,109 @@
+import pMap from 'p-map';
+import { type IngressRule, LISTING_LAG } from '../../clouds/cloud.ts';
+import { messageOf } from '../../contract/errors.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { earliest } from '../../contract/lists.ts';
+import { applicationOf } from '../../contract/names.ts';
+import { cut } from '../../contract/text/cut.ts';
+import { MINUTE, SECOND } from '../../contract/text/duration.ts';
+import { backoff } from '../../contract/timing.ts';
+import { transact } from '../../kernel/change.ts';
+import { digestOf } from '../../kernel/digest.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { readOne } from '../../kernel/store/reading.ts';
+import type { Machine } from '../../records/entities/machine.ts';
+import { isRemoved, models } from '../../records/entities/model.ts';
+import { type Firewall, type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import { machineRemoval } from '../../records/state/lineage.ts';
+import { loadModelState, type ModelState } from '../../records/state/state.ts';
+import { openCloud } from '../cloud-access/open.ts';
+import type { WorkerContext } from '../context.ts';
+import { sshCidrs } from '../models/network-options.ts';
+import { cidrsFor } from './expose.ts';
+
+interface Job {
+  resource: Resource;
+  rules: IngressRule[];
+  wanted: Firewall;
+}
+
+const TIME_BUDGET = 10 * SECOND;
+const NEVER_OPENED: Firewall = { digest: digestOf([]) };
+
+/** What may reach a machine from outside its model, without repeats and in a fixed order. */
+function ingressOf(state: ModelState, machine: Machine): IngressRule[] {
+  const ssh = sshCidrs(state.model).map((cidr): IngressRule => ({ protocol: 'tcp', from: 22, to: 22, cidr }));
+  const exposed = machine.units.flatMap((name) => {
+    const exposure = state.applications.get(applicationOf(name))?.exposed ?? {};
+    return (state.units.get(name)?.ports ?? []).flatMap((port) =>
+      cidrsFor(exposure, port).map((cidr) => ({
+        protocol: port.protocol,
+        from: port.from,
+        to: port.to,
+        cidr,
+      })),
+    );
+  });
+  return [...new Set([...ssh, ...exposed].map((rule) => JSON.stringify(rule)))]
+    .sort()
+    .map((text) => JSON.parse(text));
+}
+
+/** Asks the cloud only about the machines whose rules have changed. */
+export async function reconcileFirewalls(
+  context: WorkerContext,
+  subject: Subject,
+): Promise<number | undefined> {
+  const stopAt = context.now() + TIME_BUDGET;
+  const model = await readOne(context.store, models.key(subject.model));
+  if (!model || isRemoved(model)) return undefined;
+  const state = await loadModelState(context.store, model);
+  const jobs = [...state.machines.values()].flatMap((machine) => jobFor(state, machine) ?? []);
+  const run = (job: Job): Promise<number | undefined> | number | undefined => {
+    const { dueAt } = job.wanted;
+    return dueAt === undefined || dueAt > context.now() || context.now() >= stopAt
+      ? dueAt
+      : apply(context, job);
+  };
+  return earliest(await pMap(jobs, run, { concurrency: 4 }));
+}
+
+function jobFor(state: ModelState, machine: Machine): Job | undefined {
+  const resource = state.resources.get(machine.resource);
+  const leaving = machine.units.length === 0 && machineRemoval(state, machine) !== undefined;
+  if (resource?.goal !== 'create' || !resource.details || leaving) return undefined;
+  const rules = ingressOf(state, machine);
+  const { firewall = NEVER_OPENED } = resource;
+  const digest = digestOf(rules);
+  return { resource, rules, wanted: firewall.digest === digest ? firewall : { digest, dueAt: 0 } };
+}
+
+async function apply(context: WorkerContext, { resource, rules, wanted }: Job): Promise<number | undefined> {
+  const { digest, failures = 0 } = wanted;
+  const isNew = wanted.dueAt === 0 || failures > 0;
+  // Stored first, or rules that were set just before a crash could stay open after they stop being wanted.
+  if (resource.firewall?.digest !== digest) await save(context, resource, wanted);
+  let outcome: Firewall;
+  try {
+    await (await openCloud(context, resource)).setIngress?.(resource, rules);
+    // The cloud may have listed the old rules as they were some time ago, so it is asked once more.
+    outcome = { digest, dueAt: isNew ? context.now() + LISTING_LAG : undefined };
+  } catch (error) {
+    const dueAt = context.now() + backoff(failures + 1, SECOND, MINUTE);
+    outcome = {
+      digest,
+      dueAt,
+      failures: failures + 1,
+      error: cut(messageOf(error), LIMITS.messageLength),
+    };
+  }
+  await save(context, resource, outcome);
+  return outcome.dueAt;
+}
+
+function save(context: WorkerContext, { modelUuid, id }: Resource, firewall: Firewall): Promise<void> {
+  return transact(context, async (change) => {
+    const resource = await change.get(resources.key(modelUuid, id));
+    if (resource) saveResource(change, { ...resource, firewall });
+  });
+}

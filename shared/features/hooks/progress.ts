@@ -1,0 +1,55 @@
+import type { Hook, RelationHook } from '../../records/entities/hook.ts';
+import { JUST_JOINED, type Unit } from '../../records/entities/unit.ts';
+import { forgetCounterpart } from '../relations/counterparts/index.ts';
+
+const PHASE_AFTER = { install: 'installed', start: 'started', stop: 'stopped', remove: 'removed' } as const;
+
+/** Records that the charm has been told. */
+export function markDone(unit: Unit, hook: Hook): void {
+  switch (hook.kind) {
+    case 'install':
+    case 'start':
+    case 'stop':
+    case 'remove':
+      unit.phase = PHASE_AFTER[hook.kind];
+      break;
+    case 'update-status':
+      break;
+    case 'leader-elected':
+      unit.seenLeader = true;
+      break;
+    case 'leader-settings-changed':
+      unit.seenLeader = false;
+      unit.seenLeaderSettings = hook.version;
+      break;
+    case 'upgrade-charm':
+      unit.upgrading = undefined;
+      // config-changed always follows.
+      unit.seenConfig = 0;
+      break;
+    case 'config-changed':
+      unit.seenConfig = hook.version;
+      break;
+    case 'storage-attached':
+    case 'storage-detaching': {
+      const attachment = unit.storage[hook.storage];
+      if (attachment) attachment.attached = hook.kind === 'storage-attached';
+      break;
+    }
+    default:
+      if ('relation' in hook) markRelationHookDone(unit, hook);
+  }
+}
+
+function markRelationHookDone(
+  unit: Unit,
+  { kind, relation, remoteUnit, version = JUST_JOINED }: RelationHook,
+): void {
+  const progress = unit.relations[relation];
+  // A unit enters a relation as `created` starts, so that hook's end changes nothing.
+  if (!progress || kind === 'created') return;
+  if (kind === 'broken') delete unit.relations[relation];
+  else if (remoteUnit === undefined) progress.seenApplication = version;
+  else if (kind === 'departed') forgetCounterpart(progress, remoteUnit);
+  else progress.seen[remoteUnit] = version;
+}

@@ -1,0 +1,45 @@
+import { describeHook, type Hook, type RelationHook } from '../../records/entities/hook.ts';
+import { JUST_JOINED, openHook, type RelationProgress, type Unit } from '../../records/entities/unit.ts';
+import { counterparts } from '../relations/counterparts/index.ts';
+import { markDone } from './progress.ts';
+
+// What a unit still owes follows from its own record, so the controller can tell without the agent.
+
+/** Every hook between this unit and its removal, in order. */
+export function teardownHooks(unit: Unit): Hook[] {
+  const detaching = Object.keys(unit.storage).flatMap((id) => detachingHooks(unit, id));
+  const leaving = Object.entries(unit.relations).flatMap(([id, progress]) =>
+    leavingHooks(Number(id), progress),
+  );
+  const stop: Hook[] = unit.phase === 'started' ? [{ kind: 'stop' }] : [];
+  const remove: Hook[] = unit.phase === 'new' || unit.phase === 'removed' ? [] : [{ kind: 'remove' }];
+  const owed = Object.entries(unit.relations).flatMap(([id, progress]) => owedChanged(Number(id), progress));
+  return [...owed, ...detaching, ...leaving, ...stop, ...remove];
+}
+
+export function detachingHooks(unit: Unit, storage: string): Hook[] {
+  return unit.storage[storage]?.attached ? [{ kind: 'storage-detaching', storage }] : [];
+}
+
+export function leavingHooks(relation: number, progress: RelationProgress): RelationHook[] {
+  const { kind, endpoint } = progress;
+  const departures = counterparts(progress).map(
+    (remoteUnit): RelationHook => ({ kind: 'departed', relation, endpoint, remoteUnit }),
+  );
+  return kind === 'regular' ? [...departures, { kind: 'broken', relation, endpoint }] : departures;
+}
+
+/** A `joined` is followed next by `changed` for the same unit, whatever else has happened. */
+export function owedChanged(relation: number, { endpoint, seen }: RelationProgress): RelationHook[] {
+  const remoteUnit = Object.keys(seen).find((name) => seen[name] === JUST_JOINED);
+  return remoteUnit === undefined ? [] : [{ kind: 'changed', relation, endpoint, remoteUnit, version: 1 }];
+}
+
+/** Names what `hooksOf` gives, after the open hook and with what that would have led to. */
+export function outstandingHooks(unit: Unit, hooksOf: (unit: Unit) => Hook[]): string[] {
+  const open = openHook(unit);
+  if (!open) return hooksOf(unit).map((hook) => describeHook(hook));
+  const after = structuredClone(unit);
+  markDone(after, open);
+  return [open, ...hooksOf(after)].map((hook) => describeHook(hook));
+}

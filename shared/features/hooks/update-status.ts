@@ -1,0 +1,24 @@
+import type { Unit } from '../../records/entities/unit.ts';
+import { unitRemoval } from '../../records/state/lineage.ts';
+import type { ModelState } from '../../records/state/state.ts';
+import { updateStatusInterval } from '../models/hook-options.ts';
+
+// update-status is the one hook that a quiet model runs, so it sets what such a model costs. A routine run writes
+// the unit's record as it begins and as it ends, and changes nothing that another request would follow from.
+
+/** Undefined while the unit gets no update-status. */
+export function updateStatusDueAt(state: ModelState, unit: Unit): number | undefined {
+  if (unit.phase !== 'started' || unitRemoval(state, unit)) return undefined;
+  return (unit.statusUpdatedAt ?? unit.idleSince) + updateStatusInterval(state.model);
+}
+
+/** A retry is not routine: it ends an error. */
+export function isInRoutineRun({ run, failure }: Unit): boolean {
+  return run?.hook.kind === 'update-status' && !failure;
+}
+
+/** The record without what a routine run changes. Any other run moves `idleSince`, so this never returns to a past value. */
+export function withoutRoutineRuns(unit: Unit): Partial<Unit> {
+  const { run, lastRun: _id, statusUpdatedAt: _time, ...rest } = unit;
+  return run && !isInRoutineRun(unit) ? { ...rest, run } : rest;
+}

@@ -1,0 +1,87 @@
+// How a unit follows its application to a new charm or new resources.
+
+import { applicationOf } from '../../contract/names.ts';
+import type { Change } from '../../kernel/change.ts';
+import { type Application, applications, readDescription } from '../../records/entities/application.ts';
+import { models } from '../../records/entities/model.ts';
+import { saveUnit, type Unit } from '../../records/entities/unit.ts';
+import { unitRemoval } from '../../records/state/lineage.ts';
+import type { ModelState } from '../../records/state/state.ts';
+import { charmOf, readUnitCharm } from '../../records/state/unit-charm.ts';
+import { provideStorage } from '../storage/attachments.ts';
+import { owedChanged } from './teardown-hooks.ts';
+
+export function isBehind(application: Application, unit: Unit): boolean {
+  return unit.charm.version !== application.charmVersion;
+}
+
+/** Whether it will not take its application's charm or resources until it is resolved, or a refresh forces it. */
+export function keepsEarlierCharm(application: Application, unit: Unit): boolean {
+  return isBehind(application, unit) && unit.failure !== undefined && !application.forceUnits;
+}
+
+/** Scripts wait for `idle`, which a unit must not look before its upgrade is over. */
+export function isUpgrading(state: ModelState, unit: Unit): boolean {
+  const application = state.applications.get(applicationOf(unit.name));
+  return (
+    unit.upgrading || unit.seenConfig === 0 || (application !== undefined && isBehind(application, unit))
+  );
+}
+
+/** Whether an agent that has the charm with this hash must first fetch another. */
+export function lacksCharm(state: ModelState, unit: Unit, sha256: string | undefined): boolean {
+  const application = state.applications.get(applicationOf(unit.name));
+  return sha256 !== undefined && application !== undefined && charmOf(application, unit).sha256 !== sha256;
+}
+
+/**
+ * Gives a unit that is running no hook its application's charm, and says whether it did. From then on no hook
+ * begins until the agent has that charm on its disk.
+ */
+export async function adoptCharm(change: Change, state: ModelState, unit: Unit): Promise<boolean> {
+  const application = state.applications.get(applicationOf(unit.name));
+  if (!application || !isBehind(application, unit)) return false;
+  const dying = unitRemoval(state, unit) !== undefined;
+  // A hook that has failed, or that must follow another, is run by the charm that it was meant for.
+  const owes = Object.entries(unit.relations).some(([id, each]) => owedChanged(Number(id), each).length > 0);
+  if (unit.failure ? !application.forceUnits : dying || owes) return false;
+
+  const { model } = state;
+  // Or its charm could be retired, found unused and deleted before this commits.
+  change.guard(applications.key(model.uuid, application.name));
+  if (!dying) await provideNewStorage(change, state, application, unit);
+  unit.charm = { id: application.charm.id, version: application.charmVersion };
+  unit.upgrading = unit.phase !== 'new' || unit.wasInstalled;
+  if (unit.failure) unit.failure = { ...unit.failure, resolved: true, attempts: 0, retryAt: change.now };
+  saveUnit(change, model.uuid, unit);
+  return true;
+}
+
+/** An agent that cannot install its charm asks for no hook, so its poll must be what brings it a better one. */
+export async function adoptCharmIfStuck(change: Change, state: ModelState, unit: Unit): Promise<void> {
+  // The machine's other units have their turn at the next poll.
+  if (unit.fault && !unit.run && change.size === 0) await adoptCharm(change, state, unit);
+}
+
+/** Storage that the unit's charm knew already is only raised to the new minimum, since a user may have detached some. */
+async function provideNewStorage(
+  change: Change,
+  { model }: ModelState,
+  application: Application,
+  unit: Unit,
+): Promise<void> {
+  if (unit.charm.id === application.charm.id) return;
+  const [{ description: previous }, next] = await Promise.all([
+    readUnitCharm(change, model, unit),
+    readDescription(change, model, application.name),
+  ]);
+  const plans = application.storage.flatMap((plan) => {
+    const [before, after] = [previous, next].map(({ storage }) =>
+      storage.find(({ name }) => name === plan.name),
+    );
+    if (!before) return [plan];
+    return after && after.minimumCount > before.minimumCount ? [{ ...plan, count: after.minimumCount }] : [];
+  });
+  change.guard(models.key(model.uuid));
+  await provideStorage(change, model, unit, plans);
+}

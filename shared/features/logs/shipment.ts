@@ -1,0 +1,110 @@
+// Takes a batch of log lines from a machine, whose token proves nothing about the units and times that the lines name.
+
+import type { Parsed } from '../../contract/api/routes/index.ts';
+import type { LogLine } from '../../contract/api/schemas/hook.ts';
+import { WispError } from '../../contract/errors.ts';
+import { formatBytes, LIMITS } from '../../contract/limits.ts';
+import { cut } from '../../contract/text/cut.ts';
+import { jsonBytes } from '../../contract/text/exact-json.ts';
+import { isoTime } from '../../contract/text/words.ts';
+import {
+  type Allowance,
+  CONTROLLER_RATE,
+  droppedNotice,
+  spend,
+} from '../../contract/values/log-allowance.ts';
+import type { Change } from '../../kernel/change.ts';
+import { sortableTime } from '../../kernel/store/collection.ts';
+import { logBatches, type Shipment, shipments } from '../../records/entities/log.ts';
+import { type Machine, machines } from '../../records/entities/machine.ts';
+import type { AgentToken } from '../../records/entities/token.ts';
+import { units } from '../../records/entities/unit.ts';
+import { countTowardsTrim } from './trim.ts';
+
+/** Stands for the unit of a machine's own lines. */
+const MACHINE_ITSELF = '';
+const ALLOWANCES_KEPT = 2 * LIMITS.unitsPerMachine;
+
+export async function storeBatch(
+  change: Change,
+  agent: AgentToken,
+  { batch, lines: sent }: Parsed<'shipLog'>,
+): Promise<void> {
+  if (jsonBytes(sent) > LIMITS.logBatchBytes) {
+    throw new WispError('too-large', `a batch of log lines is at most ${formatBytes(LIMITS.logBatchBytes)}`);
+  }
+  const key = shipments.key(agent.model, agent.machine);
+  const [last, machine] = await Promise.all([
+    change.get(key),
+    change.get(machines.key(agent.model, agent.machine)),
+  ]);
+  if (!machine) throw new WispError('not-found', `machine ${agent.machine} has been removed`);
+  if (last?.batch === batch) return;
+
+  const allowances = new Map(Object.entries(last?.allowances ?? {}));
+  const attributed = await attribute(change, agent, sent, new Set([...machine.units, ...allowances.keys()]));
+  const lines = ration(inTime(attributed, last, machine, change.now), allowances, change.now);
+  if (lines.length === 0) return;
+
+  // The machine's removal deletes the shipment, so only the first one needs the machine itself guarded.
+  if (!last) change.guard(machines.key(agent.model, agent.machine));
+  const at = Math.max(change.now, (last?.at ?? 0) + 1);
+  const id = `${sortableTime(at)}-${agent.machine}`;
+  const stored = { id, machine: agent.machine, lines };
+  change.put(logBatches.key(agent.model, id), stored);
+  change.put(key, {
+    batch,
+    at,
+    lastLineAt: Date.parse(lines.at(-1)?.time ?? ''),
+    allowances: Object.fromEntries([...allowances].slice(-ALLOWANCES_KEPT)),
+    untilTrim: await countTowardsTrim(change, agent.model, last?.untilTrim, jsonBytes(stored)),
+  });
+}
+
+/** Refuses lines of another machine's unit. Those of a unit that is gone without a trace become the machine's own. */
+async function attribute(
+  change: Change,
+  agent: AgentToken,
+  lines: LogLine[],
+  own: Set<string>,
+): Promise<LogLine[]> {
+  const strangers = new Set(lines.flatMap(({ unit }) => (unit === undefined || own.has(unit) ? [] : unit)));
+  if (strangers.size > LIMITS.unitsPerMachine)
+    throw new WispError('forbidden', `the lines name more units than machine ${agent.machine} can have had`);
+  for (const unit of await Promise.all(
+    [...strangers].map((name) => change.get(units.key(agent.model, name))),
+  )) {
+    if (unit) throw new WispError('forbidden', `unit ${unit.name} is not on machine ${agent.machine}`);
+  }
+  return lines.map((line) => {
+    if (line.unit === undefined || !strangers.has(line.unit)) return line;
+    return { ...line, unit: undefined, message: cut(`${line.unit}: ${line.message}`, LIMITS.logLineLength) };
+  });
+}
+
+/** A line was written after the machine's previous one, and before it arrived. Any other time gives way to its arrival. */
+function inTime(lines: LogLine[], last: Shipment | undefined, machine: Machine, now: number): LogLine[] {
+  let previous = last?.lastLineAt ?? last?.at ?? machine.createdAt;
+  return lines.map((line) => {
+    const claimed = Date.parse(line.time);
+    previous = claimed >= previous && claimed <= now ? claimed : now;
+    return { ...line, time: isoTime(previous) };
+  });
+}
+
+/** Keeps the lines that fit their unit's allowance. An agent rations itself, so this stops only one that does not. */
+function ration(lines: LogLine[], allowances: Map<string, Allowance>, now: number): LogLine[] {
+  const fits = (line: LogLine): boolean => {
+    const unit = line.unit ?? MACHINE_ITSELF;
+    const left = spend(CONTROLLER_RATE, allowances.get(unit), jsonBytes(line), now);
+    if (!left) return false;
+    allowances.delete(unit);
+    allowances.set(unit, left);
+    return true;
+  };
+  const kept = lines.filter(fits);
+  if (kept.length === lines.length) return kept;
+  const message = droppedNotice(lines.length - kept.length);
+  const notice: LogLine = { time: isoTime(now), level: 'WARNING', source: 'controller', message };
+  return fits(notice) ? [...kept, notice] : kept;
+}

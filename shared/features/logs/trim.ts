@@ -1,0 +1,54 @@
+import { SECOND } from '../../contract/text/duration.ts';
+import type { Change } from '../../kernel/change.ts';
+import type { Context } from '../../kernel/context.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { readOne } from '../../kernel/store/reading.ts';
+import { logBatches } from '../../records/entities/log.ts';
+import { models } from '../../records/entities/model.ts';
+import { logsSize } from '../models/log-options.ts';
+
+/** A trim reads the whole log, so it runs once for each such share of the limit that arrives, and leaves room for two. */
+const TRIM_STEP = 1 / 20;
+const TIME_BUDGET = 20 * SECOND;
+
+/**
+ * Gives the share of a step that a machine may still ship before it calls for a trim. One counter for the model would make
+ * all of its machines conflict. Each starts at a random share, so that many small shippers call as often as one large one.
+ */
+export async function countTowardsTrim(
+  change: Change,
+  uuid: string,
+  untilTrim: number | undefined,
+  bytes: number,
+): Promise<number> {
+  const model = await readOne(change.context.store, models.key(uuid));
+  const left =
+    (untilTrim ?? randomShare(change.context)) - (model ? bytes / (logsSize(model) * TRIM_STEP) : 0);
+  if (left > 0) return left;
+  change.wake({ kind: 'log', model: uuid });
+  return 1 + (left % 1);
+}
+
+function randomShare(context: Context): number {
+  return Number.parseInt(context.newId().slice(-4), 16) / 0x10000;
+}
+
+/** Drops the oldest batches of a model's log, down to a little under its limit. */
+export async function trimLog(context: Context, { model: uuid }: Subject): Promise<number | undefined> {
+  const model = await readOne(context.store, models.key(uuid));
+  if (!model) return undefined;
+  const stopAt = context.now() + TIME_BUDGET;
+  let room = logsSize(model) * (1 - 2 * TRIM_STEP);
+  let after: string | undefined;
+  do {
+    const page = await context.store.query({ ...logBatches.range(uuid), after, descending: true });
+    const excess = page.items.filter(({ json }) => {
+      room -= Buffer.byteLength(json);
+      return room < 0;
+    });
+    await context.store.erase(excess);
+    after = page.next;
+    if (excess.length > 0 && context.now() >= stopAt) return context.now();
+  } while (after !== undefined);
+  return undefined;
+}

@@ -1,0 +1,34 @@
+import { type PodPlan, podName } from '../../clouds/kubernetes/names.ts';
+import { mergeConstraints } from '../../contract/api/schemas/constraints.ts';
+import type { Change } from '../../kernel/change.ts';
+import { type Machine, machines, presences } from '../../records/entities/machine.ts';
+import type { Model } from '../../records/entities/model.ts';
+import type { MachineWishes } from '../../records/entities/resource.ts';
+import { takeNumbers } from '../../records/entities/sequences.ts';
+import { refuseMachines } from '../pods/unit-plan.ts';
+import { requestResource } from '../provisioning/request.ts';
+
+export async function addMachine(
+  change: Change,
+  model: Model,
+  asked: MachineWishes,
+  pod?: PodPlan,
+): Promise<Machine> {
+  if (!pod) refuseMachines(model);
+  const id = String(await takeNumbers(change, model.uuid, 'machine'));
+  const wishes = {
+    base: asked.base,
+    constraints: mergeConstraints(model.constraints, asked.constraints) || undefined,
+  };
+  const name = pod && podName(pod);
+  const resource = requestResource(change, model, {
+    kind: 'machine',
+    owner: { kind: 'machine', id, pod: name },
+    pod,
+    ...wishes,
+  });
+  const machine: Machine = { ...wishes, id, pod: name, createdAt: change.now, resource, units: [] };
+  change.put(machines.key(model.uuid, id), machine);
+  change.put(presences.key(model.uuid, id), {});
+  return machine;
+}

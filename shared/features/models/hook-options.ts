@@ -1,0 +1,79 @@
+import type { CharmOption } from '../../contract/api/schemas/charm.ts';
+import { type LogLevel, logLevel, parseLogLevel } from '../../contract/api/schemas/log.ts';
+import { WispError } from '../../contract/errors.ts';
+import { parseDuration, SECOND } from '../../contract/text/duration.ts';
+import { quote } from '../../contract/text/words.ts';
+import type { Model } from '../../records/entities/model.ts';
+
+// The model's settings that shape how hooks run. Their names and defaults are Juju's.
+
+export const HOOK_OPTIONS = {
+  'update-status-hook-interval': {
+    type: 'string',
+    default: '5m',
+    description: 'How often a unit with nothing else to do runs update-status.',
+  },
+  'logging-config': {
+    type: 'string',
+    default: '<root>=INFO',
+    description: 'The lowest level of juju-log that is kept, such as "<root>=INFO;unit=DEBUG".',
+  },
+  'juju-http-proxy': { type: 'string', default: '', description: 'Given to hooks as JUJU_CHARM_HTTP_PROXY.' },
+  'juju-https-proxy': {
+    type: 'string',
+    default: '',
+    description: 'Given to hooks as JUJU_CHARM_HTTPS_PROXY.',
+  },
+  'juju-ftp-proxy': { type: 'string', default: '', description: 'Given to hooks as JUJU_CHARM_FTP_PROXY.' },
+  'juju-no-proxy': {
+    type: 'string',
+    default: '127.0.0.1,localhost,::1',
+    description: 'Given to hooks as JUJU_CHARM_NO_PROXY.',
+  },
+} as const satisfies Record<string, CharmOption>;
+
+/** Throws for a value that one of these options cannot take. */
+export function checkHookOption(name: string, text: string): void {
+  if (name === 'logging-config') parseLoggingConfig(text);
+  if (name === 'update-status-hook-interval' && parseDuration(text) < SECOND)
+    throw new WispError('invalid-request', 'it must be at least 1s');
+  if (/\p{Cc}/u.test(text)) throw new WispError('invalid-request', 'it must not hold control characters');
+}
+
+export function updateStatusInterval(model: Model): number {
+  return parseDuration(optionOf(model, 'update-status-hook-interval'));
+}
+
+export function proxyVariables(model: Model): Record<string, string> {
+  return {
+    JUJU_CHARM_HTTP_PROXY: optionOf(model, 'juju-http-proxy'),
+    JUJU_CHARM_HTTPS_PROXY: optionOf(model, 'juju-https-proxy'),
+    JUJU_CHARM_FTP_PROXY: optionOf(model, 'juju-ftp-proxy'),
+    JUJU_CHARM_NO_PROXY: optionOf(model, 'juju-no-proxy'),
+  };
+}
+
+/** The level of the nearest module that is named, from the unit's `juju-log` up. */
+export function charmLogLevel(model: Model, unit: string): LogLevel {
+  const levels = parseLoggingConfig(optionOf(model, 'logging-config'));
+  const modules = [`unit.${unit}.juju-log`, `unit.${unit}`, 'unit', '<root>'];
+  return modules.flatMap((name) => levels.get(name) ?? [])[0] ?? 'INFO';
+}
+
+function optionOf(model: Model, name: keyof typeof HOOK_OPTIONS): string {
+  return String(model.config[name] ?? HOOK_OPTIONS[name].default);
+}
+
+/** A level alone is the root's. */
+function parseLoggingConfig(text: string): Map<string, LogLevel> {
+  const entries = text.split(/[;:]/).filter((entry) => entry.trim() !== '');
+  return new Map(
+    entries.map((entry) => {
+      const [, name = '<root>', word = ''] = /^(?:([^=]*)=)?(.*)$/s.exec(entry) ?? [];
+      const level = parseLogLevel(word.trim());
+      if (level) return [name.trim().toLowerCase(), level];
+      const hint = `Use one of: ${logLevel.options.join(', ')}.`;
+      throw new WispError('invalid-request', `unknown level ${quote(word)}`, hint);
+    }),
+  );
+}

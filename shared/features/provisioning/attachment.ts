@@ -1,0 +1,117 @@
+import { hasDisks, NotReady } from '../../clouds/cloud.ts';
+import { messageOf, WispError } from '../../contract/errors.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import { cut } from '../../contract/text/cut.ts';
+import { MINUTE, SECOND } from '../../contract/text/duration.ts';
+import { backoff } from '../../contract/timing.ts';
+import { Change, transact } from '../../kernel/change.ts';
+import { machines } from '../../records/entities/machine.ts';
+import type { Model } from '../../records/entities/model.ts';
+import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import { type Storage, storages } from '../../records/entities/storage.ts';
+import { units } from '../../records/entities/unit.ts';
+import { openCloud } from '../cloud-access/open.ts';
+import type { WorkerContext } from '../context.ts';
+
+// Where volumes are disks, each follows its storage from machine to machine.
+
+/** Call it in the change that gives the storage a unit, or takes it from one. */
+export function followStorage(change: Change, model: Model, storage: Storage): void {
+  if (hasDisks(model)) change.wake({ kind: 'resource', model: model.uuid, id: storage.resource });
+}
+
+/** The resource of the machine whose unit has this volume's storage. */
+export async function hostOf(change: Change, { modelUuid, owner }: Resource): Promise<Resource | undefined> {
+  const storage = await change.get(storages.key(modelUuid, owner.id));
+  const unit = storage?.unit === undefined ? undefined : await change.get(units.key(modelUuid, storage.unit));
+  return unit && machineResource(change, modelUuid, unit.machine);
+}
+
+/** A disk is made in its machine's zone, so one that lost its unit before that has nothing to do until it gets another. */
+export async function awaitsUnit(context: WorkerContext, volume: Resource): Promise<boolean> {
+  const isUnplanned =
+    volume.goal === 'create' && volume.kind === 'volume' && hasDisks(volume) && !volume.plan;
+  return isUnplanned && !(await hostOf(new Change(context), volume));
+}
+
+export async function refuseOtherZone(
+  change: Change,
+  model: Model,
+  storage: Storage,
+  machine: string,
+): Promise<void> {
+  if (!hasDisks(model)) return;
+  const from = (await change.get(resources.key(model.uuid, storage.resource)))?.details?.zone;
+  const to = (await machineResource(change, model.uuid, machine))?.details?.zone;
+  if (from === undefined || to === undefined || from === to) return;
+  const hint = `A volume stays in its zone. Use a machine that was added with --constraints zones=${from}.`;
+  throw new WispError(
+    'refused',
+    `storage "${storage.id}" is in ${from}, and machine ${machine} in ${to}`,
+    hint,
+  );
+}
+
+export async function reconcileAttachment(
+  context: WorkerContext,
+  volume: Resource,
+): Promise<number | undefined> {
+  const step = await transact(context, (change) => recordIntent(change, volume));
+  if (!step) return undefined;
+  try {
+    const cloud = await openCloud(context, volume);
+    if (!cloud.disks) throw new Error(`cloud "${volume.cloud}" cannot attach volumes`);
+    if (step.host === undefined) {
+      await cloud.disks.detach(volume);
+      return await record(context, volume, { attachment: undefined });
+    }
+    if (!step.host.details) throw new NotReady('it waits for its machine');
+    const devices = await cloud.disks.attach(volume, step.host);
+    return await record(context, volume, {
+      attachment: { state: 'attached', machine: step.host.owner.id, devices },
+    });
+  } catch (error) {
+    const attempts = volume.attempts + 1;
+    const lastError = error instanceof NotReady ? undefined : cut(messageOf(error), LIMITS.messageLength);
+    await record(context, volume, { attempts, lastError });
+    return context.now() + backoff(attempts, SECOND, MINUTE);
+  }
+}
+
+/** Gives the machine to attach it to, or no machine to detach it, or nothing when all is as it should be. */
+async function recordIntent(
+  change: Change,
+  { modelUuid, id }: Resource,
+): Promise<{ host?: Resource } | undefined> {
+  const volume = await change.get(resources.key(modelUuid, id));
+  if (volume?.goal !== 'create') return undefined;
+  const { attachment } = volume;
+  const host = await hostOf(change, volume);
+  change.guard(storages.key(modelUuid, volume.owner.id));
+  if (attachment && (attachment.state === 'detaching' || attachment.machine !== host?.owner.id)) {
+    saveResource(change, { ...volume, attachment: { state: 'detaching', machine: attachment.machine } });
+    return {};
+  }
+  if (!host || attachment?.state === 'attached') return undefined;
+  saveResource(change, { ...volume, attachment: { state: 'attaching', machine: host.owner.id } });
+  return { host };
+}
+
+/** The work is due again at once, since a detachment may have an attachment to follow. */
+function record(
+  context: WorkerContext,
+  { modelUuid, id }: Resource,
+  outcome: Partial<Resource>,
+): Promise<number> {
+  return transact(context, async (change) => {
+    const volume = await change.get(resources.key(modelUuid, id));
+    if (volume?.goal === 'create')
+      saveResource(change, { ...volume, attempts: 0, lastError: undefined, ...outcome });
+    return change.now;
+  });
+}
+
+async function machineResource(change: Change, model: string, id: string): Promise<Resource | undefined> {
+  const machine = await change.get(machines.key(model, id));
+  return machine && change.get(resources.key(model, machine.resource));
+}

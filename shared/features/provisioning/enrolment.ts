@@ -1,0 +1,45 @@
+import { WispError } from '../../contract/errors.ts';
+import { HOUR } from '../../contract/text/duration.ts';
+import type { Change } from '../../kernel/change.ts';
+import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import { addToken, tokens } from '../../records/entities/token.ts';
+
+// Any process on an instance can read its user data, so the token in it is good for one trade and nothing else.
+
+const ENROLMENT_LIFETIME = HOUR;
+
+/** Each try at the launch starts the lifetime afresh, until the machine has enrolled. */
+export async function offerEnrolment(
+  change: Change,
+  { modelUuid, id, agentTokenHash }: Resource,
+  hash: string,
+): Promise<void> {
+  if (agentTokenHash) return;
+  // Without a read, a put commits only where there is no record yet.
+  await change.get(tokens.key(hash));
+  change.put(tokens.key(hash), {
+    kind: 'enrolment',
+    model: modelUuid,
+    resource: id,
+    expiresAt: change.now + ENROLMENT_LIFETIME,
+  });
+}
+
+export async function enrol(change: Change, oneTimeHash: string, agentTokenHash: string): Promise<void> {
+  const offer = await change.get(tokens.key(oneTimeHash));
+  if (offer?.kind !== 'enrolment' || offer.expiresAt <= change.now) throw enrolmentRefused();
+  const resource = await change.get(resources.key(offer.model, offer.resource));
+  if (resource?.goal !== 'create') throw enrolmentRefused();
+  if (resource.agentTokenHash === agentTokenHash) return;
+  if (resource.agentTokenHash) throw enrolmentRefused();
+  await addToken(change, agentTokenHash, { kind: 'agent', model: offer.model, machine: resource.owner.id });
+  saveResource(change, { ...resource, agentTokenHash });
+}
+
+function enrolmentRefused(): WispError {
+  return new WispError(
+    'unauthorized',
+    'the enrolment token is unknown, used up or expired',
+    'Remove the machine and add another.',
+  );
+}

@@ -1,0 +1,87 @@
+// Restarts the agents of local machines, as an init system does elsewhere.
+
+import pMap from 'p-map';
+import { MINUTE, SECOND } from '../../contract/text/duration.ts';
+import { backoff } from '../../contract/timing.ts';
+import { transact } from '../../kernel/change.ts';
+import type { Context } from '../../kernel/context.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { readItems, readOne, readRange } from '../../kernel/store/reading.ts';
+import { machines, presences } from '../../records/entities/machine.ts';
+import { isRemoved, type Model, models } from '../../records/entities/model.ts';
+import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import { openCloud } from '../cloud-access/open.ts';
+import type { WorkerContext } from '../context.ts';
+import { createResource } from './reconcile.ts';
+
+/** Between two restarts of one agent, so that one that keeps dying does not take the host's time. */
+const RESTART_PAUSE = 5 * SECOND;
+
+/** For the agents that went down with the controller's host. */
+export async function reviveLocalMachines(context: WorkerContext): Promise<void> {
+  for (const model of await localModels(context)) {
+    const all = await readRange(context.store, resources.range(model.uuid));
+    const local = all.filter(({ cloudType }) => cloudType === 'local');
+    await pMap(local, (resource) => revive(context, resource), { concurrency: 4 });
+  }
+}
+
+/** An agent's closed connection is the first sign of its death. The sweep finds one that had none, or would not start. */
+export async function checkSilentAgents(context: Context): Promise<void> {
+  for (const { uuid } of (await localModels(context)).filter((model) => !isRemoved(model))) {
+    const heard = presences.pick(await readItems(context.store, presences.range(uuid)));
+    const isSilent = (machine: string): boolean => (heard.get(machine)?.leaseUntil ?? 0) <= context.now();
+    if (![...heard.keys()].some(isSilent)) continue;
+    for (const { owner } of (await readRange(context.store, resources.range(uuid))).filter(hasAgentProcess)) {
+      if (isSilent(owner.id))
+        await transact(context, async (change) =>
+          change.wake({ kind: 'revival', model: uuid, id: owner.id }),
+        );
+    }
+  }
+}
+
+/** Starts a local machine's agent if no such process runs. One that merely hangs is left alone, with its hook. */
+export async function reviveAgent(
+  context: WorkerContext,
+  { model, id }: Subject,
+): Promise<number | undefined> {
+  const machine = await readOne(context.store, machines.key(model, id));
+  const resource = machine && (await readOne(context.store, resources.key(model, machine.resource)));
+  if (!resource || !hasAgentProcess(resource)) return undefined;
+  if ((await (await openCloud(context, resource)).observe(resource))?.agentPid !== undefined)
+    return undefined;
+  context.log.warn('restarting an agent that has ended', { model, machine: id });
+  await restart(context, resource);
+  return context.now() + backoff(resource.attempts + 1, RESTART_PAUSE, MINUTE);
+}
+
+async function localModels({ store }: Context): Promise<Model[]> {
+  return (await readRange(store, models.range())).filter(({ cloudType }) => cloudType === 'local');
+}
+
+function hasAgentProcess({ goal, details }: Resource): boolean {
+  return goal === 'create' && details?.agentPid !== undefined;
+}
+
+async function revive(context: WorkerContext, resource: Resource): Promise<void> {
+  if (resource.unsettledUntil !== undefined) await settle(context, resource);
+  if (resource.kind === 'machine' && resource.goal === 'create' && resource.details)
+    await restart(context, resource);
+}
+
+async function restart(context: WorkerContext, resource: Resource): Promise<void> {
+  const retryAt = await createResource(context, resource);
+  // A removal may be the very reason that it failed, and must not wait for it to land.
+  if (retryAt !== undefined) await settle(context, resource);
+}
+
+/** The local cloud acts inside the worker, so a creation that failed or was cut short can no longer land. */
+function settle(context: WorkerContext, { modelUuid, id }: Resource): Promise<void> {
+  return transact(context, async (change) => {
+    const resource = await change.get(resources.key(modelUuid, id));
+    if (!resource) return;
+    saveResource(change, { ...resource, unsettledUntil: undefined, retryAt: undefined });
+    change.wake({ kind: 'resource', model: modelUuid, id });
+  });
+}

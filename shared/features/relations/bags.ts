@@ -1,0 +1,88 @@
+import { isIP } from 'node:net';
+import { applicationOf } from '../../contract/names.ts';
+import { isPeer } from '../../contract/values/endpoints.ts';
+import { hostSubnet } from '../../contract/values/subnet.ts';
+import { type Change, transact } from '../../kernel/change.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { eraseBatch } from '../../kernel/store/reading.ts';
+import { applications } from '../../records/entities/application.ts';
+import { declaredEgress, endsFor, type Relation, relations } from '../../records/entities/relation.ts';
+import { type Bag, bagKey, bags, seenPages, stamps } from '../../records/entities/relation-data.ts';
+import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { saveUnit, type Unit } from '../../records/entities/unit.ts';
+import type { WorkerContext } from '../context.ts';
+
+export function saveBag(change: Change, model: string, relation: number, bag: Bag): void {
+  change.put(bagKey(model, relation, bag.owner), bag);
+  change.wake({
+    kind: 'announce',
+    model,
+    id: bag.owner.includes('/') ? applicationOf(bag.owner) : bag.owner,
+  });
+}
+
+/** Commits only if the relation has not begun to die, since its removal counts on seeing everyone in it. */
+export async function enterRelation(
+  change: Change,
+  model: string,
+  unit: Unit,
+  relation: Relation,
+  address: string,
+): Promise<void> {
+  const { own } = endsFor(relation, unit.name);
+  const declared = isPeer(relation) ? 'peer' : 'regular';
+  unit.relations[relation.id] = {
+    endpoint: own.endpoint,
+    kind: own.implicit ? 'implicit' : declared,
+    seen: {},
+    seenApplication: 0,
+  };
+  const egress = declaredEgress(relation) ?? (isIP(address) ? [hostSubnet(address)] : undefined);
+  const data = {
+    ...(egress && { 'egress-subnets': egress.join(',') }),
+    'ingress-address': address,
+    'private-address': address,
+  };
+  change.guard(relations.key(model, relation.id));
+  // A unit that left a suspended relation comes back to the data that it had.
+  const earlier = await change.get(bagKey(model, relation.id, unit.name));
+  const version = (earlier?.version ?? 0) + 1;
+  saveBag(change, model, relation.id, {
+    owner: unit.name,
+    data: { ...data, ...((earlier?.machine ?? unit.machine) === unit.machine && earlier?.data) },
+    machine: unit.machine,
+    version,
+    member: true,
+  });
+  saveUnit(change, model, unit);
+}
+
+/** Tells the other side that the unit is leaving, without waiting for the unit's own hooks. */
+export async function withdraw(change: Change, model: string, unit: Unit, relation: number): Promise<void> {
+  const progress = unit.relations[relation];
+  if (!progress || progress.withdrawn) return;
+  progress.withdrawn = true;
+  saveUnit(change, model, unit);
+  const bag = await change.get(bagKey(model, relation, unit.name));
+  if (bag) saveBag(change, model, relation, { ...bag, member: false, version: bag.version + 1 });
+}
+
+export async function announceChanges(context: WorkerContext, { model, id }: Subject): Promise<undefined> {
+  await transact(context, async (change) => {
+    const stamp = await change.get(stamps.key(model, id));
+    if (stamp) change.put(stamps.key(model, id), { at: Math.max(change.now, stamp.at + 1) });
+    const ids = (await change.get(applications.key(model, id)))?.relations ?? [];
+    const all = await Promise.all(ids.map((relation) => change.get(relations.key(model, relation))));
+    for (const relation of all) wakePoller(change, relation?.link?.poller);
+  });
+}
+
+/** Deletes the data of a relation that is gone. */
+export async function discardBags(
+  context: WorkerContext,
+  { model, id }: Subject,
+): Promise<number | undefined> {
+  const ranges = [bags, seenPages].map((collection) => collection.range(model, `${id}#`));
+  const emptied = await Promise.all(ranges.map((range) => eraseBatch(context.store, range)));
+  return emptied.includes(false) ? context.now() : undefined;
+}

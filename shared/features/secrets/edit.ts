@@ -1,0 +1,138 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { SecretChange } from '../../contract/api/schemas/secret.ts';
+import { WispError } from '../../contract/errors.ts';
+import { LIMITS } from '../../contract/limits.ts';
+import type { Change } from '../../kernel/change.ts';
+import {
+  type Grant,
+  latestOf,
+  ownerApplication,
+  type Secret,
+  secrets,
+} from '../../records/entities/secret.ts';
+import type { Holder } from '../../records/entities/secret-holder.ts';
+import { isSameHolder, readHolding, saveHolding, wakeHolder } from './holding.ts';
+import { nextRotation } from './schedule.ts';
+import type { Vault } from './vault.ts';
+
+// What an owner, be it a charm or a user, may do to a secret. `saveSecret` ends any number of these.
+
+type Update = Pick<SecretChange, 'content' | 'label' | 'description' | 'expiresAt' | 'rotate'>;
+
+export async function updateSecret(vault: Vault, secret: Secret, update: Update): Promise<void> {
+  const { change, model } = vault;
+  const { content, label = secret.label, description = secret.description, rotate = secret.rotate } = update;
+  if (content) await addRevision(vault, secret, content);
+  if (update.expiresAt !== undefined) {
+    const expiresAt = Date.parse(update.expiresAt);
+    Object.assign(latestOf(secret), { expiresAt, remindAt: expiresAt });
+    wakeHolder(change, model, secret.owner);
+  }
+  if (rotate !== secret.rotate) {
+    secret.rotatesAt = nextRotation(rotate, change.now);
+    wakeHolder(change, model, secret.owner);
+  }
+  Object.assign(secret, { label, description: description || undefined, rotate });
+  if (Object.values(update).some((value) => value !== undefined)) secret.updatedAt = change.now;
+  const holding = await readHolding(change, model, secret.owner);
+  holding.owned[secret.id] = { key: secret.key, label };
+  saveHolding(change, model, holding);
+}
+
+async function addRevision(vault: Vault, secret: Secret, content: Record<string, string>): Promise<void> {
+  const latest = secret.revisions.at(-1);
+  if (latest && isDeepStrictEqual(await vault.read(secret, latest.revision), content)) return;
+  if (secret.revisions.length >= LIMITS.revisionsPerSecret) {
+    throw new WispError(
+      'too-large',
+      `secret "${secret.id}" has ${LIMITS.revisionsPerSecret} revisions, the most that it can`,
+      'Remove some, or turn on --auto-prune.',
+    );
+  }
+  secret.revisions.push({ revision: ++secret.lastRevision, createdAt: vault.change.now });
+  vault.write(secret, secret.lastRevision, content);
+}
+
+/** Checked after all of a change's updates, so that two secrets may swap labels. */
+export async function refuseSharedLabel(change: Change, model: string, owner: Holder): Promise<void> {
+  const labels = Object.values((await readHolding(change, model, owner)).owned).flatMap(
+    ({ label }) => label ?? [],
+  );
+  const twice = labels.find((label, index) => labels.indexOf(label) !== index);
+  if (twice === undefined) return;
+  const noun = owner.kind === 'model' ? 'name' : 'label';
+  throw new WispError('already-exists', `secret with ${noun} ${JSON.stringify(twice)} already exists`);
+}
+
+export async function addGrant(change: Change, model: string, secret: Secret, grant: Grant): Promise<void> {
+  const covered = secret.grants.some(
+    ({ scope, unit }) => isSameHolder(scope, grant.scope) && (unit === undefined || unit === grant.unit),
+  );
+  if (covered) return;
+  if (secret.grants.length >= LIMITS.grantsPerSecret)
+    throw new WispError('too-large', `a secret has at most ${LIMITS.grantsPerSecret} grants`);
+  secret.grants.push(grant);
+  if (!grant.relation?.acrossModels) secret.audience = [...new Set([...secret.audience, grant.application])];
+  const holding = await readHolding(change, model, grant.scope);
+  holding.granted[secret.id] ??= {};
+  saveHolding(change, model, holding);
+}
+
+/** Without a unit, the grants to single units go too. */
+export async function dropGrants(
+  change: Change,
+  model: string,
+  secret: Secret,
+  scope: Holder,
+  unit?: string,
+): Promise<void> {
+  const within = (grant: Grant): boolean => isSameHolder(grant.scope, scope);
+  if (!secret.grants.some(within)) return;
+  tellOtherModels(change, model, secret);
+  secret.grants = secret.grants.filter(
+    (grant) => !within(grant) || (unit !== undefined && grant.unit !== unit),
+  );
+  if (secret.grants.some(within)) return;
+  const holding = await readHolding(change, model, scope);
+  delete holding.granted[secret.id];
+  saveHolding(change, model, holding);
+}
+
+/** A secret goes with its last revision. */
+export async function removeRevisions(
+  change: Change,
+  model: string,
+  secret: Secret,
+  numbers: number[],
+): Promise<void> {
+  const kept = secret.revisions.filter(({ revision }) => !numbers.includes(revision));
+  if (kept.length === 0) return removeSecret(change, model, secret);
+  for (const { revision } of secret.revisions)
+    if (numbers.includes(revision)) secret.discarded.push(revision);
+  secret.revisions = kept;
+}
+
+/** From this commit nobody can reach it, and its label is free. The worker deletes the rest. */
+export async function removeSecret(change: Change, model: string, secret: Secret): Promise<void> {
+  secret.removed = true;
+  const holding = await readHolding(change, model, secret.owner);
+  delete holding.owned[secret.id];
+  saveHolding(change, model, holding);
+}
+
+export function saveSecret(change: Change, model: string, secret: Secret): void {
+  // Nobody tracks a new one, so there is nothing to review.
+  if (secret.version++ > 0 || secret.removed) wakeSecret(change, model, secret.key);
+  change.put(secrets.key(model, secret.key), secret);
+  tellOtherModels(change, model, secret);
+}
+
+export function wakeSecret(change: Change, model: string, key: string): void {
+  change.wake({ kind: 'secret', model, id: key });
+}
+
+/** The owner's application is announced as it is when its relation data changes, which starts an exchange. */
+function tellOtherModels(change: Change, model: string, secret: Secret): void {
+  if (secret.grants.some(({ relation }) => relation?.acrossModels))
+    change.wake({ kind: 'announce', model, id: ownerApplication(secret) });
+}

@@ -1,0 +1,92 @@
+import { earliest } from '../../contract/lists.ts';
+import { type Change, transact } from '../../kernel/change.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { applications } from '../../records/entities/application.ts';
+import { relations } from '../../records/entities/relation.ts';
+import { findSecret, findSecrets, ownerApplication } from '../../records/entities/secret.ts';
+import type { Holder, Holding, Tracking } from '../../records/entities/secret-holder.ts';
+import { units } from '../../records/entities/unit.ts';
+import type { WorkerContext } from '../context.ts';
+import { saveSecret, wakeSecret } from './edit.ts';
+import { holdingKey, isSameHolder, saveHolding } from './holding.ts';
+import { isFull, mayTrack, wakeUnits } from './review.ts';
+import { deadlinesOf } from './schedule.ts';
+
+/**
+ * Keeps the deadlines of a holder's secrets while it exists, and lets go of all that it held once it does not.
+ * They are one work, so that a removal also clears the mark of a deadline that is a year away.
+ */
+export function tendHolder(context: WorkerContext, { model, id }: Subject): Promise<number | undefined> {
+  return transact(context, async (change) => {
+    const holding = await change.get(holdingKey(model, id));
+    if (!holding) return undefined;
+    if (await exists(change, model, holding.holder)) {
+      await dropLostTracking(change, model, holding);
+      return keepDeadlines(change, model, holding);
+    }
+    const done = await letGo(change, model, holding);
+    if (done) change.delete(holdingKey(model, id));
+    else change.put(holdingKey(model, id), holding);
+    return done ? undefined : change.now;
+  });
+}
+
+async function exists(change: Change, model: string, { kind, name, life }: Holder): Promise<boolean> {
+  switch (kind) {
+    case 'model':
+      return true;
+    case 'application':
+      return String((await change.get(applications.key(model, name)))?.createdAt) === life;
+    case 'unit':
+      return (await change.get(units.key(model, name)))?.machine === life;
+    case 'relation':
+      return (await change.get(relations.key(model, name))) !== undefined;
+  }
+}
+
+/** A hook may commit its first reading of a secret just after that secret's review found no such reader. */
+async function dropLostTracking(change: Change, model: string, holding: Holding): Promise<void> {
+  const dropIfLost = async ([id, { key }]: [string, Tracking]): Promise<void> => {
+    const secret = await findSecret(change, model, key);
+    if (secret && mayTrack(holding.holder.name, secret)) return;
+    delete holding.tracked[id];
+    saveHolding(change, model, holding);
+  };
+  await Promise.all(Object.entries(holding.tracked).map(dropIfLost));
+}
+
+async function keepDeadlines(change: Change, model: string, { owned }: Holding): Promise<number | undefined> {
+  const all = await findSecrets(change, model, Object.keys(owned));
+  const overdue = all.find((secret) => deadlinesOf(secret).some((time) => time <= change.now));
+  const application = overdue && ownerApplication(overdue);
+  if (application !== undefined) await wakeUnits(change, model, application);
+  return earliest(all.flatMap(deadlinesOf).filter((time) => time > change.now));
+}
+
+async function letGo(
+  change: Change,
+  model: string,
+  { holder, owned, granted, tracked }: Holding,
+): Promise<boolean> {
+  for (const [id, { key }] of Object.entries(owned)) {
+    if (isFull(change)) return false;
+    const secret = await findSecret(change, model, key);
+    if (secret) saveSecret(change, model, { ...secret, removed: true });
+    delete owned[id];
+  }
+  for (const id of Object.keys(granted)) {
+    if (isFull(change)) return false;
+    const secret = await findSecret(change, model, id);
+    if (secret) {
+      const grants = secret.grants.filter(({ scope }) => !isSameHolder(scope, holder));
+      saveSecret(change, model, { ...secret, grants });
+    }
+    delete granted[id];
+  }
+  for (const [id, { key }] of Object.entries(tracked)) {
+    if (isFull(change)) return false;
+    wakeSecret(change, model, key);
+    delete tracked[id];
+  }
+  return true;
+}

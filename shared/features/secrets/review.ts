@@ -1,0 +1,158 @@
+import { own } from '../../contract/lists.ts';
+import { applicationOf } from '../../contract/names.ts';
+import { type Change, transact } from '../../kernel/change.ts';
+import type { Subject } from '../../kernel/marks.ts';
+import { eraseBatch, readOne } from '../../kernel/store/reading.ts';
+import { MAX_WRITES } from '../../kernel/store/store.ts';
+import { applications } from '../../records/entities/application.ts';
+import { contents, latestOf, ownerApplication, type Secret, secrets } from '../../records/entities/secret.ts';
+import { secretStamps, type Tracking } from '../../records/entities/secret-holder.ts';
+import { units } from '../../records/entities/unit.ts';
+import type { WorkerContext } from '../context.ts';
+import { isGrantTo } from './access.ts';
+import { dropGrants, removeRevisions } from './edit.ts';
+import { holdingKey, readHolding, saveHolding, unitHoldings } from './holding.ts';
+import { contentKey } from './vault.ts';
+
+/** Brings all that follows from one secret up to date with it: who tracks it, who is woken, what is unused. */
+export async function reviewSecret(
+  context: WorkerContext,
+  { model, id }: Subject,
+): Promise<number | undefined> {
+  const removed = (await readOne(context.store, secrets.key(model, id)))?.removed;
+  if (removed && !(await eraseBatch(context.store, contents.range(model, `${id}#`)))) return context.now();
+  const done = await transact(context, async (change) => {
+    const secret = await change.get(secrets.key(model, id));
+    if (!secret) return true;
+    // Its content is erased first, or nothing would say that it is there.
+    if (secret.removed !== removed) return false;
+    change.put(secrets.key(model, id), secret);
+    if (!secret.removed) await dropGrantsToGoneUnits(change, model, secret);
+    const trackers = await keepTrackers(change, model, secret);
+    if (!trackers) return false;
+    if (secret.removed) return deleteSecret(change, model, secret);
+    if (!(await announce(change, model, secret, trackers))) return false;
+    await markUnused(change, model, secret, trackers);
+    for (const revision of secret.discarded.splice(0, MAX_WRITES / 4))
+      change.delete(contentKey(model, secret, revision));
+    return secret.discarded.length === 0;
+  });
+  return done ? undefined : context.now();
+}
+
+/** Whether a commit should take on no more. What is left is done by the next. */
+export function isFull(change: Change): boolean {
+  return change.size > MAX_WRITES / 2;
+}
+
+/** A relation can outlast any number of units. Whether a unit in another model exists is not known here. */
+async function dropGrantsToGoneUnits(change: Change, model: string, secret: Secret): Promise<void> {
+  if (secret.source !== undefined) return;
+  const local = secret.grants.flatMap(({ scope, unit, relation }) =>
+    unit === undefined || relation?.acrossModels ? [] : [{ scope, unit }],
+  );
+  await change.prefetch(local.map(({ unit }) => units.key(model, unit)));
+  for (const { scope, unit } of local) {
+    if (!isFull(change) && !(await change.get(units.key(model, unit))))
+      await dropGrants(change, model, secret, scope, unit);
+  }
+}
+
+export function mayTrack(unit: string, { removed, owner, grants }: Secret): boolean {
+  const owns = owner.kind !== 'relation' && [unit, applicationOf(unit)].includes(owner.name);
+  return !removed && (owns || grants.some((grant) => isGrantTo(unit, grant)));
+}
+
+type Trackers = Map<string, Tracking[]>;
+
+/** Makes the units that lost access forget the secret, and gives the rest by application. */
+async function keepTrackers(change: Change, model: string, secret: Secret): Promise<Trackers | undefined> {
+  const trackers: Trackers = new Map();
+  const { grants } = secret;
+  for (const application of secret.audience) {
+    const kept: Tracking[] = [];
+    for (const holding of await change.list(unitHoldings(model, application))) {
+      const tracking = holding.tracked[secret.id];
+      if (tracking?.key !== secret.key) continue;
+      if (mayTrack(holding.holder.name, secret)) {
+        kept.push(tracking);
+      } else {
+        if (isFull(change)) return undefined;
+        delete holding.tracked[secret.id];
+        saveHolding(change, model, holding);
+      }
+    }
+    trackers.set(application, kept);
+  }
+  secret.audience = secret.audience.filter(
+    (name) => name === ownerApplication(secret) || grants.some(({ application }) => application === name),
+  );
+  return trackers;
+}
+
+async function deleteSecret(change: Change, model: string, secret: Secret): Promise<boolean> {
+  await change.prefetch(secret.grants.map(({ scope }) => holdingKey(model, scope)));
+  for (const { scope } of secret.grants) {
+    const holding = await readHolding(change, model, scope);
+    if (secret.source !== undefined || !holding.granted[secret.id]) continue;
+    if (isFull(change)) return false;
+    delete holding.granted[secret.id];
+    saveHolding(change, model, holding);
+  }
+  change.delete(secrets.key(model, secret.key));
+  return true;
+}
+
+/** Wakes each application that has a unit behind, once for each revision. */
+async function announce(change: Change, model: string, secret: Secret, trackers: Trackers): Promise<boolean> {
+  const { revision } = latestOf(secret);
+  const announced: Secret['announced'] = {};
+  for (const [application, all] of trackers) {
+    if (!all.some(({ seen }) => seen < revision)) continue;
+    if (own(secret.announced, application) !== revision) {
+      if (isFull(change)) break;
+      await wakeUnits(change, model, application);
+    }
+    announced[application] = revision;
+  }
+  secret.announced = isFull(change) ? { ...secret.announced, ...announced } : announced;
+  return !isFull(change);
+}
+
+async function markUnused(change: Change, model: string, secret: Secret, trackers: Trackers): Promise<void> {
+  const needed = new Set(
+    [latestOf(secret), ...[...trackers.values()].flat()].map(({ revision }) => revision),
+  );
+  const abroad = await Promise.all(
+    secret.grants
+      .filter(({ relation }) => relation?.acrossModels)
+      .map(async ({ scope }) => (await readHolding(change, model, scope)).granted[secret.id]?.needs ?? 0),
+  );
+  const neededAbroad = Math.min(...abroad);
+  const before = secret.revisions.filter(({ unused }) => unused);
+  for (const each of secret.revisions)
+    each.unused = (!needed.has(each.revision) && each.revision < neededAbroad) || undefined;
+  const unused = secret.revisions.filter((each) => each.unused);
+
+  const owner = ownerApplication(secret);
+  if (owner !== undefined && unused.some((each) => !before.includes(each)))
+    await wakeUnits(change, model, owner);
+  if (secret.source !== undefined && secret.needs !== Math.min(...needed)) {
+    secret.needs = Math.min(...needed);
+    for (const id of secret.audience) change.wake({ kind: 'announce', model, id });
+  }
+  const numbers = unused.map(({ revision }) => revision);
+  if (secret.autoPrune) await removeRevisions(change, model, secret, numbers);
+}
+
+/** The guard keeps an application that has been deleted from getting a stamp again. */
+export async function wakeUnits(change: Change, model: string, application: string): Promise<void> {
+  const key = secretStamps.key(model, application);
+  const [stamp, alive] = await Promise.all([
+    change.get(key),
+    change.get(applications.key(model, application)),
+  ]);
+  if (!alive) return;
+  change.guard(applications.key(model, application));
+  change.put(key, { at: Math.max(change.now, (stamp?.at ?? 0) + 1) });
+}

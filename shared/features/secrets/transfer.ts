@@ -1,0 +1,156 @@
+import { BYTES_PER_EXCHANGE } from '../../contract/api/schemas/remote.ts';
+import { SECRETS_PER_EXCHANGE, type SecretNews } from '../../contract/api/schemas/secret-news.ts';
+import { numberOf } from '../../contract/names.ts';
+import { jsonBytes } from '../../contract/text/exact-json.ts';
+import type { Change } from '../../kernel/change.ts';
+import { type Relation, relations, sidesOf } from '../../records/entities/relation.ts';
+import {
+  findSecret,
+  findSecrets,
+  type Grant,
+  latestOf,
+  newSecret,
+  type Secret,
+  secrets,
+} from '../../records/entities/secret.ts';
+import type { Holding } from '../../records/entities/secret-holder.ts';
+import { removeRevisions, removeSecret, wakeSecret } from './edit.ts';
+import { holdingKey, readHolding, relationHolder, saveHolding } from './holding.ts';
+import { contentKey, type Vault } from './vault.ts';
+
+// How secrets cross between models. Each side keeps a copy of what it is granted, sealed with its own key.
+// Versions and needs only grow, so exchanges may be lost, repeated or reordered.
+
+type Copies = SecretNews['copies'];
+type Shared = SecretNews['shared'][number];
+
+/** A commit has room for this many beside its copies. */
+const NEEDS_AT_ONCE = 15;
+
+/** Whether either side has granted anything. Read it after the bags, which may name what was granted. */
+export async function hasSecrets(change: Change, model: string, relation: number): Promise<boolean> {
+  const { owned, granted } = await readHolding(change, model, relationHolder(relation));
+  return Object.keys({ ...owned, ...granted }).length > 0;
+}
+
+/** As much as fits in one exchange. Until it is known what they have, it only says what this side has. */
+export async function secretNewsFor(
+  vault: Vault,
+  relation: Relation,
+  theyHave: Copies | undefined,
+): Promise<SecretNews> {
+  const { change, model } = vault;
+  const holding = await readHolding(change, model, relationHolder(relation.id));
+  const [copies, granted] = await Promise.all([
+    findSecrets(
+      change,
+      model,
+      Object.values(holding.owned).map(({ key }) => key),
+    ),
+    findSecrets(change, model, theyHave ? Object.keys(holding.granted) : []),
+  ]);
+  const versions = new Map(theyHave?.map(({ id, version }) => [id, version]));
+  const open = granted.filter((secret) => grantsOn(secret, relation).length > 0);
+  const lacking = open.filter(({ id, version }) => version > (versions.get(id) ?? 0));
+  const shared = await Promise.all(
+    lacking.slice(0, SECRETS_PER_EXCHANGE).map((each) => share(vault, relation, each)),
+  );
+  let bytes = 0;
+  return {
+    copies: copies.map(({ id, version, needs = 1 }) => ({ id, version, needs })),
+    shared: shared.filter((each) => {
+      bytes += jsonBytes(each);
+      return bytes <= BYTES_PER_EXCHANGE;
+    }),
+    withdrawn: [...versions]
+      .filter(([id]) => !open.some((secret) => secret.id === id))
+      .slice(0, SECRETS_PER_EXCHANGE)
+      .map(([id, version]) => ({ id, version })),
+  };
+}
+
+function grantsOn({ grants }: Secret, { id }: Relation): Grant[] {
+  return grants.filter(({ relation }) => relation?.id === id);
+}
+
+async function share(vault: Vault, relation: Relation, secret: Secret): Promise<Shared> {
+  const grants = grantsOn(secret, relation);
+  const units = grants.flatMap(({ unit }) => (unit === undefined ? [] : numberOf(unit)));
+  return {
+    id: secret.id,
+    source: vault.model,
+    version: secret.version,
+    revisions: secret.revisions.map(({ revision }) => revision),
+    content: await vault.read(secret, latestOf(secret).revision),
+    units: units.length === grants.length ? units : undefined,
+  };
+}
+
+/** Says whether there was more than one commit could take. */
+export async function takeSecretNews(vault: Vault, relation: Relation, news: SecretNews): Promise<boolean> {
+  const { change, model } = vault;
+  const holder = relationHolder(relation.id);
+  const holding = await readHolding(change, model, holder);
+  if (news.shared.length === 0 && !(await change.get(holdingKey(model, holder)))) return false;
+  saveHolding(change, model, holding);
+  // A relation that has been deleted gets no copies again.
+  change.guard(relations.key(model, relation.id));
+  for (const { id, version } of news.withdrawn) {
+    const copy = await findSecret(change, model, holding.owned[id]?.key);
+    if (!copy || copy.version > version) continue;
+    await removeSecret(change, model, copy);
+    saveCopy(change, model, copy);
+  }
+  for (const shared of news.shared) await takeCopy(vault, relation, holding, shared);
+  saveHolding(change, model, holding);
+
+  const moved = news.copies.filter(
+    ({ id, needs }) => holding.granted[id] && needs > (holding.granted[id].needs ?? 0),
+  );
+  for (const { id, needs } of moved.slice(0, NEEDS_AT_ONCE)) {
+    holding.granted[id] = { needs };
+    wakeSecret(change, model, id);
+  }
+  return moved.length > NEEDS_AT_ONCE;
+}
+
+async function takeCopy(vault: Vault, relation: Relation, holding: Holding, shared: Shared): Promise<void> {
+  const { change, model } = vault;
+  const { id, source, version, units } = shared;
+  const latest = Math.max(...shared.revisions);
+  const copy = (await findSecret(change, model, holding.owned[id]?.key)) ?? {
+    ...newSecret(change.context.newId(), holding.holder, change.now),
+    id,
+    source,
+    autoPrune: true,
+    needs: latest,
+  };
+  if (version <= copy.version) return;
+  if (!copy.revisions.some(({ revision }) => revision === latest)) {
+    // It may be there still, if the owner has gone back to one that was pruned here.
+    await change.get(contentKey(model, copy, latest));
+    vault.write(copy, latest, shared.content);
+    copy.revisions.push({ revision: latest, createdAt: change.now });
+  }
+  copy.revisions.sort((left, right) => left.revision - right.revision);
+  copy.discarded = copy.discarded.filter((revision) => revision !== latest);
+  const gone = copy.revisions
+    .map(({ revision }) => revision)
+    .filter((each) => !shared.revisions.includes(each));
+  await removeRevisions(change, model, copy, gone);
+
+  const { application } = sidesOf(relation).local;
+  const grant = {
+    scope: holding.holder,
+    application,
+    relation: { id: relation.id, name: '', acrossModels: false },
+  };
+  const grants = units?.map((number) => ({ ...grant, unit: `${application}/${number}` })) ?? [grant];
+  holding.owned[id] = { key: copy.key };
+  saveCopy(change, model, { ...copy, version, grants, audience: [application], updatedAt: change.now });
+}
+
+function saveCopy(change: Change, model: string, copy: Secret): void {
+  change.put(secrets.key(model, copy.key), copy);
+  wakeSecret(change, model, copy.key);
+}

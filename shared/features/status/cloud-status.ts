@@ -1,0 +1,106 @@
+import type { MachineStatus, StatusInfo, StorageStatus } from '../../contract/api/schemas/status.ts';
+import type { Machine } from '../../records/entities/machine.ts';
+import type { Resource } from '../../records/entities/resource.ts';
+import type { Storage } from '../../records/entities/storage.ts';
+import { machineRemoval, storageRemoval, unitRemoval } from '../../records/state/lineage.ts';
+import { lostSince } from '../../records/state/lookups.ts';
+import type { Observation } from '../../records/state/state.ts';
+import { isKubernetes } from '../pods/unit-plan.ts';
+import { isDisk, mountPointOf } from '../storage/disks.ts';
+import { storageChoiceFor } from '../teardown/effects.ts';
+import { AGENT_SILENT, statusInfo } from './unit-status.ts';
+
+const FATES = { destroy: 'to be destroyed with its data', release: 'to be released with its data kept' };
+
+export function machineStatus(seen: Observation, machine: Machine): MachineStatus {
+  const resource = seen.state.resources.get(machine.resource);
+  const { address, publicAddress, hardware, zone, agentPid, location, login } = resource?.details ?? {};
+  return {
+    'juju-status': machineAgentStatus(seen, machine, resource),
+    'machine-status': instanceStatus(machine, resource),
+    'modification-status': firewallStatus(resource),
+    'instance-id': machine.enrolled
+      ? `manual:${login?.replace(/^.*@/, '') ?? ''}`
+      : resource?.details
+        ? instanceId(resource)
+        : 'pending',
+    'ssh-login': login,
+    base: describeBase(machine.base),
+    constraints: machine.constraints,
+    hardware: hardware && `${hardware} availability-zone=${zone}`,
+    hostname: address,
+    'dns-name': publicAddress ?? address,
+    'ip-addresses': address === undefined ? undefined : [publicAddress ?? [], address].flat(),
+    'agent-pid': agentPid,
+    directory: agentPid === undefined ? undefined : location,
+  };
+}
+
+export function describeBase(base: string | undefined): MachineStatus['base'] {
+  const [name, channel] = base?.split('@') ?? [];
+  return name && channel ? { name, channel } : undefined;
+}
+
+function instanceId({ id, cloudType, details }: Resource): string {
+  return (cloudType === 'ec2' && details?.location) || id;
+}
+
+function machineAgentStatus(seen: Observation, machine: Machine, resource?: Resource): StatusInfo {
+  const { state, now } = seen;
+  const dying = machineRemoval(state, machine) !== undefined;
+  if (resource?.goal !== 'create') return statusInfo('stopped', '', resource?.goalSince ?? now, dying);
+  const lostAt = lostSince(seen, machine.id);
+  if (lostAt !== undefined) return statusInfo('down', AGENT_SILENT, lostAt, dying);
+  const heard = state.presence.get(machine.id)?.heardAt !== undefined && resource.details;
+  return statusInfo(heard ? 'started' : 'pending', '', resource.createdAt ?? machine.createdAt, dying);
+}
+
+function instanceStatus(machine: Machine, resource: Resource | undefined): StatusInfo {
+  if (!resource) return statusInfo('unknown', 'gone from the cloud', machine.createdAt);
+  const { lastError, goal, goalSince, createdAt } = resource;
+  if (lastError) return statusInfo(goal === 'create' ? 'provisioning error' : 'error', lastError, goalSince);
+  if (goal !== 'create')
+    return statusInfo('running', goal === 'delete' ? 'being deleted' : 'being released', goalSince);
+  const problem = firewallStatus(resource)?.message;
+  return statusInfo(createdAt === undefined ? 'pending' : 'running', problem, createdAt ?? goalSince);
+}
+
+function firewallStatus(resource: Resource | undefined): StatusInfo | undefined {
+  const error = resource?.goal === 'create' ? resource.firewall?.error : undefined;
+  return error ? { current: 'error', message: `cannot update its firewall: ${error}` } : undefined;
+}
+
+export function storageStatus({ state }: Observation, storage: Storage): StorageStatus {
+  const resource = state.resources.get(storage.resource);
+  const location = resource?.details?.location;
+  const dying = storageRemoval(state, storage) !== undefined;
+  const unit = state.units.get(storage.unit ?? '');
+  const attachment = unit?.storage[storage.id];
+  const leaving = unit && (attachment?.detaching ?? unitRemoval(state, unit)) !== undefined;
+  const choice = storageChoiceFor(state, storage);
+  const current = (): string => {
+    if (resource?.lastError) return 'error';
+    if (!unit) return dying ? 'destroying' : 'detached';
+    if (leaving) return 'detaching';
+    return attachment?.attached ? 'attached' : 'attaching';
+  };
+  return {
+    kind: 'filesystem',
+    life: dying ? 'dying' : 'alive',
+    status: statusInfo(current(), resource?.lastError ?? (choice && FATES[choice]), storage.since),
+    persistent: true,
+    location,
+    'size-mib': storage.sizeMib,
+    attachments: unit && {
+      units: {
+        [unit.name]: {
+          machine: isKubernetes(state.model) ? undefined : unit.machine,
+          location: isDisk(state, storage.id)
+            ? mountPointOf(unit, storage.id)
+            : (resource?.details?.mountPath ?? location),
+          life: leaving ? 'dying' : 'alive',
+        },
+      },
+    },
+  };
+}

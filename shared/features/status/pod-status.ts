@@ -1,0 +1,47 @@
+import { podName } from '../../clouds/kubernetes/names.ts';
+import type { ApplicationStatus, UnitStatus } from '../../contract/api/schemas/status.ts';
+import type { Application } from '../../records/entities/application.ts';
+import type { Unit } from '../../records/entities/unit.ts';
+import { applicationRemoval } from '../../records/state/lineage.ts';
+import { resourceOfMachine } from '../../records/state/lookups.ts';
+import type { Observation } from '../../records/state/state.ts';
+import { scaleObstacle } from '../applications/pod-units.ts';
+import { applicationStatus, workloadStatus } from './unit-status.ts';
+
+// What status says otherwise on Kubernetes.
+
+/** No machine is shown, so a unit that has not yet begun says itself what it waits for. */
+export function podStatus(seen: Observation, unit: Unit): Partial<UnitStatus> {
+  const { state } = seen;
+  const resource = resourceOfMachine(state, unit.machine);
+  if (!resource?.pod) return {};
+  const name = podName(resource.pod);
+  const workload = workloadStatus(seen, unit);
+  if (state.presence.get(unit.machine)?.heardAt === undefined) {
+    const { namespace } = resource.pod;
+    workload.message =
+      resource.lastError ?? `waiting for its pod; see "kubectl -n ${namespace} describe pod ${name}"`;
+  }
+  const address = resource.details?.address;
+  return {
+    machine: undefined,
+    'public-address': undefined,
+    'provider-id': name,
+    address,
+    'provisioning-error': resource.goal === 'create' ? resource.lastError : undefined,
+    'workload-status': workload,
+  };
+}
+
+export function scaleStatus(
+  seen: Observation,
+  application: Application,
+  units: Unit[],
+): Partial<ApplicationStatus> {
+  if (!application.scale) return {};
+  if (applicationRemoval(seen.state, application.name)) return { scale: 0 };
+  const status = applicationStatus(seen, application, units);
+  const obstacle = scaleObstacle(seen.state, application);
+  if (obstacle) status.message = status.message ? `${status.message} (${obstacle})` : obstacle;
+  return { scale: application.scale.units, 'application-status': status };
+}

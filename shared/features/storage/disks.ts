@@ -1,0 +1,54 @@
+import { hasDisks } from '../../clouds/cloud.ts';
+import type { Disk } from '../../contract/api/schemas/hook.ts';
+import { HOST } from '../../contract/host-paths.ts';
+import type { Change } from '../../kernel/change.ts';
+import type { Hook } from '../../records/entities/hook.ts';
+import type { Model } from '../../records/entities/model.ts';
+import { storages } from '../../records/entities/storage.ts';
+import type { Unit } from '../../records/entities/unit.ts';
+import { resourceOfStorage } from '../../records/state/lookups.ts';
+import type { ModelState } from '../../records/state/state.ts';
+
+/** Where a unit's hooks find its storage, once they can. */
+export function mountOf(
+  state: ModelState,
+  unit: Unit,
+  id: string,
+): { location: string; disk?: Disk } | undefined {
+  if (!isDisk(state, id)) {
+    const { details } = resourceOfStorage(state, id) ?? {};
+    const location = details?.mountPath ?? details?.location;
+    return location === undefined ? undefined : { location };
+  }
+  const storage = state.storage.get(id);
+  const attachment = state.resources.get(storage?.resource ?? '')?.attachment;
+  if (attachment?.state !== 'attached' || attachment.machine !== unit.machine) return undefined;
+  return { location: mountPointOf(unit, id), disk: { devices: attachment.devices, unused: !storage?.used } };
+}
+
+/** The mount points that this hook is the last to use. A dying unit keeps its disks to its very last hook. */
+export function lastUsedBy(state: ModelState, unit: Unit, hook: Hook): string[] | undefined {
+  const isLast = (id: string): boolean =>
+    hook.kind === 'storage-detaching'
+      ? hook.storage === id && (unit.storage[id]?.detaching !== undefined || unit.phase === 'new')
+      : hook.kind === 'remove';
+  const ids = Object.keys(unit.storage).filter((id) => isDisk(state, id) && isLast(id));
+  return ids.length > 0 ? ids.map((id) => mountPointOf(unit, id)) : undefined;
+}
+
+/** From the first `storage-attached` on, a disk is never formatted again. */
+export async function markUsed(change: Change, model: Model, hook: Hook): Promise<void> {
+  if (hook.kind !== 'storage-attached' || !hasDisks(model)) return;
+  const storage = await change.get(storages.key(model.uuid, hook.storage));
+  if (storage) change.put(storages.key(model.uuid, hook.storage), { ...storage, used: true });
+}
+
+/** A host that was enrolled in a model on EC2 has directories, as it would anywhere. */
+export function isDisk(state: ModelState, id: string): boolean {
+  const resource = resourceOfStorage(state, id);
+  return resource !== undefined && hasDisks(resource);
+}
+
+export function mountPointOf(unit: Unit, id: string): string {
+  return unit.storage[id]?.mountPoint ?? `${HOST.storage}/${id.replace('/', '-')}`;
+}

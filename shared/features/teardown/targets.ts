@@ -1,0 +1,177 @@
+import type { RemovalTarget } from '../../contract/api/routes/teardown.ts';
+import { WispError } from '../../contract/errors.ts';
+import { applicationOf } from '../../contract/names.ts';
+import { listed } from '../../contract/text/words.ts';
+import { isPeer, type RelationEnd, relationName, splitReference } from '../../contract/values/endpoints.ts';
+import type { Change } from '../../kernel/change.ts';
+import type { ModelCollection } from '../../kernel/store/collection.ts';
+import { applications } from '../../records/entities/application.ts';
+import { type Machine, machines } from '../../records/entities/machine.ts';
+import { type Model, notFound } from '../../records/entities/model.ts';
+import { type Offer, offers } from '../../records/entities/offer.ts';
+import { type Relation, relations } from '../../records/entities/relation.ts';
+import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { type Removal, sameEntity, strongest } from '../../records/entities/removal.ts';
+import { resources } from '../../records/entities/resource.ts';
+import { saases } from '../../records/entities/saas.ts';
+import { type Storage, storages } from '../../records/entities/storage.ts';
+import { type Unit, units } from '../../records/entities/unit.ts';
+import { machineRemoval, modelRemoval, relationRemoval, unitRemoval } from '../../records/state/lineage.ts';
+import type { ModelState, Observation } from '../../records/state/state.ts';
+import { refuseToStrandStorage } from '../hosts/kept-storage.ts';
+import { refuseIfConsumed } from '../offers/describe.ts';
+import { refuseMachines, refuseOnKubernetes, refuseStorageChange } from '../pods/unit-plan.ts';
+import { startDetaching } from '../storage/attachments.ts';
+
+// Finds what a removal names, and refuses what may not be removed as asked.
+
+interface Removable {
+  removal?: Removal | undefined;
+}
+
+/** Writes the removal on its target, in the table and in what was observed, and gives it as it now stands. */
+export function markTarget(change: Change, seen: Observation, asked: Removal): Promise<Removal> {
+  const { state } = seen;
+  const { kind, id } = asked.target;
+  const mark = async <Value extends Removable>(
+    collection: ModelCollection<Value>,
+    loaded: Map<string, Value>,
+    prepare: (record: Value) => void | Promise<void>,
+  ): Promise<Removal> => {
+    const key = collection.key(state.model.uuid, id);
+    const record = await change.get(key);
+    if (!record) throw notFound(state.model, kind, id);
+    await prepare(record);
+    // Asking again follows the same request, so a record does not grow with repeats.
+    const earlier =
+      record.removal && sameEntity(record.removal.target, asked.target) ? record.removal.requests : [];
+    const requests = earlier.length > 0 ? earlier : asked.requests;
+    const removal = strongest({ ...asked, requests }, record.removal);
+    change.put(key, { ...record, removal });
+    loaded.set(id, { ...record, removal });
+    return removal;
+  };
+  switch (kind) {
+    case 'unit':
+      return mark(units, state.units, (unit) => prepareUnit(state, unit));
+    case 'relation':
+      return mark(relations, state.relations, (relation) => prepareRelation(change, state, relation));
+    case 'machine':
+      return mark(machines, state.machines, (machine) => prepareMachine(change, state, machine, asked));
+    case 'storage':
+      return mark(storages, state.storage, (storage) => prepareStorage(change, state, storage, asked));
+    case 'saas':
+      return mark(saases, state.saas, (saas) => wakePoller(change, saas.controller));
+    case 'offer':
+      return mark(offers, state.offers, () => refuseIfInUse(seen, asked, ({ name }) => name === id));
+    default:
+      return mark(applications, state.applications, () =>
+        refuseIfInUse(seen, asked, ({ application }) => application === id),
+      );
+  }
+}
+
+function prepareUnit(state: ModelState, unit: Unit): void {
+  if (unitRemoval(state, unit)) return;
+  const scaling = `Run "wisp remove-unit -m ${state.model.name} ${applicationOf(unit.name)} --num-units 1".`;
+  refuseOnKubernetes(state.model, 'units go from the highest down', scaling);
+  if (unit.principal === undefined) return;
+  const hint = 'Remove its principal, or the relation between them.';
+  throw new WispError('refused', `${unit.name} is a subordinate of ${unit.principal}`, hint);
+}
+
+function prepareRelation(change: Change, state: ModelState, relation: Relation): void {
+  if (isPeer(relation) && !relationRemoval(state, relation)) {
+    throw new WispError(
+      'refused',
+      `relation ${relation.id} is a peer relation`,
+      'It goes with its application, or when a refresh drops its endpoint.',
+    );
+  }
+  wakePoller(change, relation.link?.poller);
+}
+
+async function prepareMachine(
+  change: Change,
+  state: ModelState,
+  machine: Machine,
+  asked: Removal,
+): Promise<void> {
+  if (asked.keepInstance || !machineRemoval(state, machine)) refuseMachines(state.model);
+  if (asked.keepInstance) await refuseIfDeleting(change, state.model, machine);
+  if (asked.forceAt !== undefined || machineRemoval(state, machine)) return;
+  if (machine.units.length === 0) return refuseToStrandStorage(state, machine);
+  const hint = `Remove them first, or run "wisp remove-machine -m ${state.model.name} ${machine.id} --force".`;
+  throw new WispError('refused', `machine ${machine.id} has units (${listed(machine.units)})`, hint);
+}
+
+function refuseIfInUse(
+  seen: Observation,
+  { target, forceAt }: Removal,
+  goes: (offer: Offer) => boolean,
+): void {
+  if (forceAt !== undefined) return;
+  refuseIfConsumed(seen, `${target.kind} "${target.id}"`, [...seen.state.offers.values()].filter(goes));
+}
+
+async function prepareStorage(
+  change: Change,
+  state: ModelState,
+  storage: Storage,
+  asked: Removal,
+): Promise<void> {
+  const chosen = strongest(storage.removal, modelRemoval(state))?.storage;
+  if (chosen && chosen !== asked.storage) {
+    const cause = `storage "${storage.id}" is already to be ${chosen === 'destroy' ? 'destroyed' : 'released'}`;
+    throw new WispError('refused', `${cause}, and that cannot be changed`);
+  }
+  if (storage.unit === undefined) return;
+  const unit = state.units.get(storage.unit);
+  const leaving = unit && (unit.storage[storage.id]?.detaching ?? unitRemoval(state, unit));
+  if (!leaving) refuseStorageChange(state.model);
+  if (asked.forceAt !== undefined) await startDetaching(change, state.model, storage, asked);
+  else if (!leaving) {
+    const hint = 'Remove that unit first, detach the storage if its charm can do without it, or add --force.';
+    throw new WispError('refused', `storage "${storage.id}" is attached to ${storage.unit}`, hint);
+  }
+}
+
+async function refuseIfDeleting(change: Change, model: Model, { id, resource }: Machine): Promise<void> {
+  const goal = (await change.get(resources.key(model.uuid, resource)))?.goal;
+  change.guard(resources.key(model.uuid, resource));
+  if (goal === 'create' || goal === 'release') return;
+  throw new WispError('refused', `machine ${id} is already being deleted, so it cannot be kept`);
+}
+
+export function findRelation(state: ModelState, wanted: number | [string, string]): string {
+  if (typeof wanted === 'number') return String(wanted);
+  const is = (end: RelationEnd, reference: string): boolean => {
+    const { application, endpoint = end.endpoint } = splitReference(reference);
+    return end.application === application && end.endpoint === endpoint;
+  };
+  const [one, other] = wanted;
+  const matching = [...state.relations.values()].filter(
+    ({ provider, requirer }) =>
+      (is(provider, one) && is(requirer, other)) || (is(provider, other) && is(requirer, one)),
+  );
+  // A dying relation can outlast its application, whose name may have been taken again.
+  const alive = matching.filter((relation) => !relation.removal);
+  const [only, ...others] = alive.length > 0 ? alive : matching;
+  if (!only) throw notFound(state.model, 'relation', wanted.join(' '));
+  if (others.length === 0) return String(only.id);
+  const choices = [only, ...others].map((relation) => `"${relationName(relation)}"`);
+  const cause = `"${wanted.join(' ')}" is ambiguous: it matches ${choices.length} relations`;
+  throw new WispError('invalid-request', cause, `Name the endpoints: ${listed(choices, 10)}.`);
+}
+
+/** A new relation to an offer rewrites its application, so none can slip in after the consumers were looked at. */
+export async function guardAgainstNewConsumers(
+  change: Change,
+  model: Model,
+  { kind, id }: RemovalTarget,
+): Promise<void> {
+  if (kind !== 'offer' && kind !== 'application') return;
+  const name = kind === 'offer' ? (await change.get(offers.key(model.uuid, id)))?.application : id;
+  if (name !== undefined && (await change.get(applications.key(model.uuid, name))))
+    change.guard(applications.key(model.uuid, name));
+}

@@ -1,0 +1,107 @@
+// Which agents a commit concerns. This is `loadSurroundings` read backwards: from a record to those who watch it.
+
+import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
+import { messageOf } from '../../contract/errors.ts';
+import { WORKER_EVENTS } from '../../contract/stack/wiring.ts';
+import type { Commit, Context } from '../../kernel/context.ts';
+import type { Edit } from '../../kernel/store/transaction.ts';
+import type { Holding } from '../../records/entities/enrolled-host.ts';
+import type { Machine } from '../../records/entities/machine.ts';
+import type { Relation } from '../../records/entities/relation.ts';
+import type { Resource } from '../../records/entities/resource.ts';
+import type { Storage } from '../../records/entities/storage.ts';
+import type { Token } from '../../records/entities/token.ts';
+import type { Unit } from '../../records/entities/unit.ts';
+
+/** Stands for the machines that host it. `neighbours` are the applications that are related to the one named. */
+const subject = z.object({
+  model: z.string(),
+  kind: z.enum(['model', 'application', 'neighbours', 'relation', 'machine', 'unit', 'resource']),
+  id: z.string(),
+});
+export type Subject = z.infer<typeof subject>;
+
+export const audience = z.object({ subjects: z.array(subject) });
+
+/** Asks the worker to wake the agents that a commit concerns. A lost event only delays them until their next poll. */
+export async function wakeAudience({ bus, log }: Context, commit: Commit): Promise<void> {
+  const subjects = audienceOf(commit);
+  if (subjects.length === 0) return;
+  await bus
+    .publish(WORKER_EVENTS.agents, { subjects })
+    .catch((error: unknown) => log.warn('cannot wake agents', { cause: messageOf(error) }));
+}
+
+/** The agent that made the commit knows of it, and is left out. */
+export function audienceOf({ edits, actor }: Commit): Subject[] {
+  // A machine that has just been added has no agent yet, and one that has just gone has no connection.
+  const skipped = new Set([actor]);
+  const subjects = new Map<string, Subject>();
+  for (const edit of edits) {
+    for (const each of watchersOf(edit)) {
+      if (edit.key.sk.startsWith('machine#') && !(edit.before && edit.after)) skipped.add(each.id);
+      subjects.set(`${each.model} ${each.kind} ${each.id}`, each);
+    }
+  }
+  return [...subjects.values()].filter(({ kind, id }) => kind !== 'machine' || !skipped.has(id));
+}
+
+function watchersOf(edit: Edit): Subject[] {
+  const { key, before, after } = edit;
+  const [partition, model = ''] = key.pk.split('#');
+  if (partition === 'models') return before && after ? [{ model: key.sk, kind: 'model', id: '' }] : [];
+  if (partition === 'tokens') return ofToken(after as Token | undefined);
+  if (partition === 'hosts') return ofHolding(edit as Edit<Holding>);
+  if (partition === 'resources') return ofResource(edit as Edit<Resource>);
+  if (partition !== 'model' && partition !== 'data') return [];
+
+  const named = (kind: Subject['kind'], id: string | undefined): Subject[] =>
+    id === undefined ? [] : [{ model, kind, id }];
+  const cut = key.sk.indexOf('#');
+  const id = key.sk.slice(cut + 1);
+  switch (key.sk.slice(0, cut)) {
+    case 'application':
+      return before && after ? [...named('application', id), ...named('neighbours', id)] : [];
+    case 'leader':
+    case 'secret-stamp':
+      return named('application', id);
+    case 'stamp':
+      if (id.startsWith('#')) return after ? named('relation', id.slice(1)) : [];
+      return before && after ? named('neighbours', id) : [];
+    case 'relation': {
+      const relation = (after ?? before) as Relation | undefined;
+      const ends = relation ? [relation.provider, relation.requirer] : [];
+      return ends.flatMap((end) => (end.remote ? [] : named('application', end.application)));
+    }
+    case 'machine': {
+      const machine = after as Machine | undefined;
+      // Its agent's tombstone comes next, and wakes it.
+      const isEmptied = machine?.removal && machine.units.length === 0;
+      return isEmptied ? [] : named('machine', id);
+    }
+    case 'unit':
+      return named('machine', (after as Unit | undefined)?.machine);
+    case 'storage':
+      return before ? named('unit', (after as Storage | undefined)?.unit) : [];
+    default:
+      return [];
+  }
+}
+
+function ofToken(token: Token | undefined): Subject[] {
+  if (token?.kind !== 'agent' || !token.tombstone) return [];
+  return [{ model: token.model, kind: 'machine', id: token.machine }];
+}
+
+function ofHolding({ after }: Edit<Holding>): Subject[] {
+  if (!after || !Object.values(after.volumes ?? {}).includes('delete')) return [];
+  return [{ model: after.modelUuid, kind: 'resource', id: after.id }];
+}
+
+/** Most writes to a resource are about tries at the cloud, which make no hook due. */
+function ofResource({ before, after }: Edit<Resource>): Subject[] {
+  if (!before || after?.goal !== 'create') return [];
+  if (isDeepStrictEqual([before.details, before.attachment], [after.details, after.attachment])) return [];
+  return [{ model: after.modelUuid, kind: 'resource', id: after.id }];
+}

@@ -1,0 +1,40 @@
+import { graceFor } from '../../contract/values/pace.ts';
+import { transact } from '../../kernel/change.ts';
+import type { Context } from '../../kernel/context.ts';
+import { type Connection, connections, machines, presences } from '../../records/entities/machine.ts';
+import { models } from '../../records/entities/model.ts';
+
+/** False if the machine is gone. */
+export function connect(context: Context, connection: Connection): Promise<boolean> {
+  const { model, machine, connectedAt } = connection;
+  return transact(context, async (change) => {
+    const key = connections.key(model, machine);
+    const [owner, other] = await Promise.all([change.get(machines.key(model, machine)), change.get(key)]);
+    // The agent has given up on an attempt that arrives after a later one.
+    if (!owner || (other && other.connectedAt > connectedAt)) return false;
+    change.guard(machines.key(model, machine));
+    change.put(key, connection);
+    return true;
+  });
+}
+
+/** An agent that lives polls as soon as its connection ends, so the controller need not wait out a quiet interval. */
+export function disconnect(
+  context: Context,
+  { model, machine, id }: Omit<Connection, 'connectedAt'>,
+): Promise<void> {
+  return transact(context, async (change) => {
+    const key = connections.key(model, machine);
+    if ((await change.get(key))?.id !== id) return;
+    change.delete(key);
+    if ((await change.get(models.key(model)))?.cloudType === 'local')
+      change.wake({ kind: 'revival', model, id: machine });
+
+    const { heardAt, leaseUntil } = (await change.get(presences.key(model, machine))) ?? {};
+    if (heardAt === undefined || leaseUntil === undefined) return;
+    // The last poll promised the agent its leadership for this long, whatever happens.
+    const promised = heardAt + context.settings['agent-lost-after'];
+    const sooner = Math.max(promised, change.now + graceFor(context.settings));
+    if (sooner < leaseUntil) change.put(presences.key(model, machine), { heardAt, leaseUntil: sooner });
+  });
+}

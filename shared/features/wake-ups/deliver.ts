@@ -1,0 +1,134 @@
+import pMap from 'p-map';
+import { MINUTE } from '../../contract/text/duration.ts';
+import { Change, transact } from '../../kernel/change.ts';
+import { readPage } from '../../kernel/store/reading.ts';
+import { applications } from '../../records/entities/application.ts';
+import { type Connection, connections } from '../../records/entities/machine.ts';
+import { isForcedWhole, models } from '../../records/entities/model.ts';
+import { endsFor, relations } from '../../records/entities/relation.ts';
+import { resources } from '../../records/entities/resource.ts';
+import { storages } from '../../records/entities/storage.ts';
+import { units } from '../../records/entities/unit.ts';
+import type { WorkerContext } from '../context.ts';
+import type { Subject } from './audience.ts';
+import { disconnect } from './connections.ts';
+
+/** A larger group is woken by marked work, so that a burst of changes wakes it once and not once for each. */
+const SMALL_GROUP = 25;
+const PAGE = 1000;
+/** Posts count against the account's API Gateway quota, as the polls that they bring do. */
+const PARALLEL_POSTS = 8;
+/** A connection is also "gone" between its `$connect` and the end of its handshake. */
+const HANDSHAKE = MINUTE;
+
+/** All of a model's machines, or those of one application. */
+interface Group {
+  model: string;
+  application: string;
+}
+
+interface Hosts {
+  connections: Connection[];
+  groups: Group[];
+}
+
+/** Tells the agents of these subjects to poll. */
+export async function wakeAgents(context: WorkerContext, subjects: Subject[]): Promise<void> {
+  const reading = new Change(context);
+  const hosts = await Promise.all(subjects.map((subject) => hostsOf(reading, subject)));
+  const found = hosts.flatMap(({ connections }) => connections);
+  const groups = new Map(
+    hosts.flatMap(({ groups }) => groups).map((group) => [JSON.stringify(group), group]),
+  );
+  const readGroup = async (group: Group): Promise<void> => {
+    const page = await pageOf(reading, group, undefined, SMALL_GROUP + 1);
+    if (page.next === undefined) found.push(...page.connections);
+    else await markGroup(context, group, '');
+  };
+  await pMap(groups.values(), readGroup, { concurrency: PARALLEL_POSTS });
+  await post(context, found);
+}
+
+/** Wakes one page of a large group, and marks the next. */
+export async function wakeGroup(
+  context: WorkerContext,
+  { model, id }: { model: string; id: string },
+): Promise<undefined> {
+  const [application = '', cursor] = id.split(':');
+  const reading = new Change(context);
+  const record = application ? await reading.get(models.key(model)) : undefined;
+  // No unit of such a model has another hook to run, and each agent is about to be woken by its tombstone.
+  if (record && isForcedWhole(reading, record)) return;
+  const page = await pageOf(reading, { model, application }, cursor, PAGE);
+  // Trying again would wake the whole page for the sake of one agent, whose next poll makes up for it anyway.
+  await post(context, page.connections).catch((error) => context.log.error('cannot wake agents', { error }));
+  if (page.next !== undefined) await markGroup(context, { model, application }, page.next);
+}
+
+function markGroup(context: WorkerContext, { model, application }: Group, cursor: string): Promise<void> {
+  return transact(context, async (change) =>
+    change.wake({ kind: 'agents', model, id: `${application}:${cursor}` }),
+  );
+}
+
+async function pageOf(
+  reading: Change,
+  { model, application }: Group,
+  cursor: string | undefined,
+  limit: number,
+): Promise<{ connections: Connection[]; next: string | undefined }> {
+  const { store } = reading.context;
+  if (!application) {
+    const { items, next } = await readPage(store, connections.range(model), { cursor, limit });
+    return { connections: items, next };
+  }
+  const { items, next } = await readPage(store, units.range(model, `${application}/`), { cursor, limit });
+  const found = await Promise.all(items.map(({ machine }) => reading.get(connections.key(model, machine))));
+  return { connections: found.filter((connection) => connection !== undefined), next };
+}
+
+async function hostsOf(reading: Change, { model, kind, id }: Subject): Promise<Hosts> {
+  const via = async (kind: Subject['kind'], id: string | undefined): Promise<Hosts> =>
+    id === undefined ? ofGroups([]) : hostsOf(reading, { model, kind, id });
+  const ofGroups = (names: string[]): Hosts => ({
+    connections: [],
+    groups: names.map((application) => ({ model, application })),
+  });
+  switch (kind) {
+    case 'model':
+    case 'application':
+      return ofGroups([id]);
+    case 'neighbours': {
+      const ids = (await reading.get(applications.key(model, id)))?.relations ?? [];
+      const all = await Promise.all(ids.map((each) => reading.get(relations.key(model, each))));
+      const ends = all.flatMap((relation) => (relation ? [endsFor(relation, `${id}/0`).remote] : []));
+      return ofGroups(ends.flatMap((end) => (end.remote ? [] : [end.application])));
+    }
+    case 'relation': {
+      const relation = await reading.get(relations.key(model, id));
+      const ends = relation ? [relation.provider, relation.requirer] : [];
+      return ofGroups(ends.flatMap((end) => (end.remote ? [] : [end.application])));
+    }
+    case 'resource': {
+      const owner = (await reading.get(resources.key(model, id)))?.owner;
+      if (owner?.kind !== 'storage') return via('machine', owner?.kind === 'machine' ? owner.id : undefined);
+      return via('unit', (await reading.get(storages.key(model, owner.id)))?.unit);
+    }
+    case 'unit':
+      return via('machine', (await reading.get(units.key(model, id)))?.machine);
+    case 'machine': {
+      const connection = await reading.get(connections.key(model, id));
+      return { connections: connection ? [connection] : [], groups: [] };
+    }
+  }
+}
+
+/** Throws if any post failed, once it has tried them all. */
+async function post(context: WorkerContext, found: Connection[]): Promise<void> {
+  const distinct = new Map(found.map((connection) => [connection.id, connection]));
+  const postTo = async (connection: Connection): Promise<void> => {
+    if ((await context.sockets.wake(connection.id)) === 'sent') return;
+    if (connection.connectedAt < context.now() - HANDSHAKE) await disconnect(context, connection);
+  };
+  await pMap(distinct.values(), postTo, { concurrency: PARALLEL_POSTS, stopOnError: false });
+}

@@ -1,0 +1,36 @@
+import pMap from 'p-map';
+import { WORKER_EVENTS } from '../../contract/stack/wiring.ts';
+import { MINUTE } from '../../contract/text/duration.ts';
+import { Change } from '../../kernel/change.ts';
+import type { Context } from '../../kernel/context.ts';
+import { readItems, readRange } from '../../kernel/store/reading.ts';
+import { leaders } from '../../records/entities/leader.ts';
+import { presences } from '../../records/entities/machine.ts';
+import { isRemoved, models } from '../../records/entities/model.ts';
+import type { Subject } from './audience.ts';
+
+/** An application that is still without a leader after this long has no follower that listens. */
+const WAKE_FOR = 10 * MINUTE;
+
+/** Nothing is written when a lease ends, so the sweep looks: one query for each model, and one item for each leader. */
+export async function wakeFollowersOfLapsed(context: Context): Promise<void> {
+  const living = (await readRange(context.store, models.range())).filter((model) => !isRemoved(model));
+  const wake = async ({ uuid }: { uuid: string }): Promise<void> => {
+    const subjects = await leaderless(new Change(context), uuid);
+    if (subjects.length > 0) await context.bus.publish(WORKER_EVENTS.agents, { subjects });
+  };
+  await pMap(living, wake, { concurrency: 8 });
+}
+
+async function leaderless(reading: Change, model: string): Promise<Subject[]> {
+  const all = leaders.pick(await readItems(reading.context.store, leaders.range(model)));
+  const found = [...all].map(async ([id, leader]): Promise<Subject[]> => {
+    const endsAt =
+      leader.unit === undefined
+        ? leader.vacantUntil
+        : (await reading.get(presences.key(model, leader.machine)))?.leaseUntil;
+    const lapsedFor = reading.now - (endsAt ?? 0);
+    return lapsedFor >= 0 && lapsedFor < WAKE_FOR ? [{ model, kind: 'application', id }] : [];
+  });
+  return (await Promise.all(found)).flat();
+}

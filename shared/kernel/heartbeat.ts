@@ -1,0 +1,21 @@
+import { retryConflicts } from './change.ts';
+import type { Context } from './context.ts';
+import { encode, type Key } from './store/collection.ts';
+import { readOne } from './store/reading.ts';
+import { ConflictError } from './store/store.ts';
+
+/** One write with no read. It never creates the item, so it cannot bring back any of what has been removed. */
+export function beat<Value>(
+  context: Context,
+  key: Key<Value>,
+  valueAt: (now: number) => Value,
+): Promise<void> {
+  return retryConflicts(async () => {
+    const item = encode(key, valueAt(context.now()), context.newId());
+    try {
+      await context.store.write([{ action: 'put', key, item, expect: 'present' }]);
+    } catch (error) {
+      if (!(error instanceof ConflictError) || (await readOne(context.store, key))) throw error;
+    }
+  });
+}

@@ -1,0 +1,92 @@
+import { DAY, HOUR, SECOND } from '../contract/text/duration.ts';
+import { WISP_VERSION } from '../contract/version.ts';
+import { dropUnusedConsumers } from '../features/offers/consumers.ts';
+import { pruneOperations } from '../features/tasks/prune.ts';
+import { transact } from '../kernel/change.ts';
+import type { Context } from '../kernel/context.ts';
+import { leases, type Work } from '../kernel/marks.ts';
+import { requests } from '../kernel/requests.ts';
+import { decode, type Range, sortableTime } from '../kernel/store/collection.ts';
+import { pagesOf, readRange } from '../kernel/store/reading.ts';
+import type { Store } from '../kernel/store/store.ts';
+import { events } from '../records/entities/event.ts';
+import { logBatches } from '../records/entities/log.ts';
+import { type Model, modelNames, models } from '../records/entities/model.ts';
+import { resources } from '../records/entities/resource.ts';
+import { type Token, tokens } from '../records/entities/token.ts';
+
+/** How long history is kept. Nothing relies on DynamoDB's own expiry, which is only best effort. */
+const RETENTION = {
+  requests: DAY,
+  log: 3 * DAY,
+  operations: 14 * DAY,
+  history: 90 * DAY,
+  tombstones: 365 * DAY,
+} as const;
+
+const TIME_BUDGET = 30 * SECOND;
+
+/** Each release has work of its own, so the first sweep after an upgrade starts it. */
+export const HOUSEKEEPING: Work = { kind: 'housekeeping', id: WISP_VERSION };
+
+export async function keepHouse(context: Context, { id }: { id: string }): Promise<number | undefined> {
+  const stopAt = context.now() + TIME_BUDGET;
+  for await (const _batch of expireInBatches(context, context.now())) {
+    if (context.now() >= stopAt) return context.now();
+  }
+  return id === HOUSEKEEPING.id ? context.now() + HOUR : undefined;
+}
+
+async function* expireInBatches(context: Context, now: number): AsyncGenerator<void> {
+  const { store } = context;
+  yield* eraseOlder(store, events.range(), now - RETENTION.history);
+  for (const model of await readRange(store, models.range())) {
+    const outcome = model.destruction?.outcome;
+    if (!outcome) {
+      // A removal whose last step woke nobody, as 0.1.0 left some, would otherwise wait for good.
+      yield await transact(context, async (change) => change.wake({ kind: 'removal', model: model.uuid }));
+      yield* eraseOlder(store, logBatches.range(model.uuid), now - RETENTION.log);
+      yield* pruneOperations(context, model.uuid, now - RETENTION.operations);
+      yield await dropUnusedConsumers(context, model.uuid);
+    } else if (outcome.purged && outcome.endedAt < now - RETENTION.history)
+      yield await forgetModel(context, model);
+  }
+  yield* eraseWhere(store, requests.range(), ({ at }) => at < now - RETENTION.requests);
+  // A worker that crashed after its last step left one, and no later run will take it over.
+  yield* eraseWhere(store, leases.range(), ({ until }) => until < now);
+  yield* eraseWhere(store, tokens.range(), (token) => (expiryOf(token) ?? Infinity) < now);
+}
+
+function expiryOf(token: Token): number | undefined {
+  if (token.kind === 'agent') return token.tombstone && token.tombstone.at + RETENTION.tombstones;
+  return token.kind === 'registration' || token.kind === 'enrolment' ? token.expiresAt : undefined;
+}
+
+/** A model with leftovers is kept, because its record says who may see them. */
+async function forgetModel(context: Context, { uuid, name }: Model): Promise<void> {
+  if ((await context.store.query({ ...resources.range(uuid), limit: 1 })).items.length > 0) return;
+  await transact(context, async (change) => {
+    if ((await change.get(modelNames.key(name)))?.uuid === uuid) change.delete(modelNames.key(name));
+    change.delete(models.key(uuid));
+  });
+}
+
+/** For a range whose ids start with their time. It reads nothing that is to stay. */
+async function* eraseOlder(store: Store, range: Range<unknown>, time: number): AsyncGenerator<void> {
+  const query = { ...range, after: range.prefix + sortableTime(time), descending: true, limit: 1000 };
+  for (let more = true; more; ) {
+    const page = await store.query(query);
+    yield await store.erase(page.items);
+    more = page.next !== undefined;
+  }
+}
+
+async function* eraseWhere<Value>(
+  store: Store,
+  range: Range<Value>,
+  expired: (value: Value) => boolean,
+): AsyncGenerator<void> {
+  for await (const items of pagesOf(store, range)) {
+    yield await store.erase(items.filter((item) => expired(decode<Value>(item))));
+  }
+}

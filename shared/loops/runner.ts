@@ -1,0 +1,69 @@
+import { MINUTE, SECOND } from '../contract/text/duration.ts';
+import { backoff } from '../contract/timing.ts';
+import type { WorkerContext } from '../features/context.ts';
+import { dropLease, takeLease } from '../kernel/lease.ts';
+import { type Mark, markKey, marksOf, type Work } from '../kernel/marks.ts';
+import { encode } from '../kernel/store/collection.ts';
+import { readPage, readRange } from '../kernel/store/reading.ts';
+import { WORK_HANDLERS } from './handlers.ts';
+
+const SWEEP_INTERVAL = MINUTE;
+const FIRST_MARKS = 4;
+
+/** Does the work if it is due and nobody else is doing it. A repeated or early call does no harm. */
+export async function runWork(context: WorkerContext, work: Work): Promise<void> {
+  const readAll = (): Promise<Mark[]> => readRange(context.store, marksOf(work));
+  // Each change during a long run brings a mark and a worker. If all of those read every mark, that would be quadratic.
+  const first = await readPage(context.store, marksOf(work), { limit: FIRST_MARKS });
+  const areAll = first.next === undefined;
+  if (areAll && !first.items.some((mark) => mark.dueAt <= context.now()))
+    return wakeLater(context, first.items);
+  if (!(await takeLease(context, work))) return;
+  try {
+    const seen = areAll ? first.items : await readAll();
+    if (areAll || seen.some((mark) => mark.dueAt <= context.now())) await runMarked(context, work, seen);
+  } finally {
+    await dropLease(context, work);
+    // Read after the lease is gone: a worker that was turned away had its mark stored before that.
+    await wakeLater(context, await readAll());
+  }
+}
+
+/** The handler reads records after the marks were read, so it covers them all; it says when it is next due. */
+async function runMarked(context: WorkerContext, work: Work, seen: Mark[]): Promise<void> {
+  const id = context.newId();
+  let dueAt: number | undefined;
+  try {
+    dueAt = await WORK_HANDLERS[work.kind](context, { model: work.model ?? '', id: work.id ?? '' });
+  } catch (error) {
+    const failures = seen.reduce((most, mark) => Math.max(most, mark.failures), 0) + 1;
+    const failingSince = seen.reduce(
+      (first, mark) => Math.min(first, mark.failingSince ?? mark.dueAt),
+      Infinity,
+    );
+    const retryAt = context.now() + backoff(failures, SECOND, 5 * MINUTE);
+    await replaceMarks(context, seen, { id, work, dueAt: retryAt, failures, failingSince });
+    throw error;
+  }
+  await replaceMarks(context, seen, dueAt === undefined ? undefined : { id, work, dueAt, failures: 0 });
+}
+
+async function replaceMarks({ store }: WorkerContext, seen: Mark[], next: Mark | undefined): Promise<void> {
+  if (next) {
+    const key = markKey(next);
+    await store.write([{ action: 'put', key, item: encode(key, next, next.id), expect: 'anything' }]);
+  }
+  await store.erase(seen.map(markKey));
+}
+
+/** Wakes the worker for the first of one work's marks, unless a sweep comes sooner. */
+export async function wakeLater(context: WorkerContext, marks: Mark[]): Promise<void> {
+  const [first] = marks.toSorted((left, right) => left.dueAt - right.dueAt);
+  if (!first) return;
+  const delay = first.dueAt - context.now();
+  if (delay <= 0) return context.bus.announce([first.work]);
+  if (delay > SWEEP_INTERVAL) return;
+  // A timer that fires early, by a clock that differs from ours, must be able to start another.
+  const name = `${first.id}-${Math.ceil(delay / SECOND)}`;
+  await context.workflows.startTimer(name, first.work, Math.ceil(delay / SECOND));
+}

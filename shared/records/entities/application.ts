@@ -1,0 +1,111 @@
+import type { CharmDescription, ConfigValues } from '../../contract/api/schemas/charm.ts';
+import type { ExposedEndpoints } from '../../contract/api/schemas/exposure.ts';
+import type { CharmOrigin } from '../../contract/api/schemas/origin.ts';
+import type { StoragePlan } from '../../contract/charm/storage.ts';
+import type { Change } from '../../kernel/change.ts';
+import type { Archive } from '../../kernel/context.ts';
+import { ModelCollection } from '../../kernel/store/collection.ts';
+import { beingRemoved, type Model, notFound } from './model.ts';
+import type { Removal } from './removal.ts';
+import type { MachineWishes } from './resource.ts';
+
+/** Every poll of every unit reads it, so what is large lives in records of its own. */
+export interface Application extends MachineWishes {
+  name: string;
+  createdAt: number;
+  charm: CharmRevision;
+  /** Rises with each new charm or resource. A unit runs upgrade-charm when it catches up. */
+  charmVersion: number;
+  /** Whether units in error take this version too. */
+  forceUnits?: boolean | undefined;
+  retiredCharms?: RetiredCharm[] | undefined;
+  subordinate: boolean;
+  configVersion: number;
+  leaderSettingsVersion?: number;
+  /** Whether its units may read the model's cloud credential. */
+  trust?: boolean | undefined;
+  /** The storage that each new unit gets. */
+  storage: StoragePlan[];
+  relations: number[];
+  /** Only on Kubernetes. */
+  scale?: Scale;
+  exposed?: ExposedEndpoints | undefined;
+  removal?: Removal;
+}
+
+/** Units that have their names and are still to be made, because one transaction could not hold them all. */
+export interface UnitOrder {
+  id: string;
+  application: string;
+  next: number;
+  count: number;
+  placements: string[];
+}
+
+export const applications = new ModelCollection<Application>('model', 'application');
+/** What the leader set for the whole application. */
+export const applicationStatuses = new ModelCollection<WorkloadStatus>('model', 'application-status');
+export const unitOrders = new ModelCollection<UnitOrder>('model', 'order');
+export const descriptions = new ModelCollection<CharmDescription>('data', 'description');
+export const configs = new ModelCollection<ConfigValues>('data', 'config');
+
+export async function requireApplication(change: Change, model: Model, name: string): Promise<Application> {
+  const application = await change.get(applications.key(model.uuid, name));
+  if (!application) throw notFound(model, 'application', name);
+  return application;
+}
+
+/** The change then commits only if the application is still alive. */
+export async function requireLiveApplication(
+  change: Change,
+  model: Model,
+  name: string,
+): Promise<Application> {
+  const application = await requireApplication(change, model, name);
+  if (application.removal) throw beingRemoved(model, 'application', name);
+  change.guard(applications.key(model.uuid, name));
+  return application;
+}
+
+export async function readDescription(change: Change, model: Model, name: string): Promise<CharmDescription> {
+  const description = await change.get(descriptions.key(model.uuid, name));
+  if (!description) throw notFound(model, 'application', name);
+  return description;
+}
+
+/** On Kubernetes an application's units are those numbered below its scale, as its StatefulSet's pods are. */
+export interface Scale {
+  units: number;
+  since: number;
+  /** The model's `workload-storage` at the deploy, since a StatefulSet's claim templates cannot change. */
+  storageClass: string;
+  /** The units from `units` up to `below` are still to be given this removal. */
+  surplus?: { below: number; removal: Removal } | undefined;
+}
+
+export interface CharmRevision extends Archive {
+  /** Of its upload. */
+  id: string;
+  name: string;
+  revision: number;
+  origin: CharmOrigin;
+}
+
+export type RetiredCharm = CharmRevision & { retiredAt: number };
+
+/** What the application had when it left a charm, by that charm's id. */
+export const retiredDescriptions = new ModelCollection<CharmDescription>('data', 'retired-description');
+export const retiredConfigs = new ModelCollection<ConfigValues>('data', 'retired-config');
+
+/** As Juju writes it. */
+export function charmUrl({ name, revision, origin }: CharmRevision): string {
+  return origin.source === 'local'
+    ? `local:${name}-${revision}`
+    : `ch:${origin.architecture}/${origin.name}-${revision}`;
+}
+
+export interface WorkloadStatus {
+  status: string;
+  message: string;
+  since: number;
+}

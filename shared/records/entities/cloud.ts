@@ -1,0 +1,51 @@
+import type { CloudType } from '../../contract/api/schemas/cloud.ts';
+import type { Sealed } from '../../kernel/keys.ts';
+import { Collection, type Key, type Range } from '../../kernel/store/collection.ts';
+
+export interface StoredCredential {
+  cloud: string;
+  name: string;
+  authType: string;
+  attributeNames: string[];
+  attributes: Sealed;
+  updatedBy: string;
+  updatedAt: number;
+  /** Changes with each new model, so that a removal of the credential cannot miss one. */
+  revision?: string;
+}
+
+export const credentials = new Collection<StoredCredential>('credentials');
+
+export function credentialKey(cloud: string, name: string): Key<StoredCredential> {
+  return credentials.key(`${cloud}#${name}`);
+}
+
+export function credentialsOf(cloud: string): Range<StoredCredential> {
+  return credentials.range(`${cloud}#`);
+}
+
+export interface CloudDefinition {
+  name: string;
+  type: CloudType;
+  endpoint?: string | undefined;
+  caCertificate?: string | undefined;
+  region?: string | undefined;
+  settings?: Record<string, string>;
+  /** Whether a model with no credential acts with the controller's own role. */
+  hasControllerRole?: boolean;
+}
+
+/** Where a model or a resource is. The cloud and the credential are named. */
+export interface CloudPlace {
+  cloud: string;
+  cloudType: CloudType;
+  region?: string | undefined;
+  credential?: string | undefined;
+}
+
+export function placeOf({ cloud, cloudType, region, credential }: CloudPlace): CloudPlace {
+  return { cloud, cloudType, region, credential };
+}
+
+/** `revision` changes with each new model or credential, so that a removal of the cloud cannot miss one. */
+export const clouds = new Collection<CloudDefinition & { revision?: string }>('clouds');

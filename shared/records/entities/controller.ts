@@ -1,0 +1,3 @@
+import { Collection } from '../../kernel/store/collection.ts';
+
+export const closure = new Collection<{ until: number }>('controller').key('closure');

@@ -1,0 +1,48 @@
+import { storageNameOf } from './storage.ts';
+
+export interface RelationHook {
+  kind: 'created' | 'joined' | 'changed' | 'departed' | 'broken';
+  relation: number;
+  endpoint: string;
+  /** Absent in `created` and `broken`, and when it is the application's data that changed. */
+  remoteUnit?: string | undefined;
+  /** For `changed`: the version of the data that the hook is shown. */
+  version?: number;
+}
+
+export type Hook =
+  | { kind: 'install' | 'upgrade-charm' | 'start' | 'stop' | 'remove' | 'leader-elected' | 'update-status' }
+  | { kind: 'leader-settings-changed'; version?: number | undefined }
+  | { kind: 'config-changed'; version: number }
+  | { kind: 'storage-attached' | 'storage-detaching'; storage: string }
+  | SecretHook
+  | RelationHook;
+
+export function hookName(hook: Hook): string {
+  if ('relation' in hook) return `${hook.endpoint}-relation-${hook.kind}`;
+  return 'storage' in hook ? `${storageNameOf(hook.storage)}-${hook.kind}` : hook.kind;
+}
+
+/** The name, with the unit or storage that it is about. */
+export function describeHook(hook: Hook, quote = ''): string {
+  const subject = 'storage' in hook ? hook.storage : 'relation' in hook && hook.remoteUnit;
+  return `${quote}${hookName(hook)}${quote}${subject ? ` for ${subject}` : ''}`;
+}
+
+export function isAboutRelation(hook: Hook | undefined, relation: number): boolean {
+  return hook !== undefined && 'relation' in hook && hook.relation === relation;
+}
+
+export function isAboutStorage(hook: Hook | undefined, storage: string): boolean {
+  return hook !== undefined && 'storage' in hook && hook.storage === storage;
+}
+
+export interface SecretHook {
+  kind: 'secret-changed' | 'secret-expired' | 'secret-remove' | 'secret-rotate';
+  /** The secret's key. */
+  secret: string;
+  uri: string;
+  label?: string | undefined;
+  /** The one that has expired or is unused, and otherwise the latest when the hook began. */
+  revision: number;
+}

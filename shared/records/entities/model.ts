@@ -1,0 +1,87 @@
+import type { ConfigValues } from '../../contract/api/schemas/charm.ts';
+import type { CommandSet, ModelAccess } from '../../contract/api/schemas/model.ts';
+import type { Leftover } from '../../contract/api/schemas/removal.ts';
+import { WispError } from '../../contract/errors.ts';
+import { isUuid } from '../../contract/names.ts';
+import type { Change } from '../../kernel/change.ts';
+import { Collection } from '../../kernel/store/collection.ts';
+import { readOne } from '../../kernel/store/reading.ts';
+import type { Store } from '../../kernel/store/store.ts';
+import type { CloudPlace } from './cloud.ts';
+import { isForced, type Removal } from './removal.ts';
+
+export interface Destruction {
+  removal: Removal;
+  /** Names the execution that may write this record. Any earlier one is fenced off. */
+  attempt: number;
+  attemptStartedAt: number;
+  deadline: number;
+  /** Set while a graceful attempt has given up. */
+  blockedAt?: number | undefined;
+  /** Set once an attempt has been started because nothing was left in the model. */
+  emptied?: boolean;
+  released: { storage: string; location: string }[];
+  outcome?: { endedAt: number; leftoverCount: number; leftovers: Leftover[]; purged: boolean };
+}
+
+export interface DisabledCommands {
+  set: CommandSet;
+  message: string;
+  user: string;
+}
+
+/** It stays for a while after the model is removed, as its outcome and to say who may read that. */
+export interface Model extends CloudPlace {
+  uuid: string;
+  name: string;
+  owner: string;
+  /** Its own resource in the cloud, such as a namespace. */
+  resource?: string | undefined;
+  constraints?: string | undefined;
+  createdAt: number;
+  grants: Record<string, ModelAccess>;
+  config: ConfigValues;
+  disabled: DisabledCommands[];
+  destruction?: Destruction;
+}
+
+export const models = new Collection<Model>('models');
+
+/** The latest model to have had a name. The name is free once that model is removed. */
+export const modelNames = new Collection<{ uuid: string }>('model-names');
+
+export function isRemoved(model: Model): boolean {
+  return model.destruction?.outcome !== undefined;
+}
+
+export async function findModel(store: Store, nameOrUuid: string): Promise<Model | undefined> {
+  const uuid = isUuid(nameOrUuid) ? nameOrUuid : (await readOne(store, modelNames.key(nameOrUuid)))?.uuid;
+  return uuid === undefined ? undefined : readOne(store, models.key(uuid));
+}
+
+export function modelNotFound(name: string): WispError {
+  return new WispError('not-found', `model "${name}" not found`, 'Run "wisp models" to list the models.');
+}
+
+export function refuseIfDying(model: Model): void {
+  if (!model.destruction) return;
+  const hint = `Run "wisp why -m ${model.name}" to see what it waits for.`;
+  throw new WispError('dying', `model "${model.name}" is being destroyed`, hint);
+}
+
+/** For an entity that a request names. */
+export function notFound(model: Model, kind: string, id: string | number): WispError {
+  const listing = kind === 'storage' ? 'storage' : kind === 'relation' ? 'status --relations' : 'status';
+  const hint = `Run "wisp ${listing} -m ${model.name}" to see what there is, or "wisp events" for what was removed.`;
+  return new WispError('not-found', `${kind} "${id}" not found in model "${model.name}"`, hint);
+}
+
+export function beingRemoved(model: Model, kind: string, id: string | number): WispError {
+  const hint = `Run "wisp why -m ${model.name}" to see what it waits for.`;
+  return new WispError('dying', `${kind} "${id}" is being removed`, hint);
+}
+
+/** No unit of such a model runs another hook, and its purge is sure to come. */
+export function isForcedWhole(change: Change, model: Model): boolean {
+  return isForced(model.destruction?.removal, change.now);
+}

@@ -1,0 +1,35 @@
+import { ModelCollection } from '../../kernel/store/collection.ts';
+
+/** Something that owns, is granted or tracks secrets, and takes all of that with it when it goes. */
+export interface Holder {
+  kind: 'model' | 'application' | 'unit' | 'relation';
+  name: string;
+  /** Tells an application or a unit from an earlier one of the same name. */
+  life?: string;
+}
+
+export interface Tracking {
+  /** The key of the secret, or of the copy, that it reads. */
+  key: string;
+  revision: number;
+  /** The latest revision that it has read with `--refresh`, or has had `secret-changed` for. */
+  seen: number;
+  label?: string | undefined;
+}
+
+/** What one holder has. Each map is by the secret's id. */
+export interface Holding {
+  holder: Holder;
+  owned: Record<string, { key: string; label?: string | undefined }>;
+  /** Across models, `needs` is the oldest revision that the other side has said it needs. */
+  granted: Record<string, { needs?: number }>;
+  tracked: Record<string, Tracking>;
+}
+
+export const holdings = new ModelCollection<Holding>('data', 'secret-holding');
+
+/**
+ * Rewritten when a secret hook may be due for one of an application's units, so that a poll reads one item
+ * however many secrets there are.
+ */
+export const secretStamps = new ModelCollection<{ at: number }>('data', 'secret-stamp');

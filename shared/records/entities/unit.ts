@@ -1,0 +1,136 @@
+import type { OpenedPort } from '../../contract/api/schemas/ports.ts';
+import type { StatusLogEntry } from '../../contract/api/schemas/status.ts';
+import { SECOND } from '../../contract/text/duration.ts';
+import type { Span } from '../../contract/values/spans.ts';
+import type { Change } from '../../kernel/change.ts';
+import { ModelCollection } from '../../kernel/store/collection.ts';
+import type { Application, WorkloadStatus } from './application.ts';
+import type { Hook } from './hook.ts';
+import { type Model, notFound } from './model.ts';
+import type { Removal } from './removal.ts';
+import type { OpenTask } from './task.ts';
+
+/** The version recorded for a remote unit between its `joined` and the `changed` that must follow. */
+export const JUST_JOINED = 0;
+
+/** What the charm has been told of one relation. It exists while the unit is in that relation. */
+export interface RelationProgress {
+  endpoint: string;
+  /** `peer` gets no `broken`, and `implicit`, the `juju-info` that every charm provides, gets no hooks at all. */
+  kind: 'regular' | 'peer' | 'implicit';
+  /** The version of each remote unit's data that it last saw, unless that has been filed since. */
+  seen: Record<string, number>;
+  /** In a large relation, further remote units, whose versions are in `seenPages`. */
+  filed?: { application: string; spans: Span[] } | undefined;
+  seenApplication: number;
+  /** In a large relation, the next remote units that it has yet to hear of. Only a hint. */
+  backlog?: string[] | undefined;
+  /** Set once the other side has been told that this unit is leaving. */
+  withdrawn?: boolean;
+}
+
+export interface Attachment {
+  /** Whether the charm has been told. */
+  attached: boolean;
+  /** Set on a disk that has the charm's `location`. */
+  mountPoint?: string;
+  detaching?: Removal | undefined;
+}
+
+export interface Run {
+  id: string;
+  hook: Hook;
+  startedAt: number;
+  /** Set by `juju-reboot --now`: the next agent runs the hook again, where it would otherwise fail it. */
+  requeued?: boolean;
+}
+
+export interface HookFailure {
+  hook: Hook;
+  /** When it first failed. */
+  since: number;
+  attempts: number;
+  exitCode?: number | undefined;
+  cause?: string | undefined;
+  output: string[];
+  retryAt: number;
+  /** Set by `wisp resolved`, which retries even where the model does not by itself. */
+  resolved?: boolean;
+}
+
+/** All of a unit's progress is here, so that its agent's disk is only a cache. */
+export interface Unit {
+  name: string;
+  machine: string;
+  principal?: string;
+  subordinates: string[];
+  /** How far the charm has come through install, start, stop and remove. */
+  phase: 'new' | 'installed' | 'started' | 'stopped' | 'removed';
+  /** The upload whose hooks it runs, and the `charmVersion` that it has caught up with. */
+  charm: { id: string; version: number };
+  /** It has taken a new charm or resource, and owes upgrade-charm. */
+  upgrading?: boolean | undefined;
+  /** It was installed in a container that has gone, so its storage may hold an earlier charm's data. */
+  wasInstalled?: true;
+  seenConfig: number;
+  seenLeader?: boolean;
+  seenLeaderSettings?: number | undefined;
+  /** When `start` or `update-status` last ended. */
+  statusUpdatedAt?: number;
+  relations: Record<string, RelationProgress>;
+  storage: Record<string, Attachment>;
+  run?: Run | undefined;
+  /** Lets a repeated `finishHook` get the first one's answer. */
+  lastRun?: { id: string; rejected?: string | undefined };
+  failure?: HookFailure | undefined;
+  /** The agent runs, but cannot serve this unit. */
+  fault?: { message: string; since: number } | undefined;
+  tasks?: OpenTask[] | undefined;
+  idleSince: number;
+  workload?: WorkloadStatus;
+  workloadVersion?: string;
+  ports?: OpenedPort[] | undefined;
+  removal?: Removal;
+}
+
+export const units = new ModelCollection<Unit>('model', 'unit');
+
+export function newUnit(application: Application, name: string, machine: string, now: number): Unit {
+  return {
+    name,
+    machine,
+    subordinates: [],
+    phase: 'new',
+    charm: { id: application.charm.id, version: application.charmVersion },
+    seenConfig: 0,
+    relations: {},
+    storage: {},
+    idleSince: now,
+  };
+}
+
+export function saveUnit(change: Change, model: string, unit: Unit): void {
+  change.put(units.key(model, unit.name), unit);
+}
+
+export async function requireUnit(change: Change, model: Model, name: string): Promise<Unit> {
+  const unit = await change.get(units.key(model.uuid, name));
+  if (!unit) throw notFound(model, 'unit', name);
+  return unit;
+}
+
+/** A unit's latest changes of status, oldest first. One item, so that it is removed with the unit in one step. */
+export const histories = new ModelCollection<StatusLogEntry[]>('data', 'history');
+
+/** What a unit keeps with `state-set`. */
+export const charmStates = new ModelCollection<Record<string, string>>('data', 'charm-state');
+
+/** The hook that the unit is running or is stuck on. */
+export function openHook(unit: Unit): Hook | undefined {
+  return unit.run?.hook ?? unit.failure?.hook;
+}
+
+/** A briefer run is not news: it would make blockers flicker with every retry, and with every neighbour's hook. */
+export function isLongRun({ run }: Unit, now: number): boolean {
+  return run !== undefined && now - run.startedAt > 5 * SECOND;
+}
