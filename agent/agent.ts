@@ -4,7 +4,7 @@ import type { PolledTask } from '../shared/contract/api/schemas/polled-task.ts';
 import { messageOf } from '../shared/contract/errors.ts';
 import { ifMissing, removeTree } from '../shared/contract/host/files.ts';
 import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
-import { endProcesses, markedWithin } from '../shared/contract/host/processes.ts';
+import { endProcesses, taggedWithin } from '../shared/contract/host/processes.ts';
 import { isInstalled } from '../shared/contract/host/uninstall.ts';
 import { Controller } from './controller.ts';
 import { uninstall, volumeDiscarder } from './host.ts';
@@ -67,8 +67,8 @@ export class Agent {
     await Promise.all(served.map(({ stopped }) => stopped));
     if (isInstalled(this.#machine.directory)) return uninstall(this.#machine, tombstone);
     if (tombstone.keepInstance) return;
-    await endProcesses(markedWithin(unitsDirectory(this.#machine)));
-    await endProcesses(markedWithin(commandsDirectory(this.#machine)));
+    await endProcesses(taggedWithin(unitsDirectory(this.#machine)));
+    await endProcesses(taggedWithin(commandsDirectory(this.#machine)));
     await removeTree(this.#machine.directory);
   }
 
@@ -107,7 +107,7 @@ export class Agent {
     for (const { unit, run } of [...units.map(({ name, run }) => ({ unit: name, run })), ...tasks]) {
       if (run === undefined) continue;
       const directory = unit ? runDirectory(this.#machine, unit, run) : commandDirectory(this.#machine, run);
-      await endProcesses(markedWithin(directory))
+      await endProcesses(taggedWithin(directory))
         .then(() => removeTree(directory))
         .catch((error) =>
           this.#warn(`cannot end an interrupted run of ${unit ?? 'a command'}: ${messageOf(error)}`),
@@ -136,8 +136,8 @@ export class Agent {
     // Asked afresh for each path, because a unit may arrive in the meantime.
     const isRemoved = (path: string): boolean =>
       !this.#keepsWorkloads &&
-      markedWithin(root)(path) &&
-      ![...this.#units.keys()].some((name) => markedWithin(unitDirectory(this.#machine, name))(`${path}/`));
+      taggedWithin(root)(path) &&
+      ![...this.#units.keys()].some((name) => taggedWithin(unitDirectory(this.#machine, name))(`${path}/`));
     const faults: unknown[] = [];
     await endProcesses(isRemoved).catch((error) => faults.push(error));
     for (const name of (await readdir(root).catch(ifMissing)) ?? []) {

@@ -9,22 +9,17 @@ import { EventBus } from '../shared/aws/event-bus.ts';
 import { S3Blobs } from '../shared/aws/s3-blobs.ts';
 import { secretReader } from '../shared/aws/secrets.ts';
 import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/contract/stack/settings.ts';
-import {
-  HOST_DISK,
-  type HostDisk,
-  RESOURCE_VARIABLES,
-  TLS_VARIABLES,
-} from '../shared/contract/stack/wiring.ts';
+import { HOST_DISK, type HostDisk, STACK_VARIABLES, TLS_VARIABLES } from '../shared/contract/stack/wiring.ts';
 import { MINUTE } from '../shared/contract/text/duration.ts';
 import { builtInClouds } from '../shared/features/cloud-access/directory.ts';
 import type { CloudContext, DestroyContext } from '../shared/features/context.ts';
-import { wakeAudience } from '../shared/features/wake-ups/audience.ts';
+import { wakeWatchers } from '../shared/features/wake-ups/watchers.ts';
 import type { Context } from '../shared/kernel/context.ts';
 
 /** Called as a function loads, so a stack that is wired wrongly fails at once. */
-export function variable(resource: keyof typeof RESOURCE_VARIABLES): string {
-  const value = process.env[RESOURCE_VARIABLES[resource]];
-  if (!value) throw new Error(`cannot start: ${RESOURCE_VARIABLES[resource]} is not set`);
+export function variable(resource: keyof typeof STACK_VARIABLES): string {
+  const value = process.env[STACK_VARIABLES[resource]];
+  if (!value) throw new Error(`cannot start: ${STACK_VARIABLES[resource]} is not set`);
   return value;
 }
 
@@ -38,7 +33,7 @@ export function coreContext(serviceName: string): Context {
     log: new Logger({ serviceName }),
     now: Date.now,
     newId: randomUUID,
-    afterCommit: wakeAudience,
+    afterCommit: wakeWatchers,
     troubles: async () => (await disk?.troubles()) ?? [],
     makeRoom: async () => disk?.makeRoom(),
   };

@@ -6,9 +6,9 @@ import { messageOf } from '../../shared/contract/errors.ts';
 import { cleanEnvironment } from '../../shared/contract/host/machine-directory.ts';
 import {
   endProcesses,
-  MARK_DESCRIPTOR,
-  MARK_VARIABLE,
-  markedWithin,
+  TAG_DESCRIPTOR,
+  TAG_VARIABLE,
+  taggedWithin,
 } from '../../shared/contract/host/processes.ts';
 import { formatDuration } from '../../shared/contract/text/duration.ts';
 import type { Machine } from '../machine.ts';
@@ -61,7 +61,7 @@ export class RunProcess {
     const interruption = this.#interruption(launch, AbortSignal.any([removed, exited.signal]));
     const cause = await interruption.catch(() => (removed.aborted ? 'its unit was removed' : undefined));
     if (cause !== undefined) {
-      await endProcesses(markedWithin(this.#directory))
+      await endProcesses(taggedWithin(this.#directory))
         .catch((error) => {
           const message = `cannot kill a hook or task: ${messageOf(error)}`;
           this.#machine.log.add({ level: 'ERROR', source: 'agent', message });
@@ -76,16 +76,16 @@ export class RunProcess {
 
   close(): void {
     for (const output of new Set([this.#stdout, this.#stderr]))
-      output.close({ ...cleanEnvironment(), [MARK_VARIABLE]: this.#mark });
+      output.close({ ...cleanEnvironment(), [TAG_VARIABLE]: this.#mark });
   }
 
   #spawn([program, ...args]: [string, ...string[]], { cwd, env }: Launch): ChildProcess {
     const mark = openSync(this.#mark, 'w');
     try {
       rmSync(this.#mark);
-      const stdio = Array<'ignore' | number>(MARK_DESCRIPTOR).fill('ignore').concat(mark);
+      const stdio = Array<'ignore' | number>(TAG_DESCRIPTOR).fill('ignore').concat(mark);
       stdio.splice(1, 2, this.#stdout.writer, this.#stderr.writer);
-      const marked = { ...cleanEnvironment(), ...env, [MARK_VARIABLE]: this.#mark };
+      const marked = { ...cleanEnvironment(), ...env, [TAG_VARIABLE]: this.#mark };
       return spawn(program, args, { cwd, env: marked, detached: true, stdio });
     } finally {
       closeSync(mark);

@@ -7,7 +7,7 @@ import type {
 } from '../../shared/contract/api/schemas/charm.ts';
 import { ANYWHERE } from '../../shared/contract/api/schemas/exposure.ts';
 import { changeConfig, coerceOption, findOption, optionText } from '../../shared/contract/charm/config.ts';
-import { planStorage } from '../../shared/contract/charm/storage.ts';
+import { resolveStorage } from '../../shared/contract/charm/storage.ts';
 import { own } from '../../shared/contract/lists.ts';
 import { describeCharm } from '../charm/reference.ts';
 import type { BundleApplication, OptionValue } from './bundle.ts';
@@ -107,11 +107,13 @@ function checkAgainstCharm(subject: Subject, charm: CharmDescription): void {
   // One at a time, so that each fault has its line.
   const valid = storage.filter(({ value, at }) => {
     const declared = charm.storage.filter(({ name }) => name === value.name);
-    return findings.attempt(at, () => planStorage(declared.length > 0 ? declared : charm.storage, [value]));
+    return findings.attempt(at, () =>
+      resolveStorage(declared.length > 0 ? declared : charm.storage, [value]),
+    );
   });
   if (valid.length === storage.length) {
     findings.attempt(application.at, () =>
-      planStorage(
+      resolveStorage(
         charm.storage,
         storage.map(({ value }) => value),
       ),

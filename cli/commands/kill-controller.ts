@@ -40,7 +40,7 @@ async function killController(name: string, options: KillOptions): Promise<void>
   const settings = await readSettings();
   const unfinished = settings.bootstrapping.find((entry) => entry.name === name);
   const local = unfinished?.local ?? requireLocal(settings, name);
-  const { holdingsOf, killLocal } = await import('../local/kill.ts');
+  const { resourcesOf, killLocal } = await import('../local/kill.ts');
   const { resources, accounts } = unfinished
     ? NOTHING_STRANDED
     : await findStranded(requireController(settings, name), local, options);
@@ -53,7 +53,7 @@ async function killController(name: string, options: KillOptions): Promise<void>
     );
   }
   if (options.prompt) {
-    const { machines, volumes } = await holdingsOf(local);
+    const { machines, volumes } = await resourcesOf(local);
     const summary = [
       `will remove controller ${name} and all its models`,
       `- will delete ${counted(machines.length, 'machine')}, without running any hook`,

@@ -17,12 +17,12 @@ import { poll } from '../waiting.ts';
 const DELETION_TIMEOUT = 20 * SECOND;
 const CONCURRENT_DELETIONS = 16;
 
-export interface Holdings {
+export interface LocalResources {
   machines: ResourceRef[];
   volumes: ResourceRef[];
 }
 
-export interface KillReport extends Holdings {
+export interface KillReport extends LocalResources {
   /** Where the data of each kept volume is. */
   kept: string[];
   /** The cloud's directory, if anything is still in it. */
@@ -33,7 +33,7 @@ function cloudOf(local: LocalHost): Cloud {
   return new LocalCloud({ directory: controllerDirectories(local.id).cloud });
 }
 
-export async function holdingsOf(local: LocalHost): Promise<Holdings> {
+export async function resourcesOf(local: LocalHost): Promise<LocalResources> {
   const resources = await cloudOf(local).list();
   return {
     machines: resources.filter(({ kind }) => kind === 'machine'),
@@ -48,7 +48,7 @@ export async function killLocal(local: LocalHost, destroyStorage: boolean): Prom
   // Stopped first, so that it cannot make again what is being deleted.
   await stopHost(directories.data);
   try {
-    const { machines, volumes } = await holdingsOf(local);
+    const { machines, volumes } = await resourcesOf(local);
     await deleteAll(cloud, machines);
     if (destroyStorage) await deleteAll(cloud, volumes);
     const kept = destroyStorage ? [] : await releaseAll(cloud, volumes);

@@ -3,7 +3,7 @@ import { type CfnStage, WebSocketApi, WebSocketStage } from 'aws-cdk-lib/aws-api
 import { WebSocketLambdaAuthorizer } from 'aws-cdk-lib/aws-apigatewayv2-authorizers';
 import { WebSocketLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { Construct } from 'constructs';
-import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { STACK_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge, monthOfLogs } from './common.ts';
 import { ControllerFunction, type Foundation } from './controller-function.ts';
@@ -48,7 +48,7 @@ export class AgentSocket extends Construct {
     this.logAccess(new WebSocketStage(this, 'Stage', options));
 
     for (const each of [api, worker])
-      each.addEnvironment(RESOURCE_VARIABLES.socketUrl, `${gateway.apiEndpoint}/${STAGE}`);
+      each.addEnvironment(STACK_VARIABLES.socketUrl, `${gateway.apiEndpoint}/${STAGE}`);
     const arn = `arn:${Aws.PARTITION}:execute-api:${Aws.REGION}:${Aws.ACCOUNT_ID}:${gateway.apiId}`;
     worker.allow(['execute-api:ManageConnections'], `${arn}/${STAGE}/POST/@connections/*`);
 

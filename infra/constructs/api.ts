@@ -6,7 +6,7 @@ import type { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Construct } from 'constructs';
 import type { Route } from '../../shared/contract/api/route.ts';
 import { routes } from '../../shared/contract/api/routes/index.ts';
-import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { STACK_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { LOGICAL_IDS } from '../names.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge, generatedSecret, monthOfLogs } from './common.ts';
@@ -33,19 +33,19 @@ export class Api extends Construct {
 
     const handler = new ControllerFunction(this, 'api', foundation);
     this.handler = handler;
-    handler.readsSecret(RESOURCE_VARIABLES.adminSecret, this.adminSecret);
-    handler.readsSecret(RESOURCE_VARIABLES.keySecret, foundation.state.key);
+    handler.readsSecret(STACK_VARIABLES.adminSecret, this.adminSecret);
+    handler.readsSecret(STACK_VARIABLES.keySecret, foundation.state.key);
     handler.allowOnModelObjects(['s3:GetObject', 's3:PutObject']);
     // Without it, S3 answers 403 for a missing object, and an absent upload looks like a fault.
     handler.allow(['s3:ListBucket'], foundation.state.bucket.bucketArn);
 
     this.cloudHandler = new ControllerFunction(new Construct(this, 'Cloud'), 'cloud-api', foundation);
-    this.cloudHandler.addEnvironment(RESOURCE_VARIABLES.ownerTag, foundation.state.ownerTag);
-    this.cloudHandler.readsSecret(RESOURCE_VARIABLES.keySecret, foundation.state.key);
+    this.cloudHandler.addEnvironment(STACK_VARIABLES.ownerTag, foundation.state.ownerTag);
+    this.cloudHandler.readsSecret(STACK_VARIABLES.keySecret, foundation.state.key);
 
     const gateway = this.gatewayTo(handler);
     this.url = gateway.apiEndpoint;
-    for (const each of [handler, this.cloudHandler]) each.addEnvironment(RESOURCE_VARIABLES.apiUrl, this.url);
+    for (const each of [handler, this.cloudHandler]) each.addEnvironment(STACK_VARIABLES.apiUrl, this.url);
 
     foundation.alarms.add(this, 'ApiErrors', {
       meaning: 'The API keeps answering with server errors.',

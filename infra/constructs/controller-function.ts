@@ -11,7 +11,7 @@ import {
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
 import type { Construct } from 'constructs';
-import { FUNCTION_TIMEOUTS, RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { FUNCTION_TIMEOUTS, STACK_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { distPath } from '../dist.ts';
 import { BUNDLE_METADATA, type FunctionName } from '../names.ts';
 import type { Alarms } from './alarms.ts';
@@ -57,9 +57,9 @@ export class ControllerFunction extends LambdaFunction {
       timeout: Duration.seconds(FUNCTION_TIMEOUTS[name]),
       environment: {
         ...settings.variables,
-        [RESOURCE_VARIABLES.table]: state.table.tableName,
-        [RESOURCE_VARIABLES.bucket]: state.bucket.bucketName,
-        [RESOURCE_VARIABLES.bus]: wakeUps.bus.eventBusName,
+        [STACK_VARIABLES.table]: state.table.tableName,
+        [STACK_VARIABLES.bucket]: state.bucket.bucketName,
+        [STACK_VARIABLES.bus]: wakeUps.bus.eventBusName,
       },
       role,
       logGroup,

@@ -2,7 +2,7 @@ import { Aws } from 'aws-cdk-lib';
 import { Policy, PolicyStatement } from 'aws-cdk-lib/aws-iam';
 import { Construct } from 'constructs';
 import { TAGS, UBUNTU_PARAMETERS } from '../../shared/contract/stack/ec2-tags.ts';
-import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { STACK_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { acknowledge } from './common.ts';
 import type { ControllerFunction, Foundation } from './controller-function.ts';
 
@@ -25,7 +25,7 @@ export class Ec2Access extends Construct {
     const own = (...types: string[]): string[] =>
       types.map((type) => arn('ec2', Aws.ACCOUNT_ID, `${type}/*`));
     const made = own('instance', 'volume', 'security-group');
-    worker.addEnvironment(RESOURCE_VARIABLES.ownerTag, state.ownerTag);
+    worker.addEnvironment(STACK_VARIABLES.ownerTag, state.ownerTag);
     const bringsTag = { [`aws:RequestTag/${TAGS.table}`]: state.ownerTag };
     const hasTag = { [`aws:ResourceTag/${TAGS.table}`]: state.ownerTag };
     const creations = ['RunInstances', 'CreateVolume', 'CreateSecurityGroup'];

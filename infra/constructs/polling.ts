@@ -2,7 +2,7 @@ import { Aws } from 'aws-cdk-lib';
 import { PolicyStatement, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { CfnScheduleGroup } from 'aws-cdk-lib/aws-scheduler';
 import { Construct } from 'constructs';
-import { RESOURCE_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { STACK_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { LOGICAL_IDS } from '../names.ts';
 import { pinLogicalId } from './common.ts';
 import type { ControllerFunction, Foundation } from './controller-function.ts';
@@ -27,9 +27,9 @@ export class Polling extends Construct {
       new PolicyStatement({ actions: ['events:PutEvents'], resources: [wakeUps.bus.eventBusArn] }),
     );
 
-    worker.addEnvironment(RESOURCE_VARIABLES.scheduleGroup, group.ref);
-    worker.addEnvironment(RESOURCE_VARIABLES.scheduleRole, role.roleArn);
-    worker.addEnvironment(RESOURCE_VARIABLES.busArn, wakeUps.bus.eventBusArn);
+    worker.addEnvironment(STACK_VARIABLES.scheduleGroup, group.ref);
+    worker.addEnvironment(STACK_VARIABLES.scheduleRole, role.roleArn);
+    worker.addEnvironment(STACK_VARIABLES.busArn, wakeUps.bus.eventBusArn);
     worker.allow(
       ['scheduler:CreateSchedule', 'scheduler:DeleteSchedule'],
       `arn:${Aws.PARTITION}:scheduler:${Aws.REGION}:${Aws.ACCOUNT_ID}:schedule/${group.ref}/*`,

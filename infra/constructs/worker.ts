@@ -4,7 +4,7 @@ import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
-import { EVENT_SOURCE, RESOURCE_VARIABLES, WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
+import { EVENT_SOURCE, STACK_VARIABLES, WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import { ALARM_PERIOD } from './alarms.ts';
 import { acknowledge } from './common.ts';
 import { ControllerFunction, type Foundation } from './controller-function.ts';
@@ -58,14 +58,14 @@ export class Worker extends Construct {
 
   private connect({ state, wakeUps }: Foundation, { apiUrl, destroyMachine }: WorkerProps): void {
     const { handler } = this;
-    handler.addEnvironment(RESOURCE_VARIABLES.apiUrl, apiUrl);
-    handler.readsSecret(RESOURCE_VARIABLES.keySecret, state.key);
+    handler.addEnvironment(STACK_VARIABLES.apiUrl, apiUrl);
+    handler.readsSecret(STACK_VARIABLES.keySecret, state.key);
     handler.allowOnModelObjects(['s3:DeleteObject']);
 
-    handler.addEnvironment(RESOURCE_VARIABLES.timerMachine, wakeUps.timer.stateMachineArn);
+    handler.addEnvironment(STACK_VARIABLES.timerMachine, wakeUps.timer.stateMachineArn);
     wakeUps.timer.grantStartExecution(handler);
 
-    handler.addEnvironment(RESOURCE_VARIABLES.destroyMachine, destroyMachine.stateMachineArn);
+    handler.addEnvironment(STACK_VARIABLES.destroyMachine, destroyMachine.stateMachineArn);
     destroyMachine.grantStartExecution(handler);
     destroyMachine.grantExecution(handler, 'states:DescribeExecution', 'states:StopExecution');
     acknowledge(

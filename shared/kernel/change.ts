@@ -9,7 +9,7 @@ import { Transaction } from './store/transaction.ts';
 export class Change extends Transaction {
   readonly now: number;
   readonly context: Context;
-  /** The machine whose agent asked for the change, and so needs no wake-up for it. */
+  /** The machine whose agent asked for the change, and so needs no markDue-up for it. */
   actor: string | undefined;
   readonly #work = new Map<string, Work>();
 
@@ -20,14 +20,14 @@ export class Change extends Transaction {
   }
 
   /** Marks work as due, in the same commit as the change that calls for it. */
-  wake(work: Work): void {
+  markDue(work: Work): void {
     if (this.#work.has(workId(work))) return;
     this.#work.set(workId(work), work);
-    this.wakeAt(work, this.now);
+    this.markDueAt(work, this.now);
   }
 
   /** Marks work as due at a time, when a sweep finds it. */
-  wakeAt(work: Work, dueAt: number): void {
+  markDueAt(work: Work, dueAt: number): void {
     const mark = { id: this.context.newId(), work, dueAt, failures: 0 };
     this.put(markKey(mark), mark);
   }

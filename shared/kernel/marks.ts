@@ -60,7 +60,7 @@ export function marksOf(work: Work): Range<Mark> {
   return marks.range(`${workId(work)}#`);
 }
 
-export interface Subject {
+export interface WorkKey {
   model: string;
   id: string;
 }

@@ -17,11 +17,11 @@ import { deliverRest } from '../features/tasks/queue.ts';
 import { continueRemovals } from '../features/teardown/advance.ts';
 import { superviseDestroy } from '../features/teardown/supervisor.ts';
 import { wakeGroup } from '../features/wake-ups/deliver.ts';
-import type { Subject, WorkKind } from '../kernel/marks.ts';
+import type { WorkKey, WorkKind } from '../kernel/marks.ts';
 import { keepHouse } from './housekeeping.ts';
 
 /** Takes the next bounded step, and gives the time at which it is due again, if ever. Waiting is no error. */
-export type WorkHandler = (context: WorkerContext, subject: Subject) => Promise<number | undefined>;
+export type WorkHandler = (context: WorkerContext, subject: WorkKey) => Promise<number | undefined>;
 
 export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   agents: wakeGroup,

@@ -44,7 +44,7 @@ async function* expireInBatches(context: Context, now: number): AsyncGenerator<v
     const outcome = model.destruction?.outcome;
     if (!outcome) {
       // A removal whose last step woke nobody, as 0.1.0 left some, would otherwise wait for good.
-      yield await transact(context, async (change) => change.wake({ kind: 'removal', model: model.uuid }));
+      yield await transact(context, async (change) => change.markDue({ kind: 'removal', model: model.uuid }));
       yield* eraseOlder(store, logBatches.range(model.uuid), now - RETENTION.log);
       yield* pruneOperations(context, model.uuid, now - RETENTION.operations);
       yield await dropUnusedConsumers(context, model.uuid);

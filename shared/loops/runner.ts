@@ -17,7 +17,7 @@ export async function runWork(context: WorkerContext, work: Work): Promise<void>
   const first = await readPage(context.store, marksOf(work), { limit: FIRST_MARKS });
   const areAll = first.next === undefined;
   if (areAll && !first.items.some((mark) => mark.dueAt <= context.now()))
-    return wakeLater(context, first.items);
+    return announceWhenDue(context, first.items);
   if (!(await takeLease(context, work))) return;
   try {
     const seen = areAll ? first.items : await readAll();
@@ -25,7 +25,7 @@ export async function runWork(context: WorkerContext, work: Work): Promise<void>
   } finally {
     await dropLease(context, work);
     // Read after the lease is gone: a worker that was turned away had its mark stored before that.
-    await wakeLater(context, await readAll());
+    await announceWhenDue(context, await readAll());
   }
 }
 
@@ -57,7 +57,7 @@ async function replaceMarks({ store }: WorkerContext, seen: Mark[], next: Mark |
 }
 
 /** Wakes the worker for the first of one work's marks, unless a sweep comes sooner. */
-export async function wakeLater(context: WorkerContext, marks: Mark[]): Promise<void> {
+export async function announceWhenDue(context: WorkerContext, marks: Mark[]): Promise<void> {
   const [first] = marks.toSorted((left, right) => left.dueAt - right.dueAt);
   if (!first) return;
   const delay = first.dueAt - context.now();

@@ -12,7 +12,7 @@ import { readItems, readRange } from '../kernel/store/reading.ts';
 import { pollRecords } from '../records/entities/remote-controller.ts';
 import { leftoverIndex } from '../records/entities/resource.ts';
 import { HOUSEKEEPING } from './housekeeping.ts';
-import { wakeLater } from './runner.ts';
+import { announceWhenDue } from './runner.ts';
 
 export interface Health {
   oldestLeftoverSeconds: number;
@@ -25,8 +25,12 @@ export async function sweep(context: WorkerContext): Promise<Health> {
   await makeRoomForRemovals(context);
   const all = await readRange(context.store, marks.range());
   const byWork = groupBy(all, (mark) => workId(mark.work));
-  await pMap(byWork.values(), (group) => wakeLater(context, group), { concurrency: 8, stopOnError: false });
-  if (!byWork.has(workId(HOUSEKEEPING))) await transact(context, async (change) => change.wake(HOUSEKEEPING));
+  await pMap(byWork.values(), (group) => announceWhenDue(context, group), {
+    concurrency: 8,
+    stopOnError: false,
+  });
+  if (!byWork.has(workId(HOUSEKEEPING)))
+    await transact(context, async (change) => change.markDue(HOUSEKEEPING));
   await repairSchedules(context);
   await wakeFollowersOfLapsed(context);
   await checkSilentAgents(context);

@@ -34,7 +34,7 @@ describe.each([
     for (let round = 0; round < 2; round++) {
       await from.settle();
       await near.settle();
-      await transact(near.context, async (change) => change.wake({ kind: 'remote-poll', id: from.uuid }));
+      await transact(near.context, async (change) => change.markDue({ kind: 'remote-poll', id: from.uuid }));
       await runWork(near.context, { kind: 'remote-poll', id: from.uuid });
       await near.settle();
     }

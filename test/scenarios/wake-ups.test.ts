@@ -6,12 +6,8 @@ import { join } from 'node:path';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { hostPid } from '../../infra/local/control.ts';
-import {
-  agentMark,
-  readAgentConfig,
-  writeAgentConfig,
-} from '../../shared/contract/host/machine-directory.ts';
-import { MARK_VARIABLE } from '../../shared/contract/host/processes.ts';
+import { agentTag, readAgentConfig, writeAgentConfig } from '../../shared/contract/host/machine-directory.ts';
+import { TAG_VARIABLE } from '../../shared/contract/host/processes.ts';
 import { AGENT_FILE } from '../agent/scripted-machine.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, startController } from '../support/cli.ts';
@@ -49,7 +45,7 @@ async function deployed(config, application, units) {
       await eventually(() => expect(isRunning(pid)).toBe(false));
       await writeAgentConfig(directory, { ...(await readAgentConfig(directory)), ...address });
       const agent = spawn(process.execPath, [AGENT_FILE, directory], {
-        env: { ...process.env, [MARK_VARIABLE]: agentMark(directory) },
+        env: { ...process.env, [TAG_VARIABLE]: agentTag(directory) },
         stdio: ['ignore', 'pipe', 'ignore'],
       });
       onTestFinished(() => void agent.kill());

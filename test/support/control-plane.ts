@@ -24,8 +24,8 @@ import { WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import { builtInClouds } from '../../shared/features/cloud-access/directory.ts';
 import { handleTick } from '../../shared/features/cross-model/schedule.ts';
 import { runDestroyTask } from '../../shared/features/teardown/workflow.ts';
-import { wakeAudience } from '../../shared/features/wake-ups/audience.ts';
 import { wakeAgents } from '../../shared/features/wake-ups/deliver.ts';
+import { wakeWatchers } from '../../shared/features/wake-ups/watchers.ts';
 import { marks } from '../../shared/kernel/marks.ts';
 import { readRange } from '../../shared/kernel/store/reading.ts';
 import { runWork } from '../../shared/loops/runner.ts';
@@ -85,8 +85,8 @@ export async function startControlPlane({ store = undefined } = {}) {
       socket: (event) => handleSocketEvent(context, event),
       worker: (event) => {
         if (event['detail-type'] === WORKER_EVENTS.agents) {
-          const subjects = faults.dropEvents ? [] : event.detail.subjects;
-          return wakeAgents(context, subjects).finally(() => wakeUpsInFlight--);
+          const watchers = faults.dropEvents ? [] : event.detail.watchers;
+          return wakeAgents(context, watchers).finally(() => wakeUpsInFlight--);
         }
         if (faults.dropEvents) return undefined;
         if (event['detail-type'] === WORKER_EVENTS.tick) return handleTick(context, event.detail);
@@ -133,7 +133,7 @@ export async function startControlPlane({ store = undefined } = {}) {
     },
     now: () => Date.now() + skew,
     newId: randomUUID,
-    afterCommit: wakeAudience,
+    afterCommit: wakeWatchers,
     troubles: async () => [],
     makeRoom: async () => {},
     adminSecret: async () => adminSecret,

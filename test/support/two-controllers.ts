@@ -44,7 +44,7 @@ export const saasStatus = async () =>
 
 export async function poll(from = far) {
   await from.settle();
-  await transact(near.context, async (change) => change.wake({ kind: 'remote-poll', id: from.uuid }));
+  await transact(near.context, async (change) => change.markDue({ kind: 'remote-poll', id: from.uuid }));
   await runWork(near.context, { kind: 'remote-poll', id: from.uuid });
   await near.settle();
 }

@@ -1,8 +1,8 @@
 import type { charmRoutes, resourceAgentRoutes } from '../../../shared/contract/api/routes/charm.ts';
 import { applicationOf } from '../../../shared/contract/names.ts';
 import { requireRunningUnit } from '../../../shared/features/agents/running-hook.ts';
+import { findCharmResource } from '../../../shared/features/applications/charm-resources.ts';
 import { refresh, reportCharm } from '../../../shared/features/applications/refresh.ts';
-import { findResource } from '../../../shared/features/applications/resources.ts';
 import { requireRightToTrust } from '../../../shared/features/applications/trust.ts';
 import { Change } from '../../../shared/kernel/change.ts';
 import { charmBlob } from '../../../shared/records/entities/upload.ts';
@@ -24,7 +24,7 @@ export const resourceAgentHandlers: Handlers<keyof typeof resourceAgentRoutes> =
   async resourceUrl({ context, agent, input }) {
     const reading = new Change(context);
     const { model, unit } = await requireRunningUnit(reading, agent, input);
-    const found = await findResource(reading, model, applicationOf(unit.name), input.name);
+    const found = await findCharmResource(reading, model, applicationOf(unit.name), input.name);
     return {
       file: found && { ...found, url: await context.blobs.downloadUrl(charmBlob(model.uuid, found.id)) },
     };

@@ -1,6 +1,6 @@
 import type { layoutRoutes } from '../../../shared/contract/api/routes/layout.ts';
 import { WispError } from '../../../shared/contract/errors.ts';
-import { findResource } from '../../../shared/features/applications/resources.ts';
+import { findCharmResource } from '../../../shared/features/applications/charm-resources.ts';
 import { orderUnits } from '../../../shared/features/applications/units.ts';
 import { refuseNewMachines } from '../../../shared/features/hosts/placement.ts';
 import { addMachine } from '../../../shared/features/machines/add-machine.ts';
@@ -46,7 +46,7 @@ export const layoutHandlers: Handlers<keyof typeof layoutRoutes> = {
     const file =
       resource === undefined
         ? (await requireApplication(reading, model, application)).charm
-        : await findResource(reading, model, application, resource);
+        : await findCharmResource(reading, model, application, resource);
     if (!file) throw new WispError('not-found', `"${application}" has no file for resource "${resource}"`);
     const url = await context.blobs.downloadUrl(charmBlob(model.uuid, file.id));
     return { url, sha256: file.sha256, size: file.size };

@@ -8,7 +8,7 @@ import { addModel } from '../../../shared/features/models/create.ts';
 import { grant, revoke } from '../../../shared/features/models/grants.ts';
 import { logsSize } from '../../../shared/features/models/log-options.ts';
 import { followNetworkOptions } from '../../../shared/features/models/network-options.ts';
-import { wakeFirewalls } from '../../../shared/features/provisioning/wake-firewalls.ts';
+import { markFirewallsDue } from '../../../shared/features/provisioning/firewalls-due.ts';
 import { modelStatus } from '../../../shared/features/status/model-status.ts';
 import { modelStanding } from '../../../shared/features/status/standing.ts';
 import { statusPage } from '../../../shared/features/status/status-page.ts';
@@ -49,7 +49,7 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
     changeModel('changes', async (change, model) => {
       const config = changeModelConfig(model.config, input.set, input.reset);
       await followNetworkOptions(change, model, config);
-      if (logsSize({ config }) < logsSize(model)) change.wake({ kind: 'log', model: model.uuid });
+      if (logsSize({ config }) < logsSize(model)) change.markDue({ kind: 'log', model: model.uuid });
       model.config = config;
       change.put(models.key(model.uuid), model);
       return reportModelConfig(model, context.settings);
@@ -98,7 +98,7 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
       const keys = changeSshKeys(String(model.config[AUTHORIZED_KEYS] ?? ''), input.add, input.remove);
       model.config = changeModelConfig(model.config, { [AUTHORIZED_KEYS]: keys }, []);
       change.put(models.key(model.uuid), model);
-      wakeFirewalls(change, model);
+      markFirewallsDue(change, model);
       return {};
     }),
 };

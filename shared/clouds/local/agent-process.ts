@@ -3,15 +3,10 @@ import { open, readFile } from 'node:fs/promises';
 import {
   AGENT_READY,
   agentLogPath,
-  agentMark,
+  agentTag,
   cleanEnvironment,
 } from '../../contract/host/machine-directory.ts';
-import {
-  endSelected,
-  type HostProcess,
-  listProcesses,
-  MARK_VARIABLE,
-} from '../../contract/host/processes.ts';
+import { endSelected, type HostProcess, listProcesses, TAG_VARIABLE } from '../../contract/host/processes.ts';
 
 const START_TIMEOUT_MS = 40_000;
 
@@ -41,7 +36,7 @@ export async function startAgent(agentFile: string, directory: string): Promise<
 function launch(agentFile: string, directory: string, log: number): Promise<number | undefined> {
   const child = spawn(process.execPath, [agentFile, directory], {
     cwd: '/',
-    env: { ...cleanEnvironment(), [MARK_VARIABLE]: agentMark(directory) },
+    env: { ...cleanEnvironment(), [TAG_VARIABLE]: agentTag(directory) },
     detached: true,
     stdio: ['ignore', 'pipe', log],
   });
@@ -58,6 +53,6 @@ function launch(agentFile: string, directory: string, log: number): Promise<numb
 
 /** An agent's child carries the same mark between its fork and its exec. */
 function agentsOf(directory: string, all: HostProcess[]): HostProcess[] {
-  const marked = all.filter(({ mark }) => mark === agentMark(directory));
+  const marked = all.filter(({ mark }) => mark === agentTag(directory));
   return marked.filter(({ parent }) => !marked.some(({ pid }) => pid === parent));
 }

@@ -12,7 +12,7 @@ import {
 } from '../../contract/host/files.ts';
 import { tryLock } from '../../contract/host/lock.ts';
 import { writeAgentConfig } from '../../contract/host/machine-directory.ts';
-import { endProcesses, markedWithin } from '../../contract/host/processes.ts';
+import { endProcesses, taggedWithin } from '../../contract/host/processes.ts';
 import { parseJson } from '../../contract/text/json.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import type { Cloud, ResourceSpec } from '../cloud.ts';
@@ -75,7 +75,7 @@ export class LocalCloud implements Cloud {
   delete(resource: ResourceRef): Promise<void> {
     return this.#alone(resource, async ({ location, tag }) => {
       if (!(await this.observe(resource))) return;
-      if (resource.kind === 'machine') await endProcesses(markedWithin(location));
+      if (resource.kind === 'machine') await endProcesses(taggedWithin(location));
       await removeForGood(location);
       await removeTag(tag);
     });

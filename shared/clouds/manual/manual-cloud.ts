@@ -2,7 +2,7 @@ import { HOST } from '../../contract/host-paths.ts';
 import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
 import { readOne, readRange } from '../../kernel/store/reading.ts';
-import { dropHolding, type Holding, holdings } from '../../records/entities/enrolled-host.ts';
+import { dropHostEntry, type HostEntry, hostEntries } from '../../records/entities/enrolled-host.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { type Cloud, ProvisioningError, type ResourceSpec } from '../cloud.ts';
 
@@ -17,52 +17,52 @@ export class ManualCloud implements Cloud {
   }
 
   async observe({ id }: ResourceRef): Promise<ResourceDetails | undefined> {
-    return (await readOne(this.#context.store, holdings.key(id)))?.details;
+    return (await readOne(this.#context.store, hostEntries.key(id)))?.details;
   }
 
   /** Only enrolment makes a machine. A volume is a directory, which the agent makes before the first hook that sees it. */
   create(spec: ResourceSpec): Promise<ResourceDetails> {
     return transact(this.#context, async (change) => {
       const { id, kind, modelUuid } = spec;
-      const existing = await change.get(holdings.key(id));
+      const existing = await change.get(hostEntries.key(id));
       if (existing) return existing.details;
       if (spec.kind !== 'volume') throw new ProvisioningError(MAKES_NO_MACHINES);
-      const host = spec.host === undefined ? undefined : await change.get(holdings.key(spec.host));
+      const host = spec.host === undefined ? undefined : await change.get(hostEntries.key(spec.host));
       if (!host) throw new ProvisioningError('its machine is not an enrolled host');
       const details = { location: `${HOST.storage}/${id}`, address: host.details.address };
-      change.put(holdings.key(id), { id, kind, modelUuid, details, host: host.id });
-      change.put(holdings.key(host.id), { ...host, volumes: { ...host.volumes, [id]: 'keep' } });
+      change.put(hostEntries.key(id), { id, kind, modelUuid, details, host: host.id });
+      change.put(hostEntries.key(host.id), { ...host, volumes: { ...host.volumes, [id]: 'keep' } });
       return details;
     });
   }
 
   delete({ id }: ResourceRef): Promise<void> {
     return transact(this.#context, async (change) => {
-      const holding = await change.get(holdings.key(id));
-      if (holding?.host === undefined) return awaitAgent(holding);
-      const host = await change.get(holdings.key(holding.host));
+      const entry = await change.get(hostEntries.key(id));
+      if (entry?.host === undefined) return awaitAgent(entry);
+      const host = await change.get(hostEntries.key(entry.host));
       if (!host) {
         throw new Error(
-          `${holding.details.address} no longer has an agent, so delete the directory there yourself, force the removal and forget its leftover`,
+          `${entry.details.address} no longer has an agent, so delete the directory there yourself, force the removal and forget its leftover`,
         );
       }
-      change.put(holdings.key(host.id), { ...host, volumes: { ...host.volumes, [id]: 'delete' } });
+      change.put(hostEntries.key(host.id), { ...host, volumes: { ...host.volumes, [id]: 'delete' } });
     });
   }
 
   release({ id, kind }: ResourceRef): Promise<void> {
     return transact(this.#context, async (change) =>
-      kind === 'volume' ? dropHolding(change, id) : awaitAgent(await change.get(holdings.key(id))),
+      kind === 'volume' ? dropHostEntry(change, id) : awaitAgent(await change.get(hostEntries.key(id))),
     );
   }
 
   async list(): Promise<ResourceRef[]> {
-    const all = await readRange(this.#context.store, holdings.range());
+    const all = await readRange(this.#context.store, hostEntries.range());
     return all.map(({ id, kind, modelUuid }) => ({ id, kind, modelUuid }));
   }
 }
 
 /** Its tombstone has already told the agent to go. */
-function awaitAgent(machine: Holding | undefined): void {
+function awaitAgent(machine: HostEntry | undefined): void {
   if (machine?.fault) throw new Error(`its agent reports: ${machine.fault}`);
 }

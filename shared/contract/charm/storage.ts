@@ -5,21 +5,21 @@ import { WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { counted, listed } from '../text/words.ts';
 
-export interface StoragePlan {
+export interface UnitStorage {
   name: string;
   count: number;
   sizeMib?: number | undefined;
 }
 
 /** What each unit gets: what was asked for, and otherwise the least that the charm accepts. */
-export function planStorage(declared: CharmStorage[], requests: StorageRequest[]): StoragePlan[] {
+export function resolveStorage(declared: CharmStorage[], requests: StorageRequest[]): UnitStorage[] {
   for (const [index, { name }] of requests.entries()) {
     findDeclared(declared, name);
     if (requests.findIndex((request) => request.name === name) < index) {
       throw new WispError('invalid-request', `storage "${name}" is given twice`);
     }
   }
-  const plans = declared.map((store): StoragePlan => {
+  const plans = declared.map((store): UnitStorage => {
     const request = requests.find(({ name }) => name === store.name);
     const count = request ? (request.count ?? Math.max(1, store.minimumCount)) : store.minimumCount;
     if (count < store.minimumCount) {

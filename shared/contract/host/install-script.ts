@@ -8,11 +8,11 @@ import {
   AGENT_READY,
   type AgentConfig,
   agentConfigText,
-  agentMark,
+  agentTag,
   SYSTEM_PATH,
 } from './machine-directory.ts';
 import { NODE_BUILD, NODE_DOWNLOAD_URL, type NodeBuild } from './node-build.ts';
-import { MARK_VARIABLE } from './processes.ts';
+import { TAG_VARIABLE } from './processes.ts';
 
 const OLDEST_NODE = { major: 20, minor: 19 };
 
@@ -157,7 +157,7 @@ WantedBy=multi-user.target
 /** The agent starts only when its files would survive a power cut. Once it is ready, nothing is undone any more. */
 export function startStep(id: string): string {
   const directory = machineDirectory(id);
-  const variables = `PATH=${SYSTEM_PATH.join(':')} LANG=C.UTF-8 ${MARK_VARIABLE}=${agentMark(directory)}`;
+  const variables = `PATH=${SYSTEM_PATH.join(':')} LANG=C.UTF-8 ${TAG_VARIABLE}=${agentTag(directory)}`;
   const start = `exec env -i ${variables} ./run-node ${directory}/agent.mjs ${directory} >>agent.log 2>&1`;
   return `
 ln -s "$node" ${directory}/run-node || exit 1

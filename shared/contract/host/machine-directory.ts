@@ -39,7 +39,7 @@ export function agentLogPath(directory: string): string {
   return join(directory, 'agent.log');
 }
 
-export function agentMark(directory: string): string {
+export function agentTag(directory: string): string {
   return join(directory, 'agent.mark');
 }
 

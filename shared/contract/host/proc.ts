@@ -17,6 +17,6 @@ export function variableIn(environ: string, name: string): string | undefined {
 }
 
 /** `link` is where a file descriptor leads. */
-export function deletedMark(link: string): string | undefined {
+export function deletedTag(link: string): string | undefined {
   return /^(.*\.mark) \(deleted\)$/s.exec(link)?.[1];
 }

@@ -2,14 +2,14 @@ import { readdir, readFile, readlink } from 'node:fs/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pMap from 'p-map';
 import { hasCode } from '../errors.ts';
-import { deletedMark, parseStat, variableIn } from './proc.ts';
+import { deletedTag, parseStat, variableIn } from './proc.ts';
 
 // A process is known as ours by its mark, a path within its machine's directory, and never by a stored pid.
 // It inherits the mark in two ways, because some daemons overwrite their environment and others close their files.
 
-export const MARK_VARIABLE = 'WISP_PROCESS_MARK';
+export const TAG_VARIABLE = 'WISP_PROCESS_MARK';
 /** Above those that shells use. It is open on a deleted file, which no stranger can come to hold. */
-export const MARK_DESCRIPTOR = 19;
+export const TAG_DESCRIPTOR = 19;
 
 export interface HostProcess {
   pid: number;
@@ -18,11 +18,11 @@ export interface HostProcess {
   mark: string | undefined;
 }
 
-export type MarkTest = (mark: string) => boolean;
+export type TagTest = (mark: string) => boolean;
 
 const ENDING_TIMEOUT_MS = 10_000;
 
-export function markedWithin(directory: string): MarkTest {
+export function taggedWithin(directory: string): TagTest {
   return (mark) => mark.startsWith(`${directory}/`);
 }
 
@@ -34,7 +34,7 @@ export async function listProcesses(): Promise<HostProcess[]> {
 }
 
 /** Kills the marked processes with their descendants and sessions, and waits until they are gone. */
-export function endProcesses(isOurs: MarkTest): Promise<void> {
+export function endProcesses(isOurs: TagTest): Promise<void> {
   const sessions = new Set<number>();
   return endSelected((all) => withRelatives(all, isOurs, sessions));
 }
@@ -52,7 +52,7 @@ export async function endSelected(select: (all: HostProcess[]) => HostProcess[])
   }
 }
 
-function withRelatives(all: HostProcess[], isOurs: MarkTest, sessions: Set<number>): HostProcess[] {
+function withRelatives(all: HostProcess[], isOurs: TagTest, sessions: Set<number>): HostProcess[] {
   const living = new Set([process.pid, ...all.map(({ pid }) => pid)]);
   const found = new Map(all.filter(({ mark }) => mark && isOurs(mark)).map((each) => [each.pid, each]));
   // A map's iterator also visits what is added on the way.
@@ -72,8 +72,8 @@ async function describe(pid: number): Promise<HostProcess | undefined> {
 
 async function readMark(pid: number): Promise<string | undefined> {
   return (
-    variableIn(await readFile(`/proc/${pid}/environ`, 'utf8').catch(outOfSight), MARK_VARIABLE) ??
-    deletedMark(await readlink(`/proc/${pid}/fd/${MARK_DESCRIPTOR}`).catch(outOfSight))
+    variableIn(await readFile(`/proc/${pid}/environ`, 'utf8').catch(outOfSight), TAG_VARIABLE) ??
+    deletedTag(await readlink(`/proc/${pid}/fd/${TAG_DESCRIPTOR}`).catch(outOfSight))
   );
 }
 

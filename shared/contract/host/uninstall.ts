@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import { HOST } from '../host-paths.ts';
 import { exists, ifMissing, removeForGood } from './files.ts';
 import { agentConfigPath } from './machine-directory.ts';
-import { endProcesses, markedWithin } from './processes.ts';
+import { endProcesses, taggedWithin } from './processes.ts';
 
 /** False for a local machine or a pod, which have nothing outside their directory. */
 export function isInstalled(directory: string): boolean {
@@ -37,7 +37,7 @@ export async function systemctl(...words: string[]): Promise<void> {
 /** Workloads that are kept may run from their charm's directory, and on the Node that was fetched for the agent. */
 export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
   if (!keepWorkloads) {
-    await endProcesses(markedWithin(directory));
+    await endProcesses(taggedWithin(directory));
     return removeForGood(directory);
   }
   const own = ['start', 'run-node', 'agent.mjs', 'tools'].map((name) => join(directory, name));

@@ -1,7 +1,7 @@
 // What the stack and its functions must agree on.
 
 /** The Lambda variables that name the stack's resources. A function is given only those it may use. */
-export const RESOURCE_VARIABLES = {
+export const STACK_VARIABLES = {
   apiUrl: 'WISP_API_URL',
   socketUrl: 'WISP_SOCKET_URL',
   table: 'WISP_TABLE',

@@ -50,7 +50,7 @@ async function startAfresh(change: Change, pod: Resource): Promise<void> {
   if (await isDying(change, pod.modelUuid, unit)) return;
   Object.assign(unit, { phase: 'new', wasInstalled: true, seenConfig: 0, workload: undefined });
   // A relation or storage that is going may have been waiting for that hook alone.
-  if (openHook(unit)) change.wake({ kind: 'removal', model: pod.modelUuid });
+  if (openHook(unit)) change.markDue({ kind: 'removal', model: pod.modelUuid });
   closeHook(change, pod.modelUuid, unit);
 }
 

@@ -84,7 +84,7 @@ async function tidyUp(change: Change, state: ModelState, unit: Unit, address: st
     (await isMoot(change, state, unit, unit.failure?.hook))
   ) {
     closeHook(change, model, unit);
-    change.wake({ kind: 'removal', model });
+    change.markDue({ kind: 'removal', model });
   } else if (hookless) {
     await enterRelation(change, model, unit, hookless, address);
   } else {

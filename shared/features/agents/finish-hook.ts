@@ -19,12 +19,12 @@ import { unitRemoval } from '../../records/state/lineage.ts';
 import { loadSurroundings } from '../../records/state/surroundings.ts';
 import { saveCharmState } from '../hooks/charm-state.ts';
 import { completeHook, failHook } from '../hooks/outcome.ts';
-import { wakeFirewalls } from '../provisioning/wake-firewalls.ts';
+import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 import { saveBag } from '../relations/bags.ts';
 import { commitSecrets } from '../secrets/commit.ts';
 import { openVault } from '../secrets/vault.ts';
 import { addStorage } from '../storage/attachments.ts';
-import { markUsed } from '../storage/disks.ts';
+import { recordFirstUse } from '../storage/disks.ts';
 import { owesHooks, owesRelationHooks } from '../teardown/plan.ts';
 import { requireOwnUnit } from './own-unit.ts';
 import { setPorts } from './ports.ts';
@@ -79,12 +79,12 @@ async function finish(
     return { rejected };
   }
   await applyWrites(context, change, model, unit, result.writes);
-  await markUsed(change, model, hook);
+  await recordFirstUse(change, model, hook);
   await completeHook(change, model.uuid, unit, hook);
   if (hook.kind === 'joined' && jsonBytes(unit) > LIMITS.unitRecordBytes) {
     throw new WispError('too-large', `${unit.name} is related to more units than its record can name`);
   }
-  if (await mayEndAWait(change, model, unit, hook)) change.wake({ kind: 'removal', model: model.uuid });
+  if (await mayEndAWait(change, model, unit, hook)) change.markDue({ kind: 'removal', model: model.uuid });
   return {};
 }
 
@@ -115,7 +115,7 @@ export async function applyWrites(
   if (writes.workloadVersion !== undefined) unit.workloadVersion = writes.workloadVersion;
   if (writes.ports) {
     await setPorts(change, model.uuid, unit, writes.ports);
-    wakeFirewalls(change, model);
+    markFirewallsDue(change, model);
   }
   if (writes.state) await saveCharmState(change, model.uuid, unit.name, writes.state);
   const wanted = Object.entries(writes.addStorage ?? {}).map(([name, count]) => ({ name, count }));

@@ -19,7 +19,7 @@ import { modelDuration } from '../models/config.ts';
 import { charmLogLevel, proxyVariables } from '../models/hook-options.ts';
 import { counterpartSpans, isCounterpart } from '../relations/counterparts/index.ts';
 import { countIn, withoutUnit, withUnits } from '../relations/counterparts/spans.ts';
-import { secretSubject } from '../secrets/hooks.ts';
+import { secretOfHook } from '../secrets/hooks.ts';
 import { lastUsedBy, mountOf } from '../storage/disks.ts';
 import { modelAcross } from './relation-model.ts';
 
@@ -115,7 +115,7 @@ function mayRead(state: ModelState, unit: Unit, relation: Relation, owner: strin
 }
 
 function subjectOf(state: ModelState, unit: Unit, hook: Hook): Partial<HookSnapshot> {
-  if ('secret' in hook) return { secret: secretSubject(hook) };
+  if ('secret' in hook) return { secret: secretOfHook(hook) };
   if ('storage' in hook) return { storageId: hook.storage };
   if (!('relation' in hook)) return {};
   const departingUnit = unitRemoval(state, unit) ? unit.name : hook.remoteUnit;

@@ -2,7 +2,7 @@ import { WispError } from '../../contract/errors.ts';
 import { HOUR } from '../../contract/text/duration.ts';
 import { type Change, transact } from '../../kernel/change.ts';
 import type { Archive, Blobs } from '../../kernel/context.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { charmBlob, charms } from '../../records/entities/upload.ts';
 import type { WorkerContext } from '../context.ts';
 
@@ -18,7 +18,7 @@ export function expectUpload(change: Change, model: string, { sha256, size }: Ar
   const expiresAt = change.now + HOUR;
   change.put(charms.key(model, id), { sha256, size, expiresAt });
   // The mark outlasts the URL: a purge may erase the record before the archive arrives.
-  change.wakeAt({ kind: 'charm', model, id }, expiresAt);
+  change.markDueAt({ kind: 'charm', model, id }, expiresAt);
   return id;
 }
 
@@ -47,19 +47,19 @@ export async function claimUpload(
   }
   const { sha256, size } = upload;
   change.put(key, { sha256, size, application });
-  change.wake({ kind: 'charm', model, id });
+  change.markDue({ kind: 'charm', model, id });
   return { id, sha256, size };
 }
 
 export function discardCharm(change: Change, model: string, id: string): void {
   change.delete(charms.key(model, id));
-  change.wake({ kind: 'charm', model, id });
+  change.markDue({ kind: 'charm', model, id });
 }
 
 /** Deletes the blob of a charm that was discarded or never deployed. */
 export async function expireCharm(
   context: WorkerContext,
-  { model, id }: Subject,
+  { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const kept = await transact(context, async (change) => {
     const charm = await change.get(charms.key(model, id));

@@ -1,16 +1,16 @@
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { changeConfig } from '../../contract/charm/config.ts';
 import { checkCharm } from '../../contract/charm/rules.ts';
-import { planStorage } from '../../contract/charm/storage.ts';
+import { resolveStorage } from '../../contract/charm/storage.ts';
 import type { UnitRange } from '../../contract/names.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type Application, applications, configs, descriptions } from '../../records/entities/application.ts';
 import { type Model, refuseIfDying } from '../../records/entities/model.ts';
 import { stamps } from '../../records/entities/relation-data.ts';
 import { addPeerRelation } from '../relations/integrate.ts';
+import { setCharmResources } from './charm-resources.ts';
 import { claimUpload, type Uploader } from './charms.ts';
 import { refuseTakenName } from './names.ts';
-import { setResources } from './resources.ts';
 import { orderUnits } from './units.ts';
 
 export async function deploy(
@@ -39,14 +39,14 @@ export async function deploy(
     constraints: request.constraints,
     trust: request.trust || undefined,
     configVersion: 1,
-    storage: planStorage(charm.storage, request.storage),
+    storage: resolveStorage(charm.storage, request.storage),
     relations: [],
   };
   change.put(applications.key(model.uuid, name), application);
   change.put(descriptions.key(model.uuid, name), charm);
   change.put(configs.key(model.uuid, name), changeConfig(charm.options, {}, request.config));
   change.put(stamps.key(model.uuid, name), { at: change.now });
-  await setResources(change, uploader, model, name, charm, request.resources);
+  await setCharmResources(change, uploader, model, name, charm, request.resources);
   for (const endpoint of charm.endpoints) {
     if (endpoint.role === 'peer') await addPeerRelation(change, model, application, endpoint);
   }

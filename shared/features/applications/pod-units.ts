@@ -1,7 +1,7 @@
 import { claimName, podName } from '../../clouds/kubernetes/names.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import { type Application, applications, readDescription } from '../../records/entities/application.ts';
 import { machines } from '../../records/entities/machine.ts';
@@ -15,11 +15,11 @@ import { addMachine } from '../machines/add-machine.ts';
 import { podOption } from '../models/pod-options.ts';
 import { planClaims } from '../pods/unit-plan.ts';
 import { createStorage, linkStorage } from '../storage/attachments.ts';
-import { markSurplus } from './scale.ts';
+import { doomSurplus } from './scale.ts';
 import { hasRoomForUnit } from './units.ts';
 
 /** Brings an application's units a step nearer its scale. Each has a machine record of its own, which is its pod. */
-export async function reconcileScale(context: WorkerContext, subject: Subject): Promise<number | undefined> {
+export async function reconcileScale(context: WorkerContext, subject: WorkKey): Promise<number | undefined> {
   const model = await readOne(context.store, models.key(subject.model));
   if (!model || model.destruction) return undefined;
   const state = await loadModelState(context.store, model);
@@ -39,7 +39,7 @@ export async function reconcileScale(context: WorkerContext, subject: Subject): 
     if (!current || current.destruction || !application || application.removal) return undefined;
     if (application.scale?.since !== scale.since || application.scale.units !== scale.units) return undefined;
     change.guard(models.key(model.uuid));
-    if (application.scale.surplus) await markSurplus(change, current, application);
+    if (application.scale.surplus) await doomSurplus(change, current, application);
     else {
       // Rewritten, so that a scale-down that did not see these units does not commit.
       change.put(key, application);

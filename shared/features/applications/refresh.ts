@@ -4,7 +4,7 @@ import type { Output, Parsed } from '../../contract/api/routes/index.ts';
 import type { CharmDescription, ConfigValues } from '../../contract/api/schemas/charm.ts';
 import { carryConfig } from '../../contract/charm/config.ts';
 import { checkCharm } from '../../contract/charm/rules.ts';
-import { planStorage } from '../../contract/charm/storage.ts';
+import { resolveStorage } from '../../contract/charm/storage.ts';
 import { WispError } from '../../contract/errors.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { isPeer } from '../../contract/values/endpoints.ts';
@@ -23,16 +23,16 @@ import {
 import type { Model } from '../../records/entities/model.ts';
 import type { Relation } from '../../records/entities/relation.ts';
 import { impliedRemoval } from '../../records/entities/removal.ts';
-import { resourceFiles } from '../../records/entities/upload.ts';
+import { charmResourceFiles } from '../../records/entities/upload.ts';
 import { observeModel } from '../../records/state/state.ts';
 import { checkClaimsSuffice, isKubernetes, refuseStorageChange } from '../pods/unit-plan.ts';
 import { doomRelation } from '../relations/ending.ts';
 import { addPeerRelation, readRelations } from '../relations/integrate.ts';
+import { describeCharmResource, setCharmResources } from './charm-resources.ts';
 import { claimUpload, type Uploader } from './charms.ts';
 import { checkReplacement } from './compatibility.ts';
 import { setConfig } from './config.ts';
 import { exceptionalUnits } from './followers.ts';
-import { describeResource, setResources } from './resources.ts';
 import { setTrust } from './trust.ts';
 import { forgetRetiredCharms } from './unused-files.ts';
 
@@ -58,13 +58,13 @@ export async function refresh(
   if (request.storage.length > 0) refuseStorageChange(model);
   if (isKubernetes(model)) checkClaimsSuffice(model, application, previous.storage, description.storage);
   else replanStorage(application, description, request.storage);
-  await setResources(change, uploader, model, name, description, request.resources);
+  await setCharmResources(change, uploader, model, name, description, request.resources);
   await setConfig(change, model, name, { set: request.config, reset: request.reset });
   if (request.trust !== undefined) await setTrust(change, model, name, request.trust);
   if (request.charm || request.resources.length > 0) {
     application.charmVersion++;
     application.forceUnits = undefined;
-    change.wake({ kind: 'unused-files', model: model.uuid, id: name });
+    change.markDue({ kind: 'unused-files', model: model.uuid, id: name });
   }
   if (request.forceUnits) application.forceUnits = true;
   change.put(applications.key(model.uuid, name), application);
@@ -160,7 +160,7 @@ async function matchPeers(
     if (wanted.some(({ name }) => name === provider.endpoint)) continue;
     const target = { kind: 'relation', id: String(id) } as const;
     await doomRelation(change, model.uuid, id, impliedRemoval(target, change.now, user));
-    change.wake({ kind: 'removal', model: model.uuid });
+    change.markDue({ kind: 'removal', model: model.uuid });
   }
   for (const endpoint of wanted) {
     if (present.some(({ provider }) => provider.endpoint === endpoint.name)) continue;
@@ -187,14 +187,14 @@ function replanStorage(
     const count = Math.min(Math.max(plan.count, minimumCount), maximumCount);
     return [{ name, count, sizeMib: plan.sizeMib && Math.max(plan.sizeMib, minimumSizeMib) }];
   });
-  application.storage = planStorage(storage, [...kept, ...requests]);
+  application.storage = resolveStorage(storage, [...kept, ...requests]);
 }
 
 export async function reportCharm(change: Change, model: Model, name: string): Promise<CharmReport> {
   const [{ charm, base }, description, files = []] = await Promise.all([
     requireApplication(change, model, name),
     readDescription(change, model, name),
-    change.get(resourceFiles.key(model.uuid, name)),
+    change.get(charmResourceFiles.key(model.uuid, name)),
   ]);
-  return { ...charm, base, description, resources: files.map(describeResource) };
+  return { ...charm, base, description, resources: files.map(describeCharmResource) };
 }

@@ -80,7 +80,7 @@ export async function scaleApplication(
   const message = `asked to scale it from ${previous} to ${counted(wanted, 'unit')}`;
   recordEvent(change, model, removal, { type: 'removal-requested', entity, message });
   scale.surplus = { below, removal };
-  await markSurplus(change, model, application);
+  await doomSurplus(change, model, application);
 
   for (const unit of surplus) unit.removal = removalOf(unit, removal);
   const [id = ''] = removal.requests;
@@ -93,7 +93,7 @@ export async function scaleApplication(
 }
 
 /** Marks as many as fit, from the top, so that the living units are always the lowest. */
-export async function markSurplus(change: Change, model: Model, application: Application): Promise<void> {
+export async function doomSurplus(change: Change, model: Model, application: Application): Promise<void> {
   const { name, scale } = application;
   if (!scale?.surplus) return;
   const { below, removal } = scale.surplus;
@@ -108,7 +108,7 @@ export async function markSurplus(change: Change, model: Model, application: App
   }
   scale.surplus = from > scale.units ? { below: from, removal } : undefined;
   change.put(applications.key(model.uuid, name), application);
-  change.wake({ kind: 'removal', model: model.uuid });
+  change.markDue({ kind: 'removal', model: model.uuid });
 }
 
 /** A unit that was already going keeps the choice for its storage, which must not depend on how fast it went. */
@@ -131,7 +131,7 @@ function setScale(change: Change, model: Model, application: Application, count:
   const storageClass = application.scale?.storageClass ?? podOption(model, 'workload-storage');
   application.scale = { units: count, since: change.now, storageClass };
   change.put(applications.key(model.uuid, name), application);
-  change.wake({ kind: 'scale', model: model.uuid, id: name });
+  change.markDue({ kind: 'scale', model: model.uuid, id: name });
   return application.scale;
 }
 

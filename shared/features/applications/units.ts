@@ -4,7 +4,7 @@ import { groupBy } from '../../contract/lists.ts';
 import type { UnitRange } from '../../contract/names.ts';
 import { counted } from '../../contract/text/words.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { MAX_WRITES } from '../../kernel/store/store.ts';
 import {
   type Application,
@@ -59,12 +59,12 @@ export async function orderUnits(
   await fillWhatFits(change, model, application, order);
   if (order.count > 0) {
     change.put(unitOrders.key(model.uuid, id), order);
-    change.wake({ kind: 'unit-order', model: model.uuid, id });
+    change.markDue({ kind: 'unit-order', model: model.uuid, id });
   }
   return { first, count };
 }
 
-export function fillUnitOrder(context: WorkerContext, subject: Subject): Promise<number | undefined> {
+export function fillUnitOrder(context: WorkerContext, subject: WorkKey): Promise<number | undefined> {
   return transact(context, async (change) => {
     const key = unitOrders.key(subject.model, subject.id);
     const [order, model] = await Promise.all([change.get(key), change.get(models.key(subject.model))]);

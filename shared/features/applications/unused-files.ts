@@ -1,6 +1,6 @@
 import { HOUR, SECOND } from '../../contract/text/duration.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readItems } from '../../kernel/store/reading.ts';
 import {
   type Application,
@@ -9,7 +9,7 @@ import {
   retiredDescriptions,
 } from '../../records/entities/application.ts';
 import { units } from '../../records/entities/unit.ts';
-import { charms, resourceFiles } from '../../records/entities/upload.ts';
+import { charmResourceFiles, charms } from '../../records/entities/upload.ts';
 import type { WorkerContext } from '../context.ts';
 import { discardCharm } from './charms.ts';
 
@@ -19,14 +19,14 @@ const FILES_AT_ONCE = 20;
 /** Discards an application's charms and resources that nothing needs: all of them, once it has gone. */
 export async function discardUnusedFiles(
   context: WorkerContext,
-  { model, id: name }: Subject,
+  { model, id: name }: WorkKey,
 ): Promise<number | undefined> {
   // Read first, so a file that the application's records do not name afterwards will never be named again.
   const uploads = charms.pick(await readItems(context.store, charms.range(model)));
   return transact(context, async (change) => {
     const [application, resources = []] = await Promise.all([
       change.get(applications.key(model, name)),
-      change.get(resourceFiles.key(model, name)),
+      change.get(charmResourceFiles.key(model, name)),
     ]);
     if (application) await forgetRetiredCharms(change, model, application);
     const retired = application?.retiredCharms ?? [];

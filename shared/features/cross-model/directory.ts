@@ -9,11 +9,11 @@ import { type PageRequest, readOne, readPage, readRange } from '../../kernel/sto
 import type { Store } from '../../kernel/store/store.ts';
 import { models } from '../../records/entities/model.ts';
 import {
+  markPollDue,
   pollRecords,
   type RemoteController,
   referencesTo,
   remoteControllers,
-  wakePoller,
 } from '../../records/entities/remote-controller.ts';
 import type { User } from '../../records/entities/user.ts';
 import { accessTo } from '../models/access.ts';
@@ -81,6 +81,6 @@ export async function moveController(
   const moved = { ...only, url };
   await meet(moved);
   change.put(remoteControllers.key(moved.uuid), moved);
-  wakePoller(change, moved.uuid);
+  markPollDue(change, moved.uuid);
   return moved;
 }

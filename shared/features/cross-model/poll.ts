@@ -8,7 +8,7 @@ import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
 import { Change, transact } from '../../kernel/change.ts';
 import { controllerUuid } from '../../kernel/identity.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne, readRange } from '../../kernel/store/reading.ts';
 import {
   type PollRecord,
@@ -29,7 +29,7 @@ const TIME_BUDGET = 30 * SECOND;
 const SAAS_AT_ONCE = 4;
 
 /** Polls one controller for all who consume from it. Each controller is work of its own, so none delays another. */
-export async function pollController(context: WorkerContext, { id }: Subject): Promise<number | undefined> {
+export async function pollController(context: WorkerContext, { id }: WorkKey): Promise<number | undefined> {
   const { store } = context;
   const references = await readRange(store, referencesTo(id));
   const remote = await readOne(store, remoteControllers.key(id));

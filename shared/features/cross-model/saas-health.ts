@@ -23,7 +23,7 @@ export function recordHealth(
       const type = problem ? 'saas-error' : 'saas-recovered';
       note(change, reference, type, problem?.message ?? 'the offering controller answers again');
       // A forced removal does not wait for a controller that is known not to answer.
-      change.wake({ kind: 'removal', model: reference.model });
+      change.markDue({ kind: 'removal', model: reference.model });
     }
     saas.problem = recordProblem(saas.problem, problem, change.now);
     if (status && (status.current !== saas.status.current || status.message !== saas.status.message)) {
@@ -41,7 +41,7 @@ export function recordEnded(context: Context, reference: Reference): Promise<voi
     if (!saas.removal) note(change, reference, 'saas-terminated', TERMINATED);
     Object.assign(saas, { endedAt: change.now, problem: undefined });
     dropReference(change, saas);
-    change.wake({ kind: 'removal', model: reference.model });
+    change.markDue({ kind: 'removal', model: reference.model });
   });
 }
 

@@ -1,14 +1,14 @@
 import type { Tick } from '../../contract/stack/wiring.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 import { transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne, readRange } from '../../kernel/store/reading.ts';
 import {
+  markPollDue,
   pollRecords,
   type RemoteController,
   referencesTo,
   remoteControllers,
-  wakePoller,
 } from '../../records/entities/remote-controller.ts';
 import type { WorkerContext } from '../context.ts';
 
@@ -19,7 +19,7 @@ const TICK_REACH = 30 * SECOND;
  * Leaves a controller with one schedule if it has a consumer, and none if not. The schedules are listed first:
  * a generation never comes back, so one that is listed and then found unwanted is unwanted for ever.
  */
-export async function reconcileSchedule(context: WorkerContext, { id }: Subject): Promise<undefined> {
+export async function reconcileSchedule(context: WorkerContext, { id }: WorkKey): Promise<undefined> {
   const existing = await context.schedules.list(id);
   const wanted = await keepIfReferenced(context, id);
   for (const tick of existing) {
@@ -37,7 +37,7 @@ export async function handleTick(context: WorkerContext, tick: Tick): Promise<vo
   const record = await readOne(context.store, pollRecords.key(tick.controller));
   const reach = record?.timed ? -TICK_REACH : TICK_REACH;
   if (record && record.nextPollAt > context.now() + reach) return;
-  await transact(context, async (change) => wakePoller(change, tick.controller));
+  await transact(context, async (change) => markPollDue(change, tick.controller));
 }
 
 /** For the sweep: wakes the reconciler for each schedule that is missing or stray. */
@@ -50,7 +50,7 @@ export async function repairSchedules(context: WorkerContext): Promise<void> {
   ];
   const wrong = [...have, ...want].filter(([name]) => have.has(name) !== want.has(name));
   for (const id of new Set(wrong.map(([, controller]) => controller))) {
-    await transact(context, async (change) => change.wake({ kind: 'remote-schedule', id }));
+    await transact(context, async (change) => change.markDue({ kind: 'remote-schedule', id }));
   }
 }
 

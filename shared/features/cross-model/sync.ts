@@ -8,7 +8,7 @@ import { type ConsumingLink, type Relation, relations, sidesOf } from '../../rec
 import type { Reference } from '../../records/entities/remote-controller.ts';
 import { Problem } from '../../records/entities/remote-problem.ts';
 import { impliedRemoval } from '../../records/entities/removal.ts';
-import { type Saas, saases, syncMarks } from '../../records/entities/saas.ts';
+import { type Saas, saases, syncedRevisions } from '../../records/entities/saas.ts';
 import { localRevision, newsFor, readSide, takeNews, versionsOf } from '../relations/transfer.ts';
 import { hasSecrets } from '../secrets/transfer.ts';
 import type { Peer } from './peer.ts';
@@ -50,7 +50,7 @@ export async function openSaas(
   const open = saas.relations.map(async (id): Promise<OpenRelation[]> => {
     const [relation, synced] = await Promise.all([
       reading.get(relations.key(model, id)),
-      reading.get(syncMarks.key(model, id)),
+      reading.get(syncedRevisions.key(model, id)),
     ]);
     return isLinked(relation)
       ? [{ relation, synced, revision: await localRevision(reading, model, relation) }]
@@ -149,7 +149,7 @@ export class SaasSync {
       const target = { kind: 'saas', id: this.#open.saas.name } as const;
       relation.removal ??= impliedRemoval(target, change.now);
       relation.link.told = true;
-      change.wake({ kind: 'removal', model: this.#model });
+      change.markDue({ kind: 'removal', model: this.#model });
     });
   }
 
@@ -192,11 +192,11 @@ export class SaasSync {
         const key = relations.key(this.#model, relation.id);
         const [current] = await Promise.all([
           change.get(key),
-          change.get(syncMarks.key(this.#model, relation.id)),
+          change.get(syncedRevisions.key(this.#model, relation.id)),
         ]);
         if (!isLinked(current) || current.removal) return undefined;
         change.put(key, { ...current, link: { ...current.link, joined: true, refusal: undefined } });
-        if (done) change.put(syncMarks.key(this.#model, relation.id), done);
+        if (done) change.put(syncedRevisions.key(this.#model, relation.id), done);
         return takeNews(change, this.#model, current, reply.bags);
       });
       if (done || !stored) return;

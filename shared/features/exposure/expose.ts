@@ -14,11 +14,11 @@ import {
 } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { refuseOnKubernetes } from '../pods/unit-plan.ts';
-import { wakeFirewalls } from '../provisioning/wake-firewalls.ts';
+import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 
 export const ALL_ENDPOINTS = '';
 
-interface Subject {
+interface ExposureRequest {
   application: string;
   endpoints: string[];
 }
@@ -26,7 +26,7 @@ interface Subject {
 export async function expose(
   change: Change,
   model: Model,
-  request: Subject & { cidrs: string[] },
+  request: ExposureRequest & { cidrs: string[] },
 ): Promise<void> {
   const application = await requireLiveApplication(change, model, request.application);
   refuseOnKubernetes(
@@ -47,7 +47,7 @@ export async function expose(
   save(change, model, application, exposed);
 }
 
-export async function unexpose(change: Change, model: Model, request: Subject): Promise<void> {
+export async function unexpose(change: Change, model: Model, request: ExposureRequest): Promise<void> {
   const application = await requireLiveApplication(change, model, request.application);
   await checkDeclared(change, model, request);
   const { exposed = {} } = application;
@@ -70,7 +70,7 @@ export async function unexpose(change: Change, model: Model, request: Subject): 
 async function checkDeclared(
   change: Change,
   model: Model,
-  { application, endpoints }: Subject,
+  { application, endpoints }: ExposureRequest,
 ): Promise<void> {
   const description = await readDescription(change, model, application);
   const declared = [...new Set([...description.endpoints.map(({ name }) => name), 'juju-info'])];
@@ -82,7 +82,7 @@ async function checkDeclared(
 
 function save(change: Change, model: Model, application: Application, exposed?: ExposedEndpoints): void {
   change.put(applications.key(model.uuid, application.name), { ...application, exposed });
-  wakeFirewalls(change, model);
+  markFirewallsDue(change, model);
 }
 
 /** Who may reach a port. An endpoint's own entry replaces the one for all endpoints. */

@@ -9,7 +9,7 @@ import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
 import { transact } from '../../kernel/change.ts';
 import { digestOf } from '../../kernel/digest.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
@@ -50,12 +50,9 @@ function ingressOf(state: ModelState, machine: Machine): IngressRule[] {
 }
 
 /** Asks the cloud only about the machines whose rules have changed. */
-export async function reconcileFirewalls(
-  context: WorkerContext,
-  subject: Subject,
-): Promise<number | undefined> {
+export async function reconcileFirewalls(context: WorkerContext, key: WorkKey): Promise<number | undefined> {
   const stopAt = context.now() + TIME_BUDGET;
-  const model = await readOne(context.store, models.key(subject.model));
+  const model = await readOne(context.store, models.key(key.model));
   if (!model || isRemoved(model)) return undefined;
   const state = await loadModelState(context.store, model);
   const jobs = [...state.machines.values()].flatMap((machine) => jobFor(state, machine) ?? []);

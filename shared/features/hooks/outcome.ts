@@ -15,9 +15,9 @@ import {
 } from '../../records/entities/unit.ts';
 import { modelDuration, retriesHooks } from '../models/config.ts';
 import { withdraw } from '../relations/bags.ts';
-import { markSecretHookDone } from '../secrets/hooks.ts';
+import { recordSecretHookDone } from '../secrets/hooks.ts';
 import { recordStatus } from './history.ts';
-import { markDone } from './progress.ts';
+import { recordHookDone } from './progress.ts';
 import { isInRoutineRun } from './update-status.ts';
 
 // The ways in which a hook ends.
@@ -27,8 +27,8 @@ const AGENTS_HEAD_START = 10 * SECOND;
 
 export async function completeHook(change: Change, model: string, unit: Unit, hook: Hook): Promise<void> {
   if (hook.kind === 'broken') await withdraw(change, model, unit, hook.relation);
-  if ('secret' in hook) await markSecretHookDone(change, model, unit, hook);
-  markDone(unit, hook);
+  if ('secret' in hook) await recordSecretHookDone(change, model, unit, hook);
+  recordHookDone(unit, hook);
   if (hook.kind === 'start' || hook.kind === 'update-status') unit.statusUpdatedAt = change.now;
   if (isInRoutineRun(unit)) return saveUnit(change, model, { ...unit, run: undefined });
   closeHook(change, model, unit);
@@ -102,7 +102,7 @@ export async function resolveUnit(
     saveUnit(change, model.uuid, unit);
   } else {
     await completeHook(change, model.uuid, unit, failure.hook);
-    change.wake({ kind: 'removal', model: model.uuid });
+    change.markDue({ kind: 'removal', model: model.uuid });
   }
   const { leaseUntil = Infinity } = (await change.get(presences.key(model.uuid, unit.machine))) ?? {};
   return { hook: hookName(failure.hook), agentLost: leaseUntil <= change.now || undefined };

@@ -5,7 +5,7 @@ import { forgetCounterpart } from '../relations/counterparts/index.ts';
 const PHASE_AFTER = { install: 'installed', start: 'started', stop: 'stopped', remove: 'removed' } as const;
 
 /** Records that the charm has been told. */
-export function markDone(unit: Unit, hook: Hook): void {
+export function recordHookDone(unit: Unit, hook: Hook): void {
   switch (hook.kind) {
     case 'install':
     case 'start':
@@ -37,11 +37,11 @@ export function markDone(unit: Unit, hook: Hook): void {
       break;
     }
     default:
-      if ('relation' in hook) markRelationHookDone(unit, hook);
+      if ('relation' in hook) recordRelationHookDone(unit, hook);
   }
 }
 
-function markRelationHookDone(
+function recordRelationHookDone(
   unit: Unit,
   { kind, relation, remoteUnit, version = JUST_JOINED }: RelationHook,
 ): void {

@@ -1,7 +1,7 @@
 import { describeHook, type Hook, type RelationHook } from '../../records/entities/hook.ts';
 import { JUST_JOINED, openHook, type RelationProgress, type Unit } from '../../records/entities/unit.ts';
 import { counterparts } from '../relations/counterparts/index.ts';
-import { markDone } from './progress.ts';
+import { recordHookDone } from './progress.ts';
 
 // What a unit still owes follows from its own record, so the controller can tell without the agent.
 
@@ -40,6 +40,6 @@ export function outstandingHooks(unit: Unit, hooksOf: (unit: Unit) => Hook[]): s
   const open = openHook(unit);
   if (!open) return hooksOf(unit).map((hook) => describeHook(hook));
   const after = structuredClone(unit);
-  markDone(after, open);
+  recordHookDone(after, open);
   return [open, ...hooksOf(after)].map((hook) => describeHook(hook));
 }

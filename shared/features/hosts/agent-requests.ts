@@ -2,7 +2,7 @@
 
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import type { Change } from '../../kernel/change.ts';
-import { dropHolding, holdings } from '../../records/entities/enrolled-host.ts';
+import { dropHostEntry, hostEntries } from '../../records/entities/enrolled-host.ts';
 import { models } from '../../records/entities/model.ts';
 import { resources, saveResource } from '../../records/entities/resource.ts';
 import type { AgentToken } from '../../records/entities/token.ts';
@@ -10,7 +10,7 @@ import type { AgentToken } from '../../records/entities/token.ts';
 /** The volumes to delete. Undefined for any other machine, which pays no read for it. */
 export async function volumesToDiscard(change: Change, agent: AgentToken): Promise<string[] | undefined> {
   if (agent.host === undefined) return undefined;
-  const volumes = Object.entries((await change.get(holdings.key(agent.host)))?.volumes ?? {});
+  const volumes = Object.entries((await change.get(hostEntries.key(agent.host)))?.volumes ?? {});
   if (!agent.tombstone) return volumes.flatMap(([id, fate]) => (fate === 'delete' ? [id] : []));
   // This is the agent's last chance, so it is also given those that the worker has yet to ask for.
   const [model, ...records] = await Promise.all([
@@ -26,7 +26,7 @@ export async function volumesToDiscard(change: Change, agent: AgentToken): Promi
 /** An agent can speak only for a volume that it was asked to delete. */
 export async function confirmVolume(change: Change, agent: AgentToken, id: string): Promise<void> {
   if (!(await volumesToDiscard(change, agent))?.includes(id)) return;
-  await dropHolding(change, id);
+  await dropHostEntry(change, id);
   await lookAgain(change, agent.model, id);
 }
 
@@ -36,10 +36,10 @@ export async function confirmMachine(
   agent: AgentToken,
   { machine, fault }: Omit<Parsed<'confirmRemoval'>, 'volumes'>,
 ): Promise<void> {
-  const host = agent.host === undefined ? undefined : await change.get(holdings.key(agent.host));
+  const host = agent.host === undefined ? undefined : await change.get(hostEntries.key(agent.host));
   if (!host || (!machine && fault === host.fault)) return;
-  if (machine) await dropHolding(change, host.id);
-  else change.put(holdings.key(host.id), { ...host, fault });
+  if (machine) await dropHostEntry(change, host.id);
+  else change.put(hostEntries.key(host.id), { ...host, fault });
   await lookAgain(change, agent.model, host.id);
 }
 
@@ -47,5 +47,5 @@ async function lookAgain(change: Change, model: string, id: string): Promise<voi
   const resource = await change.get(resources.key(model, id));
   if (!resource) return;
   saveResource(change, { ...resource, attempts: 0, retryAt: undefined });
-  change.wake({ kind: 'disposal', model, id });
+  change.markDue({ kind: 'disposal', model, id });
 }

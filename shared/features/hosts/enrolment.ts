@@ -1,7 +1,7 @@
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
-import { holdings } from '../../records/entities/enrolled-host.ts';
+import { hostEntries } from '../../records/entities/enrolled-host.ts';
 import { machines, presences } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { saveResource } from '../../records/entities/resource.ts';
@@ -34,7 +34,7 @@ export async function addHost(change: Change, model: Model, host: Host): Promise
     agentTokenHash: tokenHash,
     attempts: 0,
   });
-  change.put(holdings.key(resource.id), { ...resource, details });
+  change.put(hostEntries.key(resource.id), { ...resource, details });
   await addToken(change, tokenHash, { kind: 'agent', model: model.uuid, machine: id, host: resource.id });
   const machine = { id, createdAt: change.now, resource: resource.id, units: [], base, enrolled: true };
   change.put(machines.key(model.uuid, id), machine);

@@ -3,7 +3,7 @@
 import { WispError } from '../../contract/errors.ts';
 import { listed } from '../../contract/text/words.ts';
 import type { Change } from '../../kernel/change.ts';
-import { holdings } from '../../records/entities/enrolled-host.ts';
+import { hostEntries } from '../../records/entities/enrolled-host.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import { resources } from '../../records/entities/resource.ts';
 import { type Storage, storages } from '../../records/entities/storage.ts';
@@ -28,7 +28,7 @@ export function refuseToStrandStorage(state: ModelState, machine: Machine): void
 
 /** For a machine that has no units left, so all of its storage is detached. */
 export async function holdsKeptStorage(change: Change, model: string, machine: Machine): Promise<boolean> {
-  const host = machine.enrolled ? await change.get(holdings.key(machine.resource)) : undefined;
+  const host = machine.enrolled ? await change.get(hostEntries.key(machine.resource)) : undefined;
   const isKept = async (id: string): Promise<boolean> => {
     const volume = await change.get(resources.key(model, id));
     const storage = volume && (await change.get(storages.key(model, volume.owner.id)));

@@ -1,7 +1,7 @@
 import { SECOND } from '../../contract/text/duration.ts';
 import type { Change } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import { logBatches } from '../../records/entities/log.ts';
 import { models } from '../../records/entities/model.ts';
@@ -25,7 +25,7 @@ export async function countTowardsTrim(
   const left =
     (untilTrim ?? randomShare(change.context)) - (model ? bytes / (logsSize(model) * TRIM_STEP) : 0);
   if (left > 0) return left;
-  change.wake({ kind: 'log', model: uuid });
+  change.markDue({ kind: 'log', model: uuid });
   return 1 + (left % 1);
 }
 
@@ -34,7 +34,7 @@ function randomShare(context: Context): number {
 }
 
 /** Drops the oldest batches of a model's log, down to a little under its limit. */
-export async function trimLog(context: Context, { model: uuid }: Subject): Promise<number | undefined> {
+export async function trimLog(context: Context, { model: uuid }: WorkKey): Promise<number | undefined> {
   const model = await readOne(context.store, models.key(uuid));
   if (!model) return undefined;
   const stopAt = context.now() + TIME_BUDGET;

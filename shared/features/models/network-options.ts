@@ -4,7 +4,7 @@ import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { resources } from '../../records/entities/resource.ts';
-import { wakeFirewalls } from '../provisioning/wake-firewalls.ts';
+import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 
 export const NETWORK_OPTIONS: Record<string, CharmOption & { description: string }> = {
   'vpc-id': {
@@ -43,7 +43,7 @@ export async function followNetworkOptions(
   model: Model,
   config: ConfigValues,
 ): Promise<void> {
-  wakeFirewalls(change, model);
+  markFirewallsDue(change, model);
   if (model.resource === undefined || (config['vpc-id'] ?? '') === (model.config['vpc-id'] ?? '')) return;
   const key = resources.key(model.uuid, model.resource);
   const vpc = (await change.get(key))?.details?.vpc;

@@ -14,7 +14,7 @@ import {
   offers,
   summarizeOffer,
 } from '../../records/entities/offer.ts';
-import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { impliedRemoval, type Removal } from '../../records/entities/removal.ts';
 import { addToken, type ConsumerToken, tokenRefused, tokens } from '../../records/entities/token.ts';
 import type { User } from '../../records/entities/user.ts';
@@ -72,13 +72,13 @@ export async function endRelation(change: Change, token: ConsumerToken, key: num
   // If a late request makes it after all, the consumer's next check shows that, and it asks again.
   if (id === undefined) return;
   await doomRelation(change, model.uuid, id, askedBy(consumer, change.now));
-  change.wake({ kind: 'removal', model: model.uuid });
+  change.markDue({ kind: 'removal', model: model.uuid });
 }
 
 export async function leaveOffer(change: Change, token: ConsumerToken): Promise<void> {
   const { model, consumer } = await requireConsumption(change, token);
   await dropConsumer(change, model.uuid, consumer, askedBy(consumer, change.now));
-  change.wake({ kind: 'removal', model: model.uuid });
+  change.markDue({ kind: 'removal', model: model.uuid });
 }
 
 /** Needs nothing from the consumer, which finds the offer terminated at its next poll. Units here keep their hooks. */
@@ -122,7 +122,7 @@ export async function dropUnusedConsumers(context: Context, model: string): Prom
 /** A consumer on this same controller need not wait for its next poll. */
 async function wakeIfOwn(change: Change, { label }: Consumer): Promise<void> {
   if (label.controllerUuid === (await controllerUuid(change.context)))
-    wakePoller(change, label.controllerUuid);
+    markPollDue(change, label.controllerUuid);
 }
 
 function askedBy({ offer, user }: Consumer, since: number): Removal {

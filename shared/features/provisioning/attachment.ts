@@ -17,7 +17,7 @@ import type { WorkerContext } from '../context.ts';
 
 /** Call it in the change that gives the storage a unit, or takes it from one. */
 export function followStorage(change: Change, model: Model, storage: Storage): void {
-  if (hasDisks(model)) change.wake({ kind: 'resource', model: model.uuid, id: storage.resource });
+  if (hasDisks(model)) change.markDue({ kind: 'resource', model: model.uuid, id: storage.resource });
 }
 
 /** The resource of the machine whose unit has this volume's storage. */

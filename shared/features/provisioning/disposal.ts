@@ -6,7 +6,7 @@ import { chunks, earliest } from '../../contract/lists.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 import { listed } from '../../contract/text/words.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { decode } from '../../kernel/store/collection.ts';
 import { EarlierReading } from '../../kernel/store/earlier-reading.ts';
 import { readOne } from '../../kernel/store/reading.ts';
@@ -36,14 +36,15 @@ interface Outcome {
 }
 
 /** Marks these resources as due for a try, in batches: work for each would be most of what a large removal costs. */
-export function markDisposal(change: Change, model: string, ids: string[]): void {
-  for (const batch of chunks(ids, BATCH_SIZE)) change.wake({ kind: 'disposal', model, id: batch.join(',') });
+export function markDisposalDue(change: Change, model: string, ids: string[]): void {
+  for (const batch of chunks(ids, BATCH_SIZE))
+    change.markDue({ kind: 'disposal', model, id: batch.join(',') });
 }
 
 /** Tries each resource of a batch once. One that is slow holds up no other, and one that remains goes on as a batch of its own. */
 export async function disposeBatch(
   context: WorkerContext,
-  { model, id }: Subject,
+  { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const ids = id.split(',');
   const items = await context.store.get(ids.map((each) => resources.key(model, each)));
@@ -88,7 +89,7 @@ function recordOutcomes(
     let dueAt: number | undefined;
     for (const { resource, setback } of outcomes) {
       dueAt = await (setback ? recordAttempt(change, resource, setback) : recordGone(change, resource));
-      if (split && dueAt !== undefined) markDisposal(change, resource.modelUuid, [resource.id]);
+      if (split && dueAt !== undefined) markDisposalDue(change, resource.modelUuid, [resource.id]);
     }
     return split ? undefined : dueAt;
   });
@@ -135,7 +136,7 @@ async function recordGone(change: Change, { modelUuid, id }: Resource): Promise<
   if (!resource) return;
   change.delete(resources.key(modelUuid, id));
   await noteRelease(change, resource);
-  if (resource.leftoverSince === undefined) return void change.wake({ kind: 'removal', model: modelUuid });
+  if (resource.leftoverSince === undefined) return void change.markDue({ kind: 'removal', model: modelUuid });
   change.delete(leftoverIndex.key(id));
   recordEvent(change, { uuid: modelUuid, name: resource.modelName }, resource.removal, {
     type: 'leftover-cleared',

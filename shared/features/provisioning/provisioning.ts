@@ -31,7 +31,7 @@ export async function retryProvisioning(change: Change, model: Model, id: string
       retryAt: undefined,
       stalled: undefined,
     });
-    change.wake({ kind: 'resource', model: model.uuid, id: resource.id });
+    change.markDue({ kind: 'resource', model: model.uuid, id: resource.id });
   }
 }
 

@@ -8,7 +8,7 @@ import { SECOND } from '../../contract/text/duration.ts';
 import { type Change, transact } from '../../kernel/change.ts';
 import type { KeyedContext } from '../../kernel/context.ts';
 import { controllerUuid } from '../../kernel/identity.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import {
   type Resource,
@@ -21,11 +21,11 @@ import { confirmAccount, openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 import { awaitsUnit, reconcileAttachment } from './attachment.ts';
 import { recordAttempt, type Setback } from './attempt.ts';
-import { markDisposal } from './disposal.ts';
+import { markDisposalDue } from './disposal.ts';
 import { offerEnrolment } from './enrolment.ts';
+import { markFirewallsDue } from './firewalls-due.ts';
 import { makeLeftover } from './leftover.ts';
 import { withPlan } from './planning.ts';
-import { wakeFirewalls } from './wake-firewalls.ts';
 
 /** No worker outlives its timeout, so no request of its own can be sent later than this. */
 const CREATION_WINDOW = FUNCTION_TIMEOUTS.worker * SECOND;
@@ -33,13 +33,13 @@ const CREATION_WINDOW = FUNCTION_TIMEOUTS.worker * SECOND;
 /** Brings one resource a step nearer its goal. A cloud's failure is recorded for the user and tried again. */
 export async function reconcileResource(
   context: WorkerContext,
-  { model, id }: Subject,
+  { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const resource = await readOne(context.store, resources.key(model, id));
   if (!resource) return undefined;
   // Handing over here keeps a deletion from running beside a request that creates or attaches.
   if (resource.goal !== 'create')
-    return void (await transact(context, async (change) => markDisposal(change, model, [id])));
+    return void (await transact(context, async (change) => markDisposalDue(change, model, [id])));
   if (resource.details && resource.kind === 'volume' && hasDisks(resource))
     return reconcileAttachment(context, resource);
   if (resource.details || resource.stalled) return undefined;
@@ -91,11 +91,11 @@ export async function createResource(context: WorkerContext, wanted: Resource): 
     // Requests that follow one plan can make only one thing, and this is it.
     if (resource.plan || resource.unsettledUntil === soleUntil) resource.unsettledUntil = undefined;
     resource.plan = undefined;
-    if (resource.kind === 'machine') wakeFirewalls(change, { ...resource, uuid: resource.modelUuid });
+    if (resource.kind === 'machine') markFirewallsDue(change, { ...resource, uuid: resource.modelUuid });
     saveResource(change, resource);
     // A new disk is still to be attached.
     if (resource.goal !== 'create' || (resource.kind === 'volume' && hasDisks(resource)))
-      change.wake({ kind: 'resource', model: resource.modelUuid, id: resource.id });
+      change.markDue({ kind: 'resource', model: resource.modelUuid, id: resource.id });
   });
   return undefined;
 }
@@ -148,7 +148,7 @@ function adoptLateArrival(change: Change, resource: Resource): void {
     attempts: 0,
     retryAt: undefined,
   });
-  change.wake({ kind: 'resource', model: resource.modelUuid, id: resource.id });
+  change.markDue({ kind: 'resource', model: resource.modelUuid, id: resource.id });
 }
 
 async function specOf(

@@ -27,6 +27,6 @@ export function requestResource(
     goalSince: change.now,
     attempts: 0,
   });
-  change.wake({ kind: 'resource', model: model.uuid, id });
+  change.markDue({ kind: 'resource', model: model.uuid, id });
   return id;
 }

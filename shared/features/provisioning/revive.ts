@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
 import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readItems, readOne, readRange } from '../../kernel/store/reading.ts';
 import { machines, presences } from '../../records/entities/machine.ts';
 import { isRemoved, type Model, models } from '../../records/entities/model.ts';
@@ -35,7 +35,7 @@ export async function checkSilentAgents(context: Context): Promise<void> {
     for (const { owner } of (await readRange(context.store, resources.range(uuid))).filter(hasAgentProcess)) {
       if (isSilent(owner.id))
         await transact(context, async (change) =>
-          change.wake({ kind: 'revival', model: uuid, id: owner.id }),
+          change.markDue({ kind: 'revival', model: uuid, id: owner.id }),
         );
     }
   }
@@ -44,7 +44,7 @@ export async function checkSilentAgents(context: Context): Promise<void> {
 /** Starts a local machine's agent if no such process runs. One that merely hangs is left alone, with its hook. */
 export async function reviveAgent(
   context: WorkerContext,
-  { model, id }: Subject,
+  { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const machine = await readOne(context.store, machines.key(model, id));
   const resource = machine && (await readOne(context.store, resources.key(model, machine.resource)));
@@ -82,6 +82,6 @@ function settle(context: WorkerContext, { modelUuid, id }: Resource): Promise<vo
     const resource = await change.get(resources.key(modelUuid, id));
     if (!resource) return;
     saveResource(change, { ...resource, unsettledUntil: undefined, retryAt: undefined });
-    change.wake({ kind: 'resource', model: modelUuid, id });
+    change.markDue({ kind: 'resource', model: modelUuid, id });
   });
 }

@@ -3,18 +3,18 @@ import { applicationOf } from '../../contract/names.ts';
 import { isPeer } from '../../contract/values/endpoints.ts';
 import { hostSubnet } from '../../contract/values/subnet.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { eraseBatch } from '../../kernel/store/reading.ts';
 import { applications } from '../../records/entities/application.ts';
 import { declaredEgress, endsFor, type Relation, relations } from '../../records/entities/relation.ts';
 import { type Bag, bagKey, bags, seenPages, stamps } from '../../records/entities/relation-data.ts';
-import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { saveUnit, type Unit } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
 
 export function saveBag(change: Change, model: string, relation: number, bag: Bag): void {
   change.put(bagKey(model, relation, bag.owner), bag);
-  change.wake({
+  change.markDue({
     kind: 'announce',
     model,
     id: bag.owner.includes('/') ? applicationOf(bag.owner) : bag.owner,
@@ -67,20 +67,20 @@ export async function withdraw(change: Change, model: string, unit: Unit, relati
   if (bag) saveBag(change, model, relation, { ...bag, member: false, version: bag.version + 1 });
 }
 
-export async function announceChanges(context: WorkerContext, { model, id }: Subject): Promise<undefined> {
+export async function announceChanges(context: WorkerContext, { model, id }: WorkKey): Promise<undefined> {
   await transact(context, async (change) => {
     const stamp = await change.get(stamps.key(model, id));
     if (stamp) change.put(stamps.key(model, id), { at: Math.max(change.now, stamp.at + 1) });
     const ids = (await change.get(applications.key(model, id)))?.relations ?? [];
     const all = await Promise.all(ids.map((relation) => change.get(relations.key(model, relation))));
-    for (const relation of all) wakePoller(change, relation?.link?.poller);
+    for (const relation of all) markPollDue(change, relation?.link?.poller);
   });
 }
 
 /** Deletes the data of a relation that is gone. */
 export async function discardBags(
   context: WorkerContext,
-  { model, id }: Subject,
+  { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const ranges = [bags, seenPages].map((collection) => collection.range(model, `${id}#`));
   const emptied = await Promise.all(ranges.map((range) => eraseBatch(context.store, range)));

@@ -1,6 +1,6 @@
 import type { Change } from '../../kernel/change.ts';
 import { type Relation, relations } from '../../records/entities/relation.ts';
-import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { graceful, type Removal } from '../../records/entities/removal.ts';
 
 /** Ends a relation because of something else. Force does not pass to it: the units that stay keep their hooks. */
@@ -17,5 +17,5 @@ export async function doomRelation(
 /** For a change that the other side of a relation across models should hear of at once. */
 export function saveRelation(change: Change, model: string, relation: Relation): void {
   change.put(relations.key(model, relation.id), relation);
-  wakePoller(change, relation.link?.poller);
+  markPollDue(change, relation.link?.poller);
 }

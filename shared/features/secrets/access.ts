@@ -13,7 +13,13 @@ import type { Holder } from '../../records/entities/secret-holder.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import { relationsOf } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import { applicationHolder, isSameHolder, readHolding, relationHolder, unitHolder } from './holding.ts';
+import {
+  applicationHolder,
+  isSameHolder,
+  readHolderRecord,
+  relationHolder,
+  unitHolder,
+} from './holder-records.ts';
 
 /** The unit and its application. */
 export function holdersOf(state: ModelState, unit: Unit): Holder[] {
@@ -54,8 +60,8 @@ export async function requireReadable(
   const linked = relationsOf(state, unit).filter(({ link }) => link);
   const [local, own, ...ofRelations] = await Promise.all([
     findSecret(change, model, id),
-    readHolding(change, model, unitHolder(unit)),
-    ...linked.map((relation) => readHolding(change, model, relationHolder(relation.id))),
+    readHolderRecord(change, model, unitHolder(unit)),
+    ...linked.map((relation) => readHolderRecord(change, model, relationHolder(relation.id))),
   ]);
   const copies = await findSecrets(
     change,

@@ -22,14 +22,20 @@ import { holdersOf, isOwnedBy, requireReadable } from './access.ts';
 import {
   addGrant,
   dropGrants,
+  markSecretDue,
   refuseSharedLabel,
   removeRevisions,
   removeSecret,
   saveSecret,
   updateSecret,
-  wakeSecret,
 } from './edit.ts';
-import { readHolding, relationHolder, saveHolding, unitHolder, wakeHolder } from './holding.ts';
+import {
+  markHolderDue,
+  readHolderRecord,
+  relationHolder,
+  saveHolderRecord,
+  unitHolder,
+} from './holder-records.ts';
 import { isFull } from './review.ts';
 import type { Vault } from './vault.ts';
 
@@ -52,7 +58,7 @@ export async function commitSecrets(
   // A review that runs before this commit misses the unit, and may delete the secret or the revision that it takes up.
   // A hook may read more secrets than a commit can guard. The worker then checks them afterwards.
   for (const key of moved.filter((each) => each !== undefined)) {
-    if (isFull(change)) wakeHolder(change, model, unitHolder(unit));
+    if (isFull(change)) markHolderDue(change, model, unitHolder(unit));
     else change.guard(secrets.key(model, key));
   }
 }
@@ -136,8 +142,8 @@ async function track(
     if (!(error instanceof WispError) || !['not-found', 'forbidden'].includes(error.code)) throw error;
   });
   if (!secret) return undefined;
-  const holding = await readHolding(change, model, unitHolder(unit));
-  const before = holding.tracked[secret.id];
+  const record = await readHolderRecord(change, model, unitHolder(unit));
+  const before = record.tracked[secret.id];
   const latest = latestOf(secret).revision;
   const read = write.revision === 'written' ? latest : write.revision;
   // It can have read only a revision that was the latest at some time during the hook.
@@ -147,8 +153,8 @@ async function track(
   const allowed = recent.some(({ revision }) => revision === read) ? read : undefined;
   const revision = read === undefined ? (before?.revision ?? latest) : (allowed ?? latest);
   const seen = Math.max(before?.seen ?? 0, read ?? 0);
-  holding.tracked[secret.id] = { key: secret.key, revision, seen, label: write.label ?? before?.label };
-  saveHolding(change, model, holding);
-  if (revision !== (before?.revision ?? latest)) wakeSecret(change, model, secret.key);
+  record.tracked[secret.id] = { key: secret.key, revision, seen, label: write.label ?? before?.label };
+  saveHolderRecord(change, model, record);
+  if (revision !== (before?.revision ?? latest)) markSecretDue(change, model, secret.key);
   return before?.key === secret.key && before.revision === revision ? undefined : secret.key;
 }

@@ -11,7 +11,7 @@ import {
   secrets,
 } from '../../records/entities/secret.ts';
 import type { Holder } from '../../records/entities/secret-holder.ts';
-import { isSameHolder, readHolding, saveHolding, wakeHolder } from './holding.ts';
+import { isSameHolder, markHolderDue, readHolderRecord, saveHolderRecord } from './holder-records.ts';
 import { nextRotation } from './schedule.ts';
 import type { Vault } from './vault.ts';
 
@@ -26,17 +26,17 @@ export async function updateSecret(vault: Vault, secret: Secret, update: Update)
   if (update.expiresAt !== undefined) {
     const expiresAt = Date.parse(update.expiresAt);
     Object.assign(latestOf(secret), { expiresAt, remindAt: expiresAt });
-    wakeHolder(change, model, secret.owner);
+    markHolderDue(change, model, secret.owner);
   }
   if (rotate !== secret.rotate) {
     secret.rotatesAt = nextRotation(rotate, change.now);
-    wakeHolder(change, model, secret.owner);
+    markHolderDue(change, model, secret.owner);
   }
   Object.assign(secret, { label, description: description || undefined, rotate });
   if (Object.values(update).some((value) => value !== undefined)) secret.updatedAt = change.now;
-  const holding = await readHolding(change, model, secret.owner);
-  holding.owned[secret.id] = { key: secret.key, label };
-  saveHolding(change, model, holding);
+  const record = await readHolderRecord(change, model, secret.owner);
+  record.owned[secret.id] = { key: secret.key, label };
+  saveHolderRecord(change, model, record);
 }
 
 async function addRevision(vault: Vault, secret: Secret, content: Record<string, string>): Promise<void> {
@@ -55,7 +55,7 @@ async function addRevision(vault: Vault, secret: Secret, content: Record<string,
 
 /** Checked after all of a change's updates, so that two secrets may swap labels. */
 export async function refuseSharedLabel(change: Change, model: string, owner: Holder): Promise<void> {
-  const labels = Object.values((await readHolding(change, model, owner)).owned).flatMap(
+  const labels = Object.values((await readHolderRecord(change, model, owner)).owned).flatMap(
     ({ label }) => label ?? [],
   );
   const twice = labels.find((label, index) => labels.indexOf(label) !== index);
@@ -73,9 +73,9 @@ export async function addGrant(change: Change, model: string, secret: Secret, gr
     throw new WispError('too-large', `a secret has at most ${LIMITS.grantsPerSecret} grants`);
   secret.grants.push(grant);
   if (!grant.relation?.acrossModels) secret.audience = [...new Set([...secret.audience, grant.application])];
-  const holding = await readHolding(change, model, grant.scope);
-  holding.granted[secret.id] ??= {};
-  saveHolding(change, model, holding);
+  const record = await readHolderRecord(change, model, grant.scope);
+  record.granted[secret.id] ??= {};
+  saveHolderRecord(change, model, record);
 }
 
 /** Without a unit, the grants to single units go too. */
@@ -93,9 +93,9 @@ export async function dropGrants(
     (grant) => !within(grant) || (unit !== undefined && grant.unit !== unit),
   );
   if (secret.grants.some(within)) return;
-  const holding = await readHolding(change, model, scope);
-  delete holding.granted[secret.id];
-  saveHolding(change, model, holding);
+  const record = await readHolderRecord(change, model, scope);
+  delete record.granted[secret.id];
+  saveHolderRecord(change, model, record);
 }
 
 /** A secret goes with its last revision. */
@@ -115,24 +115,24 @@ export async function removeRevisions(
 /** From this commit nobody can reach it, and its label is free. The worker deletes the rest. */
 export async function removeSecret(change: Change, model: string, secret: Secret): Promise<void> {
   secret.removed = true;
-  const holding = await readHolding(change, model, secret.owner);
-  delete holding.owned[secret.id];
-  saveHolding(change, model, holding);
+  const record = await readHolderRecord(change, model, secret.owner);
+  delete record.owned[secret.id];
+  saveHolderRecord(change, model, record);
 }
 
 export function saveSecret(change: Change, model: string, secret: Secret): void {
   // Nobody tracks a new one, so there is nothing to review.
-  if (secret.version++ > 0 || secret.removed) wakeSecret(change, model, secret.key);
+  if (secret.version++ > 0 || secret.removed) markSecretDue(change, model, secret.key);
   change.put(secrets.key(model, secret.key), secret);
   tellOtherModels(change, model, secret);
 }
 
-export function wakeSecret(change: Change, model: string, key: string): void {
-  change.wake({ kind: 'secret', model, id: key });
+export function markSecretDue(change: Change, model: string, key: string): void {
+  change.markDue({ kind: 'secret', model, id: key });
 }
 
 /** The owner's application is announced as it is when its relation data changes, which starts an exchange. */
 function tellOtherModels(change: Change, model: string, secret: Secret): void {
   if (secret.grants.some(({ relation }) => relation?.acrossModels))
-    change.wake({ kind: 'announce', model, id: ownerApplication(secret) });
+    change.markDue({ kind: 'announce', model, id: ownerApplication(secret) });
 }

@@ -1,14 +1,14 @@
 import { earliest } from '../../contract/lists.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { applications } from '../../records/entities/application.ts';
 import { relations } from '../../records/entities/relation.ts';
 import { findSecret, findSecrets, ownerApplication } from '../../records/entities/secret.ts';
-import type { Holder, Holding, Tracking } from '../../records/entities/secret-holder.ts';
+import type { Holder, HolderRecord, Tracking } from '../../records/entities/secret-holder.ts';
 import { units } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
-import { saveSecret, wakeSecret } from './edit.ts';
-import { holdingKey, isSameHolder, saveHolding } from './holding.ts';
+import { markSecretDue, saveSecret } from './edit.ts';
+import { holderKey, isSameHolder, saveHolderRecord } from './holder-records.ts';
 import { isFull, mayTrack, wakeUnits } from './review.ts';
 import { deadlinesOf } from './schedule.ts';
 
@@ -16,17 +16,17 @@ import { deadlinesOf } from './schedule.ts';
  * Keeps the deadlines of a holder's secrets while it exists, and lets go of all that it held once it does not.
  * They are one work, so that a removal also clears the mark of a deadline that is a year away.
  */
-export function tendHolder(context: WorkerContext, { model, id }: Subject): Promise<number | undefined> {
+export function tendHolder(context: WorkerContext, { model, id }: WorkKey): Promise<number | undefined> {
   return transact(context, async (change) => {
-    const holding = await change.get(holdingKey(model, id));
-    if (!holding) return undefined;
-    if (await exists(change, model, holding.holder)) {
-      await dropLostTracking(change, model, holding);
-      return keepDeadlines(change, model, holding);
+    const record = await change.get(holderKey(model, id));
+    if (!record) return undefined;
+    if (await exists(change, model, record.holder)) {
+      await dropLostTracking(change, model, record);
+      return keepDeadlines(change, model, record);
     }
-    const done = await letGo(change, model, holding);
-    if (done) change.delete(holdingKey(model, id));
-    else change.put(holdingKey(model, id), holding);
+    const done = await letGo(change, model, record);
+    if (done) change.delete(holderKey(model, id));
+    else change.put(holderKey(model, id), record);
     return done ? undefined : change.now;
   });
 }
@@ -45,17 +45,21 @@ async function exists(change: Change, model: string, { kind, name, life }: Holde
 }
 
 /** A hook may commit its first reading of a secret just after that secret's review found no such reader. */
-async function dropLostTracking(change: Change, model: string, holding: Holding): Promise<void> {
+async function dropLostTracking(change: Change, model: string, record: HolderRecord): Promise<void> {
   const dropIfLost = async ([id, { key }]: [string, Tracking]): Promise<void> => {
     const secret = await findSecret(change, model, key);
-    if (secret && mayTrack(holding.holder.name, secret)) return;
-    delete holding.tracked[id];
-    saveHolding(change, model, holding);
+    if (secret && mayTrack(record.holder.name, secret)) return;
+    delete record.tracked[id];
+    saveHolderRecord(change, model, record);
   };
-  await Promise.all(Object.entries(holding.tracked).map(dropIfLost));
+  await Promise.all(Object.entries(record.tracked).map(dropIfLost));
 }
 
-async function keepDeadlines(change: Change, model: string, { owned }: Holding): Promise<number | undefined> {
+async function keepDeadlines(
+  change: Change,
+  model: string,
+  { owned }: HolderRecord,
+): Promise<number | undefined> {
   const all = await findSecrets(change, model, Object.keys(owned));
   const overdue = all.find((secret) => deadlinesOf(secret).some((time) => time <= change.now));
   const application = overdue && ownerApplication(overdue);
@@ -66,7 +70,7 @@ async function keepDeadlines(change: Change, model: string, { owned }: Holding):
 async function letGo(
   change: Change,
   model: string,
-  { holder, owned, granted, tracked }: Holding,
+  { holder, owned, granted, tracked }: HolderRecord,
 ): Promise<boolean> {
   for (const [id, { key }] of Object.entries(owned)) {
     if (isFull(change)) return false;
@@ -85,7 +89,7 @@ async function letGo(
   }
   for (const [id, { key }] of Object.entries(tracked)) {
     if (isFull(change)) return false;
-    wakeSecret(change, model, key);
+    markSecretDue(change, model, key);
     delete tracked[id];
   }
   return true;

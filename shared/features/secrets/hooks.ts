@@ -9,11 +9,11 @@ import { unitRemoval } from '../../records/state/lineage.ts';
 import { isLeader } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
 import { holdersOf, isOwnedBy, mayRead } from './access.ts';
-import { readHolding, saveHolding, unitHolder, wakeHolder } from './holding.ts';
+import { markHolderDue, readHolderRecord, saveHolderRecord, unitHolder } from './holder-records.ts';
 import { nextRotation, REMINDER_DELAY } from './schedule.ts';
 
 /** As in Juju, a charm is given the revision only where it is to remove it. */
-export function secretSubject({ kind, uri, label, revision }: SecretHook): HookSnapshot['secret'] {
+export function secretOfHook({ kind, uri, label, revision }: SecretHook): HookSnapshot['secret'] {
   return {
     uri,
     label,
@@ -46,16 +46,16 @@ export async function isMoot(
 async function dueSecretHooks(change: Change, state: ModelState, unit: Unit): Promise<SecretHook[]> {
   const model = state.model.uuid;
   const holders = holdersOf(state, unit).filter(({ kind }) => kind === 'unit' || isLeader(state, unit.name));
-  const holdings = await Promise.all(holders.map((holder) => readHolding(change, model, holder)));
+  const holderRecords = await Promise.all(holders.map((holder) => readHolderRecord(change, model, holder)));
   const tracking = new Map(
-    holdings.flatMap(({ tracked }) => Object.values(tracked)).map((each) => [each.key, each]),
+    holderRecords.flatMap(({ tracked }) => Object.values(tracked)).map((each) => [each.key, each]),
   );
   const [tracked, managed] = await Promise.all([
     findSecrets(change, model, [...tracking.keys()]),
     findSecrets(
       change,
       model,
-      holdings.flatMap(({ owned }) => Object.keys(owned)),
+      holderRecords.flatMap(({ owned }) => Object.keys(owned)),
     ),
   ]);
   return [
@@ -91,7 +91,7 @@ function ownerHooks(secret: Secret, now: number): SecretHook[] {
 }
 
 /** Records that the charm has been told. The hook's own writes are already in the change. */
-export async function markSecretHookDone(
+export async function recordSecretHookDone(
   change: Change,
   model: string,
   unit: Unit,
@@ -100,11 +100,11 @@ export async function markSecretHookDone(
   const secret = await findSecret(change, model, hook.secret);
   if (!secret) return;
   if (hook.kind === 'secret-changed') {
-    const holding = await readHolding(change, model, unitHolder(unit));
-    const tracking = holding.tracked[secret.id];
+    const record = await readHolderRecord(change, model, unitHolder(unit));
+    const tracking = record.tracked[secret.id];
     if (!tracking) return;
     tracking.seen = Math.max(tracking.seen, hook.revision);
-    return saveHolding(change, model, holding);
+    return saveHolderRecord(change, model, record);
   }
   const revision = secret.revisions.find((each) => each.revision === hook.revision);
   const reminder = change.now + REMINDER_DELAY;
@@ -115,5 +115,5 @@ export async function markSecretHookDone(
     secret.rotatesAt =
       latestOf(secret).revision > hook.revision ? nextRotation(secret.rotate, change.now) : reminder;
   change.put(secrets.key(model, secret.key), secret);
-  if (hook.kind !== 'secret-remove') wakeHolder(change, model, secret.owner);
+  if (hook.kind !== 'secret-remove') markHolderDue(change, model, secret.owner);
 }

@@ -1,7 +1,7 @@
 import { own } from '../../contract/lists.ts';
 import { applicationOf } from '../../contract/names.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { eraseBatch, readOne } from '../../kernel/store/reading.ts';
 import { MAX_WRITES } from '../../kernel/store/store.ts';
 import { applications } from '../../records/entities/application.ts';
@@ -11,13 +11,13 @@ import { units } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
 import { isGrantTo } from './access.ts';
 import { dropGrants, removeRevisions } from './edit.ts';
-import { holdingKey, readHolding, saveHolding, unitHoldings } from './holding.ts';
+import { holderKey, readHolderRecord, saveHolderRecord, unitHolderRecords } from './holder-records.ts';
 import { contentKey } from './vault.ts';
 
 /** Brings all that follows from one secret up to date with it: who tracks it, who is woken, what is unused. */
 export async function reviewSecret(
   context: WorkerContext,
-  { model, id }: Subject,
+  { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const removed = (await readOne(context.store, secrets.key(model, id)))?.removed;
   if (removed && !(await eraseBatch(context.store, contents.range(model, `${id}#`)))) return context.now();
@@ -71,15 +71,15 @@ async function keepTrackers(change: Change, model: string, secret: Secret): Prom
   const { grants } = secret;
   for (const application of secret.audience) {
     const kept: Tracking[] = [];
-    for (const holding of await change.list(unitHoldings(model, application))) {
-      const tracking = holding.tracked[secret.id];
+    for (const record of await change.list(unitHolderRecords(model, application))) {
+      const tracking = record.tracked[secret.id];
       if (tracking?.key !== secret.key) continue;
-      if (mayTrack(holding.holder.name, secret)) {
+      if (mayTrack(record.holder.name, secret)) {
         kept.push(tracking);
       } else {
         if (isFull(change)) return undefined;
-        delete holding.tracked[secret.id];
-        saveHolding(change, model, holding);
+        delete record.tracked[secret.id];
+        saveHolderRecord(change, model, record);
       }
     }
     trackers.set(application, kept);
@@ -91,13 +91,13 @@ async function keepTrackers(change: Change, model: string, secret: Secret): Prom
 }
 
 async function deleteSecret(change: Change, model: string, secret: Secret): Promise<boolean> {
-  await change.prefetch(secret.grants.map(({ scope }) => holdingKey(model, scope)));
+  await change.prefetch(secret.grants.map(({ scope }) => holderKey(model, scope)));
   for (const { scope } of secret.grants) {
-    const holding = await readHolding(change, model, scope);
-    if (secret.source !== undefined || !holding.granted[secret.id]) continue;
+    const record = await readHolderRecord(change, model, scope);
+    if (secret.source !== undefined || !record.granted[secret.id]) continue;
     if (isFull(change)) return false;
-    delete holding.granted[secret.id];
-    saveHolding(change, model, holding);
+    delete record.granted[secret.id];
+    saveHolderRecord(change, model, record);
   }
   change.delete(secrets.key(model, secret.key));
   return true;
@@ -126,7 +126,9 @@ async function markUnused(change: Change, model: string, secret: Secret, tracker
   const abroad = await Promise.all(
     secret.grants
       .filter(({ relation }) => relation?.acrossModels)
-      .map(async ({ scope }) => (await readHolding(change, model, scope)).granted[secret.id]?.needs ?? 0),
+      .map(
+        async ({ scope }) => (await readHolderRecord(change, model, scope)).granted[secret.id]?.needs ?? 0,
+      ),
   );
   const neededAbroad = Math.min(...abroad);
   const before = secret.revisions.filter(({ unused }) => unused);
@@ -139,7 +141,7 @@ async function markUnused(change: Change, model: string, secret: Secret, tracker
     await wakeUnits(change, model, owner);
   if (secret.source !== undefined && secret.needs !== Math.min(...needed)) {
     secret.needs = Math.min(...needed);
-    for (const id of secret.audience) change.wake({ kind: 'announce', model, id });
+    for (const id of secret.audience) change.markDue({ kind: 'announce', model, id });
   }
   const numbers = unused.map(({ revision }) => revision);
   if (secret.autoPrune) await removeRevisions(change, model, secret, numbers);

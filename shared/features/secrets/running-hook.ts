@@ -5,17 +5,17 @@ import { describeSecret, findSecrets, latestOf, revisionNotFound } from '../../r
 import type { Unit } from '../../records/entities/unit.ts';
 import type { ModelState } from '../../records/state/state.ts';
 import { holdersOf, isOwnedBy, mayRead, requireReadable } from './access.ts';
-import { readHolding, unitHolder } from './holding.ts';
+import { readHolderRecord, unitHolder } from './holder-records.ts';
 import type { Vault } from './vault.ts';
 
 // What a hook reads of secrets, when it first asks. None of it is in its snapshot.
 
 export async function readIndex(change: Change, state: ModelState, unit: Unit): Promise<SecretIndex> {
   const model = state.model.uuid;
-  const holdings = await Promise.all(
-    holdersOf(state, unit).map((holder) => readHolding(change, model, holder)),
+  const holderRecords = await Promise.all(
+    holdersOf(state, unit).map((holder) => readHolderRecord(change, model, holder)),
   );
-  const tracked = holdings.flatMap((holding) => Object.entries(holding.tracked));
+  const tracked = holderRecords.flatMap((record) => Object.entries(record.tracked));
   const found = await findSecrets(
     change,
     model,
@@ -23,7 +23,7 @@ export async function readIndex(change: Change, state: ModelState, unit: Unit): 
   );
   const readable = new Set(found.filter((secret) => mayRead(state, unit, secret)).map(({ key }) => key));
   return {
-    owned: holdings.flatMap(({ holder, owned }) =>
+    owned: holderRecords.flatMap(({ holder, owned }) =>
       Object.entries(owned).map(([id, { label }]) => ({
         id,
         label,
@@ -45,7 +45,7 @@ export async function readForUnit(
 ): Promise<Output<'readSecret'>> {
   const { change, model } = vault;
   const secret = await requireReadable(change, state, unit, request);
-  const { tracked } = await readHolding(change, model, unitHolder(unit));
+  const { tracked } = await readHolderRecord(change, model, unitHolder(unit));
   const latest = latestOf(secret).revision;
   const { revision = latest } = request;
   if (revision !== latest && revision !== tracked[secret.id]?.revision)

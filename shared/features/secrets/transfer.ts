@@ -13,9 +13,9 @@ import {
   type Secret,
   secrets,
 } from '../../records/entities/secret.ts';
-import type { Holding } from '../../records/entities/secret-holder.ts';
-import { removeRevisions, removeSecret, wakeSecret } from './edit.ts';
-import { holdingKey, readHolding, relationHolder, saveHolding } from './holding.ts';
+import type { HolderRecord } from '../../records/entities/secret-holder.ts';
+import { markSecretDue, removeRevisions, removeSecret } from './edit.ts';
+import { holderKey, readHolderRecord, relationHolder, saveHolderRecord } from './holder-records.ts';
 import { contentKey, type Vault } from './vault.ts';
 
 // How secrets cross between models. Each side keeps a copy of what it is granted, sealed with its own key.
@@ -29,7 +29,7 @@ const NEEDS_AT_ONCE = 15;
 
 /** Whether either side has granted anything. Read it after the bags, which may name what was granted. */
 export async function hasSecrets(change: Change, model: string, relation: number): Promise<boolean> {
-  const { owned, granted } = await readHolding(change, model, relationHolder(relation));
+  const { owned, granted } = await readHolderRecord(change, model, relationHolder(relation));
   return Object.keys({ ...owned, ...granted }).length > 0;
 }
 
@@ -40,14 +40,14 @@ export async function secretNewsFor(
   theyHave: Copies | undefined,
 ): Promise<SecretNews> {
   const { change, model } = vault;
-  const holding = await readHolding(change, model, relationHolder(relation.id));
+  const record = await readHolderRecord(change, model, relationHolder(relation.id));
   const [copies, granted] = await Promise.all([
     findSecrets(
       change,
       model,
-      Object.values(holding.owned).map(({ key }) => key),
+      Object.values(record.owned).map(({ key }) => key),
     ),
-    findSecrets(change, model, theyHave ? Object.keys(holding.granted) : []),
+    findSecrets(change, model, theyHave ? Object.keys(record.granted) : []),
   ]);
   const versions = new Map(theyHave?.map(({ id, version }) => [id, version]));
   const open = granted.filter((secret) => grantsOn(secret, relation).length > 0);
@@ -90,36 +90,41 @@ async function share(vault: Vault, relation: Relation, secret: Secret): Promise<
 export async function takeSecretNews(vault: Vault, relation: Relation, news: SecretNews): Promise<boolean> {
   const { change, model } = vault;
   const holder = relationHolder(relation.id);
-  const holding = await readHolding(change, model, holder);
-  if (news.shared.length === 0 && !(await change.get(holdingKey(model, holder)))) return false;
-  saveHolding(change, model, holding);
+  const record = await readHolderRecord(change, model, holder);
+  if (news.shared.length === 0 && !(await change.get(holderKey(model, holder)))) return false;
+  saveHolderRecord(change, model, record);
   // A relation that has been deleted gets no copies again.
   change.guard(relations.key(model, relation.id));
   for (const { id, version } of news.withdrawn) {
-    const copy = await findSecret(change, model, holding.owned[id]?.key);
+    const copy = await findSecret(change, model, record.owned[id]?.key);
     if (!copy || copy.version > version) continue;
     await removeSecret(change, model, copy);
     saveCopy(change, model, copy);
   }
-  for (const shared of news.shared) await takeCopy(vault, relation, holding, shared);
-  saveHolding(change, model, holding);
+  for (const shared of news.shared) await takeCopy(vault, relation, record, shared);
+  saveHolderRecord(change, model, record);
 
   const moved = news.copies.filter(
-    ({ id, needs }) => holding.granted[id] && needs > (holding.granted[id].needs ?? 0),
+    ({ id, needs }) => record.granted[id] && needs > (record.granted[id].needs ?? 0),
   );
   for (const { id, needs } of moved.slice(0, NEEDS_AT_ONCE)) {
-    holding.granted[id] = { needs };
-    wakeSecret(change, model, id);
+    record.granted[id] = { needs };
+    markSecretDue(change, model, id);
   }
   return moved.length > NEEDS_AT_ONCE;
 }
 
-async function takeCopy(vault: Vault, relation: Relation, holding: Holding, shared: Shared): Promise<void> {
+async function takeCopy(
+  vault: Vault,
+  relation: Relation,
+  record: HolderRecord,
+  shared: Shared,
+): Promise<void> {
   const { change, model } = vault;
   const { id, source, version, units } = shared;
   const latest = Math.max(...shared.revisions);
-  const copy = (await findSecret(change, model, holding.owned[id]?.key)) ?? {
-    ...newSecret(change.context.newId(), holding.holder, change.now),
+  const copy = (await findSecret(change, model, record.owned[id]?.key)) ?? {
+    ...newSecret(change.context.newId(), record.holder, change.now),
     id,
     source,
     autoPrune: true,
@@ -141,16 +146,16 @@ async function takeCopy(vault: Vault, relation: Relation, holding: Holding, shar
 
   const { application } = sidesOf(relation).local;
   const grant = {
-    scope: holding.holder,
+    scope: record.holder,
     application,
     relation: { id: relation.id, name: '', acrossModels: false },
   };
   const grants = units?.map((number) => ({ ...grant, unit: `${application}/${number}` })) ?? [grant];
-  holding.owned[id] = { key: copy.key };
+  record.owned[id] = { key: copy.key };
   saveCopy(change, model, { ...copy, version, grants, audience: [application], updatedAt: change.now });
 }
 
 function saveCopy(change: Change, model: string, copy: Secret): void {
   change.put(secrets.key(model, copy.key), copy);
-  wakeSecret(change, model, copy.key);
+  markSecretDue(change, model, copy.key);
 }

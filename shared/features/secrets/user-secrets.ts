@@ -21,14 +21,14 @@ import {
   saveSecret,
   updateSecret,
 } from './edit.ts';
-import { applicationHolder, MODEL_HOLDER, readHolding } from './holding.ts';
+import { applicationHolder, MODEL_HOLDER, readHolderRecord } from './holder-records.ts';
 import type { Vault } from './vault.ts';
 
 /** Any of the model's own secrets by id, or a user's by name. */
 export async function requireSecret(change: Change, model: Model, reference: string): Promise<Secret> {
   const [byId, { owned }] = await Promise.all([
     findSecret(change, model.uuid, reference),
-    readHolding(change, model.uuid, MODEL_HOLDER),
+    readHolderRecord(change, model.uuid, MODEL_HOLDER),
   ]);
   const named = Object.values(owned).find(({ label }) => label === reference);
   const secret = byId ?? (await findSecret(change, model.uuid, named?.key));

@@ -4,8 +4,8 @@ import {
   checkRoomFor,
   checkTotal,
   findDeclared,
-  type StoragePlan,
   sizeFor,
+  type UnitStorage,
 } from '../../contract/charm/storage.ts';
 import { WispError } from '../../contract/errors.ts';
 import { applicationOf } from '../../contract/names.ts';
@@ -30,7 +30,7 @@ export async function provideStorage(
   change: Change,
   model: Model,
   unit: Unit,
-  plans: StoragePlan[],
+  plans: UnitStorage[],
 ): Promise<void> {
   for (const { name, count, sizeMib } of plans) {
     while (instancesOf(unit, name).length < count) await createStorage(change, model, unit, name, sizeMib);
@@ -103,7 +103,7 @@ export async function startDetaching(
   const attachment = unit.storage[storage.id];
   if (attachment) attachment.detaching = strongest(attachment.detaching, removal);
   saveUnit(change, model.uuid, unit);
-  change.wake({ kind: 'removal', model: model.uuid });
+  change.markDue({ kind: 'removal', model: model.uuid });
   return unit.name;
 }
 

@@ -37,7 +37,7 @@ export function lastUsedBy(state: ModelState, unit: Unit, hook: Hook): string[] 
 }
 
 /** From the first `storage-attached` on, a disk is never formatted again. */
-export async function markUsed(change: Change, model: Model, hook: Hook): Promise<void> {
+export async function recordFirstUse(change: Change, model: Model, hook: Hook): Promise<void> {
   if (hook.kind !== 'storage-attached' || !hasDisks(model)) return;
   const storage = await change.get(storages.key(model.uuid, hook.storage));
   if (storage) change.put(storages.key(model.uuid, hook.storage), { ...storage, used: true });

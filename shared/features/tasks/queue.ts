@@ -2,7 +2,7 @@ import { EXEC_ACTION, type PolledTask } from '../../contract/api/schemas/polled-
 import { LIMITS } from '../../contract/limits.ts';
 import { jsonBytes } from '../../contract/text/exact-json.ts';
 import { type Change, transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import type { Key } from '../../kernel/store/collection.ts';
 import { type Machine, machines } from '../../records/entities/machine.ts';
 import {
@@ -51,10 +51,10 @@ export async function deliver(change: Change, model: string, operation: Operatio
   }
   change.put(operations.key(model, operation.id), operation);
   if (operation.delivered < operation.receivers.length)
-    change.wake({ kind: 'operation', model, id: String(operation.id) });
+    change.markDue({ kind: 'operation', model, id: String(operation.id) });
 }
 
-export async function deliverRest(context: WorkerContext, { model, id }: Subject): Promise<undefined> {
+export async function deliverRest(context: WorkerContext, { model, id }: WorkKey): Promise<undefined> {
   await transact(context, async (change) => {
     const operation = await change.get(operations.key(model, id));
     if (operation && !operation.pruned) await deliver(change, model, operation);

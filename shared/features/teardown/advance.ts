@@ -2,7 +2,7 @@ import { WispError } from '../../contract/errors.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { EarlierReading } from '../../kernel/store/earlier-reading.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
@@ -71,7 +71,7 @@ async function takeSteps(context: Context, basis: Basis, steps: Step[], stopAt: 
 /** Runs whenever something that a removal may wait for has happened. */
 export async function continueRemovals(
   context: WorkerContext,
-  { model }: Subject,
+  { model }: WorkKey,
 ): Promise<number | undefined> {
   const advance = await advanceRemovals(context, model);
   if (advance?.state.model.destruction && isEmpty(advance.state)) await finishEmptiedModel(context, model);

@@ -59,7 +59,7 @@ export function startAttempt(change: Change, model: Model, destruction: Destruct
   const attempt = destruction.attempt + 1;
   model.destruction = { ...destruction, attempt, attemptStartedAt: change.now, blockedAt: undefined };
   change.put(models.key(model.uuid), model);
-  change.wake({ kind: 'destroy', model: model.uuid });
+  change.markDue({ kind: 'destroy', model: model.uuid });
 }
 
 /** When the model is removed whatever it still holds. Without force, that is never. */

@@ -8,7 +8,7 @@ import type { Context } from '../../kernel/context.ts';
 import { decode } from '../../kernel/store/collection.ts';
 import { type PageRequest, readPage, readRange } from '../../kernel/store/reading.ts';
 import type { Store } from '../../kernel/store/store.ts';
-import { dropHolding } from '../../records/entities/enrolled-host.ts';
+import { dropHostEntry } from '../../records/entities/enrolled-host.ts';
 import { recordEvent } from '../../records/entities/event.ts';
 import { isRemoved, type Model, models } from '../../records/entities/model.ts';
 import {
@@ -87,7 +87,7 @@ export async function retryLeftover(
   if (stripFinalizers) allowStripping(change, model, user, resource);
   resource.retryAt = undefined;
   saveResource(change, resource);
-  change.wake({ kind: 'disposal', model: model.uuid, id });
+  change.markDue({ kind: 'disposal', model: model.uuid, id });
   return describeLeftover(resource, model, change.now);
 }
 
@@ -113,8 +113,8 @@ export async function forgetLeftover(change: Change, user: User, id: string): Pr
   await refuseIfHeld(change, resource);
   change.delete(resources.key(model.uuid, id));
   change.delete(leftoverIndex.key(id));
-  if (resource.cloudType === 'manual') await dropHolding(change, id);
-  change.wake({ kind: 'disposal', model: model.uuid, id });
+  if (resource.cloudType === 'manual') await dropHostEntry(change, id);
+  change.markDue({ kind: 'disposal', model: model.uuid, id });
   const message = `forgot leftover ${id}; its ${kindOf(resource)} may still exist at ${whereIs(resource)}`;
   recordEvent(
     change,

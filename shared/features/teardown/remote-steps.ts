@@ -4,9 +4,9 @@ import type { Model } from '../../records/entities/model.ts';
 import { consumers, offers } from '../../records/entities/offer.ts';
 import { type Relation, sidesOf } from '../../records/entities/relation.ts';
 import { stampKey } from '../../records/entities/relation-data.ts';
-import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { markPollDue } from '../../records/entities/remote-controller.ts';
 import type { Removal } from '../../records/entities/removal.ts';
-import { dropReference, type Saas, saases, syncMarks } from '../../records/entities/saas.ts';
+import { dropReference, type Saas, saases, syncedRevisions } from '../../records/entities/saas.ts';
 import { dropConsumer, forgetRelation } from '../offers/consumers.ts';
 import type { Step } from './step.ts';
 
@@ -19,7 +19,7 @@ export async function doomSaas(change: Change, model: Model, { id, removal }: St
   const saas = await change.get(saases.key(model.uuid, id));
   if (!saas || saas.removal) return;
   change.put(saases.key(model.uuid, id), { ...saas, removal });
-  wakePoller(change, saas.controller);
+  markPollDue(change, saas.controller);
 }
 
 export async function deleteSaas(
@@ -44,7 +44,7 @@ async function leaveOwnOffer(change: Change, saas: Saas, removal: Removal): Prom
   // A user named that consumer, and only the token shows that it is theirs.
   if (consumer?.tokenHash !== saas.tokenHash) return true;
   await dropConsumer(change, model, consumer, removal);
-  change.wake({ kind: 'removal', model });
+  change.markDue({ kind: 'removal', model });
   return true;
 }
 
@@ -72,7 +72,7 @@ export async function unlink(change: Change, model: string, relation: Relation):
     const consumer = await change.get(consumers.key(model, link.consumer));
     return consumer && forgetRelation(change, model, consumer, link.key);
   }
-  change.delete(syncMarks.key(model, relation.id));
+  change.delete(syncedRevisions.key(model, relation.id));
   const saas = await change.get(saases.key(model, link.saas));
   if (saas?.id !== link.saasId) return;
   change.put(saases.key(model, link.saas), {

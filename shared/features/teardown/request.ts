@@ -15,7 +15,7 @@ import { requireStorage, startDetaching } from '../storage/attachments.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf, summarize } from './effects.ts';
 import { checkForceFlags, type ForceFlags, typedFlags } from './flags.ts';
-import { findRelation, guardAgainstNewConsumers, markTarget } from './targets.ts';
+import { doomTarget, findRelation, guardAgainstNewConsumers } from './targets.ts';
 
 /** The answer is stored with its request, and so must stay small. */
 const FAULTS_NAMED = 5;
@@ -40,13 +40,13 @@ export async function requestRemoval(
     ...newRemoval(change, model, user, entity, request, targetFlags(target)),
     ...choicesOf(target),
   };
-  const removal = await markTarget(change, seen, asked);
+  const removal = await doomTarget(change, seen, asked);
   recordEvent(change, model, asked, {
     type: 'removal-requested',
     entity,
     message: `asked to remove the ${entity.kind}`,
   });
-  change.wake({ kind: 'removal', model: model.uuid });
+  change.markDue({ kind: 'removal', model: model.uuid });
   const [id = ''] = removal.requests;
   const effects = effectsOf(state, id);
   return {

@@ -9,7 +9,7 @@ import { resources } from '../../records/entities/resource.ts';
 import { tokens } from '../../records/entities/token.ts';
 import { units } from '../../records/entities/unit.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import { holdingKey, unitHolder } from '../secrets/holding.ts';
+import { holderKey, unitHolder } from '../secrets/holder-records.ts';
 import type { Step } from './step.ts';
 
 interface Reads {
@@ -31,7 +31,7 @@ export function readsOf(state: ModelState, step: Step): Reads {
       if (!unit) break;
       return {
         planned: [units.key(uuid, step.id), machines.key(uuid, unit.machine)],
-        fresh: [leaders.key(uuid, applicationOf(step.id)), holdingKey(uuid, unitHolder(unit))],
+        fresh: [leaders.key(uuid, applicationOf(step.id)), holderKey(uuid, unitHolder(unit))],
       };
     }
     case 'dispose': {

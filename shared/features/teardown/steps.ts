@@ -26,13 +26,13 @@ import { secretStamps } from '../../records/entities/secret-holder.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { tokens } from '../../records/entities/token.ts';
 import { units } from '../../records/entities/unit.ts';
-import { resourceFiles } from '../../records/entities/upload.ts';
+import { charmResourceFiles } from '../../records/entities/upload.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import { markDisposal } from '../provisioning/disposal.ts';
+import { markDisposalDue } from '../provisioning/disposal.ts';
 import { makeLeftover } from '../provisioning/leftover.ts';
 import { withdraw } from '../relations/bags.ts';
 import { doomRelation } from '../relations/ending.ts';
-import { applicationHolder, relationHolder, releaseSecrets } from '../secrets/holding.ts';
+import { applicationHolder, relationHolder, releaseSecrets } from '../secrets/holder-records.ts';
 import { discardData } from './discard.ts';
 import { deleteOffer, deleteSaas, doomSaas, removeConsumer, unlink } from './remote-steps.ts';
 import type { Step } from './step.ts';
@@ -64,7 +64,7 @@ export async function applySteps(change: Change, { state, reading }: Basis, step
     await applyStep(change, state.model, step, disposals);
     taken++;
   }
-  markDisposal(change, state.model.uuid, disposals);
+  markDisposalDue(change, state.model.uuid, disposals);
   return taken;
 }
 
@@ -143,7 +143,7 @@ async function deleteRelation(change: Change, model: Model, { id, removal }: Ste
   await unlink(change, model.uuid, relation);
   await releaseSecrets(change, model.uuid, relationHolder(id));
   change.delete(relations.key(model.uuid, id));
-  change.wake({ kind: 'relation-data', model: model.uuid, id });
+  change.markDue({ kind: 'relation-data', model: model.uuid, id });
   recordEnd(change, model, removal, { kind: 'relation', id }, `removed (${relationName(relation)})`);
 }
 
@@ -164,8 +164,8 @@ async function deleteApplication(change: Change, model: Model, { id, removal }: 
   ]) {
     change.delete(collection.key(model.uuid, id));
   }
-  change.delete(resourceFiles.key(model.uuid, id));
-  change.wake({ kind: 'unused-files', model: model.uuid, id });
+  change.delete(charmResourceFiles.key(model.uuid, id));
+  change.markDue({ kind: 'unused-files', model: model.uuid, id });
   await releaseSecrets(change, model.uuid, applicationHolder(application));
   recordEnd(change, model, removal, { kind: 'application', id });
 }
@@ -186,7 +186,7 @@ async function dispose(
   const { details, unsettledUntil, retryAt, kind } = resource;
   if (details && !unsettledUntil && !retryAt && !(kind === 'volume' && hasDisks(resource)))
     disposals.push(id);
-  else change.wake({ kind: 'resource', model: model.uuid, id });
+  else change.markDue({ kind: 'resource', model: model.uuid, id });
   recordFateOfData(change, model, resource, goal, removal);
   if (!resource.agentTokenHash) return;
   const token = await change.get(tokens.key(resource.agentTokenHash));

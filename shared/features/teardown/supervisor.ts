@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { transact } from '../../kernel/change.ts';
-import type { Subject } from '../../kernel/marks.ts';
+import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import { type Destruction, models } from '../../records/entities/model.ts';
 import type { WorkerContext } from '../context.ts';
@@ -13,7 +13,7 @@ const DEADLINE_SLACK = 5 * SECOND;
 /** Keeps one execution running for as long as a destroy has work for one. */
 export async function superviseDestroy(
   context: WorkerContext,
-  { model }: Subject,
+  { model }: WorkKey,
 ): Promise<number | undefined> {
   const destruction = (await readOne(context.store, models.key(model)))?.destruction;
   if (!destruction || !needsExecution(destruction)) return undefined;

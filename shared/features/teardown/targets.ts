@@ -10,7 +10,7 @@ import { type Machine, machines } from '../../records/entities/machine.ts';
 import { type Model, notFound } from '../../records/entities/model.ts';
 import { type Offer, offers } from '../../records/entities/offer.ts';
 import { type Relation, relations } from '../../records/entities/relation.ts';
-import { wakePoller } from '../../records/entities/remote-controller.ts';
+import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { type Removal, sameEntity, strongest } from '../../records/entities/removal.ts';
 import { resources } from '../../records/entities/resource.ts';
 import { saases } from '../../records/entities/saas.ts';
@@ -30,7 +30,7 @@ interface Removable {
 }
 
 /** Writes the removal on its target, in the table and in what was observed, and gives it as it now stands. */
-export function markTarget(change: Change, seen: Observation, asked: Removal): Promise<Removal> {
+export function doomTarget(change: Change, seen: Observation, asked: Removal): Promise<Removal> {
   const { state } = seen;
   const { kind, id } = asked.target;
   const mark = async <Value extends Removable>(
@@ -61,7 +61,7 @@ export function markTarget(change: Change, seen: Observation, asked: Removal): P
     case 'storage':
       return mark(storages, state.storage, (storage) => prepareStorage(change, state, storage, asked));
     case 'saas':
-      return mark(saases, state.saas, (saas) => wakePoller(change, saas.controller));
+      return mark(saases, state.saas, (saas) => markPollDue(change, saas.controller));
     case 'offer':
       return mark(offers, state.offers, () => refuseIfInUse(seen, asked, ({ name }) => name === id));
     default:
@@ -88,7 +88,7 @@ function prepareRelation(change: Change, state: ModelState, relation: Relation):
       'It goes with its application, or when a refresh drops its endpoint.',
     );
   }
-  wakePoller(change, relation.link?.poller);
+  markPollDue(change, relation.link?.poller);
 }
 
 async function prepareMachine(

@@ -12,9 +12,9 @@ import { detachingHooks, leavingHooks, outstandingHooks, teardownHooks } from '.
 import { holdsKeptStorage } from '../hosts/kept-storage.ts';
 import { resign } from '../leadership/leadership.ts';
 import { followStorage } from '../provisioning/attachment.ts';
-import { wakeFirewalls } from '../provisioning/wake-firewalls.ts';
+import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 import { withdraw } from '../relations/bags.ts';
-import { releaseSecrets, unitHolder } from '../secrets/holding.ts';
+import { releaseSecrets, unitHolder } from '../secrets/holder-records.ts';
 import { discardData } from './discard.ts';
 import { owesHooks, owesRelationHooks, owesStorageHooks } from './plan.ts';
 
@@ -86,7 +86,7 @@ export async function deleteUnit(step: UnitStep): Promise<void> {
   await withdrawEverywhere(step);
   await resign(change, model.uuid, unit);
   change.delete(units.key(model.uuid, unit.name));
-  if (unit.ports) wakeFirewalls(change, model);
+  if (unit.ports) markFirewallsDue(change, model);
   discardData(change, model, [histories.key(model.uuid, unit.name), charmStates.key(model.uuid, unit.name)]);
   await releaseSecrets(change, model.uuid, unitHolder(unit));
   recordEnd(change, model, removal, { kind: 'unit', id: unit.name });

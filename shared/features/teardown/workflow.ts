@@ -85,7 +85,7 @@ async function giveUp(context: DestroyContext, model: DyingModel): Promise<Next>
     const { removal } = current.destruction;
     current.destruction.blockedAt = change.now;
     recordEvent(change, current, removal, { type: 'removal-blocked', entity: removal.target, message });
-    change.wake({ kind: 'removal', model: model.uuid });
+    change.markDue({ kind: 'removal', model: model.uuid });
   });
   return { next: 'done' };
 }
@@ -134,8 +134,8 @@ async function purge(context: DestroyContext, model: DyingModel): Promise<Next> 
   await fenced(context, model, (change, { destruction }) => {
     if (destruction.outcome) destruction.outcome.purged = true;
     // Each finds nothing to do, and so clears the marks that it left for later.
-    change.wake({ kind: 'destroy', model: model.uuid });
-    change.wake({ kind: 'removal', model: model.uuid });
+    change.markDue({ kind: 'destroy', model: model.uuid });
+    change.markDue({ kind: 'removal', model: model.uuid });
   });
   return { next: 'done' };
 }

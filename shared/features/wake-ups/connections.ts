@@ -28,7 +28,7 @@ export function disconnect(
     if ((await change.get(key))?.id !== id) return;
     change.delete(key);
     if ((await change.get(models.key(model)))?.cloudType === 'local')
-      change.wake({ kind: 'revival', model, id: machine });
+      change.markDue({ kind: 'revival', model, id: machine });
 
     const { heardAt, leaseUntil } = (await change.get(presences.key(model, machine))) ?? {};
     if (heardAt === undefined || leaseUntil === undefined) return;

@@ -10,8 +10,8 @@ import { resources } from '../../records/entities/resource.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { units } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
-import type { Subject } from './audience.ts';
 import { disconnect } from './connections.ts';
+import type { Watchers } from './watchers.ts';
 
 /** A larger group is woken by marked work, so that a burst of changes wakes it once and not once for each. */
 const SMALL_GROUP = 25;
@@ -32,10 +32,10 @@ interface Hosts {
   groups: Group[];
 }
 
-/** Tells the agents of these subjects to poll. */
-export async function wakeAgents(context: WorkerContext, subjects: Subject[]): Promise<void> {
+/** Tells the agents of these watchers to poll. */
+export async function wakeAgents(context: WorkerContext, watchers: Watchers[]): Promise<void> {
   const reading = new Change(context);
-  const hosts = await Promise.all(subjects.map((subject) => hostsOf(reading, subject)));
+  const hosts = await Promise.all(watchers.map((each) => hostsOf(reading, each)));
   const found = hosts.flatMap(({ connections }) => connections);
   const groups = new Map(
     hosts.flatMap(({ groups }) => groups).map((group) => [JSON.stringify(group), group]),
@@ -67,7 +67,7 @@ export async function wakeGroup(
 
 function markGroup(context: WorkerContext, { model, application }: Group, cursor: string): Promise<void> {
   return transact(context, async (change) =>
-    change.wake({ kind: 'agents', model, id: `${application}:${cursor}` }),
+    change.markDue({ kind: 'agents', model, id: `${application}:${cursor}` }),
   );
 }
 
@@ -87,8 +87,8 @@ async function pageOf(
   return { connections: found.filter((connection) => connection !== undefined), next };
 }
 
-async function hostsOf(reading: Change, { model, kind, id }: Subject): Promise<Hosts> {
-  const via = async (kind: Subject['kind'], id: string | undefined): Promise<Hosts> =>
+async function hostsOf(reading: Change, { model, kind, id }: Watchers): Promise<Hosts> {
+  const via = async (kind: Watchers['kind'], id: string | undefined): Promise<Hosts> =>
     id === undefined ? ofGroups([]) : hostsOf(reading, { model, kind, id });
   const ofGroups = (names: string[]): Hosts => ({
     connections: [],

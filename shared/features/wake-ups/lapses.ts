@@ -7,7 +7,7 @@ import { readItems, readRange } from '../../kernel/store/reading.ts';
 import { leaders } from '../../records/entities/leader.ts';
 import { presences } from '../../records/entities/machine.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
-import type { Subject } from './audience.ts';
+import type { Watchers } from './watchers.ts';
 
 /** An application that is still without a leader after this long has no follower that listens. */
 const WAKE_FOR = 10 * MINUTE;
@@ -16,15 +16,15 @@ const WAKE_FOR = 10 * MINUTE;
 export async function wakeFollowersOfLapsed(context: Context): Promise<void> {
   const living = (await readRange(context.store, models.range())).filter((model) => !isRemoved(model));
   const wake = async ({ uuid }: { uuid: string }): Promise<void> => {
-    const subjects = await leaderless(new Change(context), uuid);
-    if (subjects.length > 0) await context.bus.publish(WORKER_EVENTS.agents, { subjects });
+    const watchers = await leaderless(new Change(context), uuid);
+    if (watchers.length > 0) await context.bus.publish(WORKER_EVENTS.agents, { watchers });
   };
   await pMap(living, wake, { concurrency: 8 });
 }
 
-async function leaderless(reading: Change, model: string): Promise<Subject[]> {
+async function leaderless(reading: Change, model: string): Promise<Watchers[]> {
   const all = leaders.pick(await readItems(reading.context.store, leaders.range(model)));
-  const found = [...all].map(async ([id, leader]): Promise<Subject[]> => {
+  const found = [...all].map(async ([id, leader]): Promise<Watchers[]> => {
     const endsAt =
       leader.unit === undefined
         ? leader.vacantUntil

@@ -1,7 +1,7 @@
 import type { CharmDescription, ConfigValues } from '../../contract/api/schemas/charm.ts';
 import type { ExposedEndpoints } from '../../contract/api/schemas/exposure.ts';
 import type { CharmOrigin } from '../../contract/api/schemas/origin.ts';
-import type { StoragePlan } from '../../contract/charm/storage.ts';
+import type { UnitStorage } from '../../contract/charm/storage.ts';
 import type { Change } from '../../kernel/change.ts';
 import type { Archive } from '../../kernel/context.ts';
 import { ModelCollection } from '../../kernel/store/collection.ts';
@@ -25,7 +25,7 @@ export interface Application extends MachineWishes {
   /** Whether its units may read the model's cloud credential. */
   trust?: boolean | undefined;
   /** The storage that each new unit gets. */
-  storage: StoragePlan[];
+  storage: UnitStorage[];
   relations: number[];
   /** Only on Kubernetes. */
   scale?: Scale;

@@ -6,9 +6,9 @@ import type { ResourceDetails, ResourceRef } from './resource.ts';
  * An agent or a volume that is on a host. The controller cannot look at a host, so these records are the manual
  * cloud's whole truth: one goes when the agent says so, or when a user forgets it.
  */
-export interface Holding extends ResourceRef {
+export interface HostEntry extends ResourceRef {
   details: ResourceDetails;
-  /** Of a volume: the holding of its machine. */
+  /** Of a volume: the entry of its machine. */
   host?: string;
   /** Of a machine: each of its volumes, and whether its agent is asked to delete it. */
   volumes?: Record<string, 'keep' | 'delete'>;
@@ -17,14 +17,14 @@ export interface Holding extends ResourceRef {
 }
 
 /** By resource id. */
-export const holdings = new Collection<Holding>('hosts');
+export const hostEntries = new Collection<HostEntry>('hosts');
 
-export async function dropHolding(change: Change, id: string): Promise<void> {
-  const holding = await change.get(holdings.key(id));
-  if (!holding) return;
-  change.delete(holdings.key(id));
-  const host = holding.host === undefined ? undefined : await change.get(holdings.key(holding.host));
+export async function dropHostEntry(change: Change, id: string): Promise<void> {
+  const entry = await change.get(hostEntries.key(id));
+  if (!entry) return;
+  change.delete(hostEntries.key(id));
+  const host = entry.host === undefined ? undefined : await change.get(hostEntries.key(entry.host));
   if (!host?.volumes) return;
   delete host.volumes[id];
-  change.put(holdings.key(host.id), host);
+  change.put(hostEntries.key(host.id), host);
 }

@@ -44,12 +44,12 @@ export function referencesTo(controller: string): Range<Reference> {
   return references.range(`${controller}#`);
 }
 
-export function wakePoller(change: Change, controller: string | undefined): void {
-  if (controller !== undefined) change.wake({ kind: 'remote-poll', id: controller });
+export function markPollDue(change: Change, controller: string | undefined): void {
+  if (controller !== undefined) change.markDue({ kind: 'remote-poll', id: controller });
 }
 
 /** The schedule cannot change in the same commit as a reference, so the commit marks it to be reconciled. */
 export function referencesChanged(change: Change, controller: string): void {
-  change.wake({ kind: 'remote-schedule', id: controller });
-  wakePoller(change, controller);
+  change.markDue({ kind: 'remote-schedule', id: controller });
+  markPollDue(change, controller);
 }

@@ -33,7 +33,7 @@ export interface Saas {
 export const saases = new ModelCollection<Saas>('model', 'proxy');
 
 /** The revisions of both sides' data at the last whole exchange of a relation. */
-export const syncMarks = new ModelCollection<{ ours: string; theirs: string }>('data', 'sync');
+export const syncedRevisions = new ModelCollection<{ ours: string; theirs: string }>('data', 'sync');
 
 export function saasUrl({ controllerName, offer }: Saas): string {
   return controllerName ? `${controllerName}:${offerUrl(offer)}` : offerUrl(offer);

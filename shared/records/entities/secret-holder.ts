@@ -18,7 +18,7 @@ export interface Tracking {
 }
 
 /** What one holder has. Each map is by the secret's id. */
-export interface Holding {
+export interface HolderRecord {
   holder: Holder;
   owned: Record<string, { key: string; label?: string | undefined }>;
   /** Across models, `needs` is the oldest revision that the other side has said it needs. */
@@ -26,7 +26,7 @@ export interface Holding {
   tracked: Record<string, Tracking>;
 }
 
-export const holdings = new ModelCollection<Holding>('data', 'secret-holding');
+export const holderRecords = new ModelCollection<HolderRecord>('data', 'secret-holding');
 
 /**
  * Rewritten when a secret hook may be due for one of an application's units, so that a poll reads one item

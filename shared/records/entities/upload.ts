@@ -18,7 +18,7 @@ export function charmBlob(model: string, id: string): string {
   return `${blobPrefix(model)}charms/${id}`;
 }
 
-export interface ResourceFile extends Archive {
+export interface CharmResourceFile extends Archive {
   name: string;
   /** Of its upload. */
   id: string;
@@ -29,4 +29,4 @@ export interface ResourceFile extends Archive {
 }
 
 /** By application. Absent when it has none. */
-export const resourceFiles = new ModelCollection<ResourceFile[]>('data', 'resource-files');
+export const charmResourceFiles = new ModelCollection<CharmResourceFile[]>('data', 'resource-files');

@@ -16,7 +16,7 @@ import { emptyState, type ModelState } from './state.ts';
 
 /**
  * The records that decide a unit's next hook. Their number does not grow with the model. A kind that is added here
- * belongs in shared/features/wake-ups/audience.ts too.
+ * belongs in shared/features/wake-ups/watchers.ts too.
  */
 export interface Surroundings {
   unit: Unit;

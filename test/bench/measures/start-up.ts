@@ -1,12 +1,12 @@
 import { distPath } from '../../../infra/dist.ts';
-import { RESOURCE_VARIABLES } from '../../../shared/contract/stack/wiring.ts';
+import { STACK_VARIABLES } from '../../../shared/contract/stack/wiring.ts';
 import { WISP } from '../../support/cli.ts';
 import type { Figure, Settings } from '../support/figure.ts';
 import { BARE_NODE, medians, timeBareNode, timeNode } from '../support/timing.ts';
 
 /** Loading the function makes its clients, and calls nothing. */
 const LAMBDA_VARIABLES = {
-  ...Object.fromEntries(Object.values(RESOURCE_VARIABLES).map((name) => [name, 'unused'])),
+  ...Object.fromEntries(Object.values(STACK_VARIABLES).map((name) => [name, 'unused'])),
   AWS_REGION: 'us-east-1',
   AWS_ENDPOINT_URL: 'http://127.0.0.1:9',
   AWS_EC2_METADATA_DISABLED: 'true',

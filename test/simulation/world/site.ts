@@ -7,7 +7,7 @@ import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
 import { resolveSettings } from '../../../shared/contract/stack/settings.ts';
 import { FUNCTION_TIMEOUTS, WORKER_EVENTS } from '../../../shared/contract/stack/wiring.ts';
 import { MINUTE, SECOND } from '../../../shared/contract/text/duration.ts';
-import { wakeAudience } from '../../../shared/features/wake-ups/audience.ts';
+import { wakeWatchers } from '../../../shared/features/wake-ups/watchers.ts';
 import { MemoryStore } from '../../support/memory-store.ts';
 import { watchBlockers } from '../checks/blockers.ts';
 import { checkCommit } from '../checks/commits.ts';
@@ -139,7 +139,7 @@ export class Site {
       newId: () => dice.uuid(),
       troubles: async () => [],
       makeRoom: async () => {},
-      afterCommit: wakeAudience,
+      afterCommit: wakeWatchers,
       adminSecret: async () => this.#adminSecret,
       controllerKey: async () => key,
     };

@@ -12,7 +12,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest';
 import { LocalCloud } from '../../../../shared/clouds/local/local-cloud.ts';
-import { endProcesses, markedWithin } from '../../../../shared/contract/host/processes.ts';
+import { endProcesses, taggedWithin } from '../../../../shared/contract/host/processes.ts';
 import { AGENT_FILE, ScriptedMachine, TOKEN, until } from '../../../agent/scripted-machine.ts';
 import { isRunning } from '../../../support/processes.ts';
 import { wipe } from '../../../support/wipe.ts';
@@ -137,7 +137,7 @@ describe('a machine', () => {
 
   test('that is released loses its agent and keeps its workload', async () => {
     const workload = await machine.output('sleep 300 >/dev/null & echo $!');
-    onTestFinished(() => endProcesses(markedWithin(machine.directory)));
+    onTestFinished(() => endProcesses(taggedWithin(machine.directory)));
     await machine.cloud.release(machine.spec);
     await machine.cloud.delete(machine.spec);
     expect([isRunning(machine.pid), isRunning(workload), existsSync(machine.directory)]).toEqual([

@@ -4,7 +4,7 @@ import { hashToken, newToken } from '../../../../shared/contract/api/token.ts';
 import { MINUTE } from '../../../../shared/contract/text/duration.ts';
 import { confirmMachine, confirmVolume } from '../../../../shared/features/hosts/agent-requests.ts';
 import { transact } from '../../../../shared/kernel/change.ts';
-import { holdings } from '../../../../shared/records/entities/enrolled-host.ts';
+import { hostEntries } from '../../../../shared/records/entities/enrolled-host.ts';
 import { type ControlPlane, charm, startControlPlane, until } from '../../../support/control-plane.ts';
 import { PlayedAgent } from '../../../support/played-agent.ts';
 import { describeCloudContract } from '../contract.ts';
@@ -22,8 +22,13 @@ function withItsPartners({ context }: ControlPlane) {
   const volumeHost = 'volume-host';
   const enrol = ({ modelUuid }, id) =>
     transact(context, async (change) => {
-      if (await change.get(holdings.key(id))) return;
-      change.put(holdings.key(id), { id, kind: 'machine', modelUuid, details: { location: `box:/${id}` } });
+      if (await change.get(hostEntries.key(id))) return;
+      change.put(hostEntries.key(id), {
+        id,
+        kind: 'machine',
+        modelUuid,
+        details: { location: `box:/${id}` },
+      });
     });
   const confirming = (method) => async (ref) => {
     await cloud[method](ref);

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { deletedMark, parseStat, variableIn } from '../../../../shared/contract/host/proc.ts';
+import { deletedTag, parseStat, variableIn } from '../../../../shared/contract/host/proc.ts';
 import { anyText, forAll, textLike } from '../../../support/properties.ts';
 
 const noNul = (text) => text.replaceAll('\0', '');
@@ -47,8 +47,8 @@ test('environ gives the first value of just that name, among any others', () => 
 
 test('a descriptor is a mark only if it is open on one that was deleted, at any path', () => {
   forAll(fc.oneof(anyText, textLike('a.mark (deleted)/b')).map(noNul), (path) => {
-    expect(deletedMark(`/${path}.mark (deleted)`)).toBe(`/${path}.mark`);
+    expect(deletedTag(`/${path}.mark (deleted)`)).toBe(`/${path}.mark`);
     for (const end of ['.mark', '.log (deleted)', '.mark (deleted)\n'])
-      expect(deletedMark(`/${path}${end}`)).toBeUndefined();
+      expect(deletedTag(`/${path}${end}`)).toBeUndefined();
   });
 });

@@ -33,7 +33,7 @@ async function wokenBy(model, act) {
   await act();
   await plane.settle();
   const posts = vi.spyOn(plane.context.sockets, 'wake');
-  for (const [, { subjects }] of published.mock.calls) await wakeAgents(plane.context, subjects);
+  for (const [, { watchers }] of published.mock.calls) await wakeAgents(plane.context, watchers);
   await plane.settle();
   const ids = posts.mock.calls.map(([id]) => id);
   vi.restoreAllMocks();

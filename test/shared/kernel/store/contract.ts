@@ -155,7 +155,7 @@ export function storeContract(open: () => Store | Promise<Store>) {
     const bus = { announce: () => Promise.reject(new Error('down')) };
     await transact({ ...context, bus }, async (change) => {
       change.put(key, 1);
-      change.wake({ kind: 'removal', model });
+      change.markDue({ kind: 'removal', model });
     });
     expect(await readOne(store, key)).toBe(1);
     expect(await readRange(store, marks.range(model))).toMatchObject([{ work: { kind: 'removal', model } }]);

@@ -6,11 +6,11 @@ import { isoTime } from '../../contract/text/words.ts';
 import type { Change } from '../../kernel/change.ts';
 import { readDescription } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { type ResourceFile, resourceFiles } from '../../records/entities/upload.ts';
+import { type CharmResourceFile, charmResourceFiles } from '../../records/entities/upload.ts';
 import { claimUpload, type Uploader } from './charms.ts';
 
 /** Takes these uploads, and lets go of the files that they replace or that the charm does not declare. */
-export async function setResources(
+export async function setCharmResources(
   change: Change,
   { blobs, user }: Uploader,
   model: Model,
@@ -18,9 +18,9 @@ export async function setResources(
   charm: CharmDescription,
   uploads: ResourceUpload[],
 ): Promise<void> {
-  const key = resourceFiles.key(model.uuid, application);
+  const key = charmResourceFiles.key(model.uuid, application);
   const previous = (await change.get(key)) ?? [];
-  const added: ResourceFile[] = [];
+  const added: CharmResourceFile[] = [];
   for (const { name, upload, revision } of uploads) {
     findDeclaredResource(charm, name);
     if (added.some((file) => file.name === name)) {
@@ -36,22 +36,22 @@ export async function setResources(
   else if (previous.length > 0) change.delete(key);
 }
 
-export async function findResource(
+export async function findCharmResource(
   change: Change,
   model: Model,
   application: string,
   name: string,
-): Promise<(ResourceFile & { filename: string }) | undefined> {
+): Promise<(CharmResourceFile & { filename: string }) | undefined> {
   const [charm, files] = await Promise.all([
     readDescription(change, model, application),
-    change.get(resourceFiles.key(model.uuid, application)),
+    change.get(charmResourceFiles.key(model.uuid, application)),
   ]);
   const filename = charm.resources?.find((declared) => declared.name === name)?.filename;
   const file = files?.find((attached) => attached.name === name);
   return file && filename !== undefined ? { ...file, filename } : undefined;
 }
 
-export function describeResource(file: ResourceFile): ResourceReport {
+export function describeCharmResource(file: CharmResourceFile): ResourceReport {
   const origin = file.revision === undefined ? 'upload' : 'charmhub';
   return { ...file, origin, attachedAt: isoTime(file.attachedAt) };
 }

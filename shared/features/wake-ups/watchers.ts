@@ -6,7 +6,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { WORKER_EVENTS } from '../../contract/stack/wiring.ts';
 import type { Commit, Context } from '../../kernel/context.ts';
 import type { Edit } from '../../kernel/store/transaction.ts';
-import type { Holding } from '../../records/entities/enrolled-host.ts';
+import type { HostEntry } from '../../records/entities/enrolled-host.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import type { Relation } from '../../records/entities/relation.ts';
 import type { Resource } from '../../records/entities/resource.ts';
@@ -15,48 +15,48 @@ import type { Token } from '../../records/entities/token.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 
 /** Stands for the machines that host it. `neighbours` are the applications that are related to the one named. */
-const subject = z.object({
+const watchersSchema = z.object({
   model: z.string(),
   kind: z.enum(['model', 'application', 'neighbours', 'relation', 'machine', 'unit', 'resource']),
   id: z.string(),
 });
-export type Subject = z.infer<typeof subject>;
+export type Watchers = z.infer<typeof watchersSchema>;
 
-export const audience = z.object({ subjects: z.array(subject) });
+export const wakeAgentsDetail = z.object({ watchers: z.array(watchersSchema) });
 
 /** Asks the worker to wake the agents that a commit concerns. A lost event only delays them until their next poll. */
-export async function wakeAudience({ bus, log }: Context, commit: Commit): Promise<void> {
-  const subjects = audienceOf(commit);
-  if (subjects.length === 0) return;
+export async function wakeWatchers({ bus, log }: Context, commit: Commit): Promise<void> {
+  const watchers = watchersOfCommit(commit);
+  if (watchers.length === 0) return;
   await bus
-    .publish(WORKER_EVENTS.agents, { subjects })
+    .publish(WORKER_EVENTS.agents, { watchers })
     .catch((error: unknown) => log.warn('cannot wake agents', { cause: messageOf(error) }));
 }
 
 /** The agent that made the commit knows of it, and is left out. */
-export function audienceOf({ edits, actor }: Commit): Subject[] {
+export function watchersOfCommit({ edits, actor }: Commit): Watchers[] {
   // A machine that has just been added has no agent yet, and one that has just gone has no connection.
   const skipped = new Set([actor]);
-  const subjects = new Map<string, Subject>();
+  const watchers = new Map<string, Watchers>();
   for (const edit of edits) {
     for (const each of watchersOf(edit)) {
       if (edit.key.sk.startsWith('machine#') && !(edit.before && edit.after)) skipped.add(each.id);
-      subjects.set(`${each.model} ${each.kind} ${each.id}`, each);
+      watchers.set(`${each.model} ${each.kind} ${each.id}`, each);
     }
   }
-  return [...subjects.values()].filter(({ kind, id }) => kind !== 'machine' || !skipped.has(id));
+  return [...watchers.values()].filter(({ kind, id }) => kind !== 'machine' || !skipped.has(id));
 }
 
-function watchersOf(edit: Edit): Subject[] {
+function watchersOf(edit: Edit): Watchers[] {
   const { key, before, after } = edit;
   const [partition, model = ''] = key.pk.split('#');
   if (partition === 'models') return before && after ? [{ model: key.sk, kind: 'model', id: '' }] : [];
   if (partition === 'tokens') return ofToken(after as Token | undefined);
-  if (partition === 'hosts') return ofHolding(edit as Edit<Holding>);
+  if (partition === 'hosts') return ofHostEntry(edit as Edit<HostEntry>);
   if (partition === 'resources') return ofResource(edit as Edit<Resource>);
   if (partition !== 'model' && partition !== 'data') return [];
 
-  const named = (kind: Subject['kind'], id: string | undefined): Subject[] =>
+  const named = (kind: Watchers['kind'], id: string | undefined): Watchers[] =>
     id === undefined ? [] : [{ model, kind, id }];
   const cut = key.sk.indexOf('#');
   const id = key.sk.slice(cut + 1);
@@ -89,18 +89,18 @@ function watchersOf(edit: Edit): Subject[] {
   }
 }
 
-function ofToken(token: Token | undefined): Subject[] {
+function ofToken(token: Token | undefined): Watchers[] {
   if (token?.kind !== 'agent' || !token.tombstone) return [];
   return [{ model: token.model, kind: 'machine', id: token.machine }];
 }
 
-function ofHolding({ after }: Edit<Holding>): Subject[] {
+function ofHostEntry({ after }: Edit<HostEntry>): Watchers[] {
   if (!after || !Object.values(after.volumes ?? {}).includes('delete')) return [];
   return [{ model: after.modelUuid, kind: 'resource', id: after.id }];
 }
 
 /** Most writes to a resource are about tries at the cloud, which make no hook due. */
-function ofResource({ before, after }: Edit<Resource>): Subject[] {
+function ofResource({ before, after }: Edit<Resource>): Watchers[] {
   if (!before || after?.goal !== 'create') return [];
   if (isDeepStrictEqual([before.details, before.attachment], [after.details, after.attachment])) return [];
   return [{ model: after.modelUuid, kind: 'resource', id: after.id }];
