@@ -6,16 +6,16 @@ import { cleanEnvironment } from '../../shared/contract/host/machine-directory.t
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
 import { acceptOwnChanges } from '../charm.ts';
+import { HookContext } from '../context/context.ts';
 import { mountDisks, unmountDisks } from '../disks.ts';
 import { charmDirectory, type Machine, runDirectory, toolsDirectory } from '../machine.ts';
+import { makeFifos } from '../process/fifo.ts';
+import { findProgram } from '../process/program.ts';
+import { type Failure, RunProcess } from '../process/run-process.ts';
 import { report } from '../report.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { callTool } from '../tools/index.ts';
-import { HookContext } from './context.ts';
 import { jujuEnvironment } from './environment.ts';
-import { makeFifos } from './fifo.ts';
-import { type Failure, RunProcess } from './process.ts';
-import { findProgram } from './program.ts';
 import { RUN_VARIABLE } from './shim.ts';
 import { ToolServer } from './tool-server.ts';
 

@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
 import { decodeBytes, encodeBytes } from '../../shared/contract/text/bytes.ts';
+import { openFifo, streamOf } from '../process/fifo.ts';
 import type { ToolReply, ToolRequest } from '../tools/index.ts';
-import { openFifo, streamOf } from './fifo.ts';
 
 type Handler = (request: ToolRequest) => Promise<ToolReply>;
 

@@ -2,7 +2,7 @@ import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
 import { decodeBytes, encodeBytes, isText } from '../../shared/contract/text/bytes.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
 import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
-import type { SecretMask } from '../hook/mask.ts';
+import type { SecretMask } from '../printing/mask.ts';
 
 const LIMIT = LIMITS.taskOutputBytes;
 const NOTICE = `\n[output cut at the limit of ${formatBytes(LIMIT)}]\n`;

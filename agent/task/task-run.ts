@@ -3,9 +3,9 @@ import type { HookResult } from '../../shared/contract/api/schemas/hook.ts';
 import { type TaskOrder, type Values, withValueAt } from '../../shared/contract/api/schemas/task.ts';
 import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
 import { jsonBytes } from '../../shared/contract/text/exact-json.ts';
-import { SecretMask } from '../hook/mask.ts';
-import { findProgram } from '../hook/program.ts';
 import type { Machine } from '../machine.ts';
+import { SecretMask } from '../printing/mask.ts';
+import { findProgram } from '../process/program.ts';
 import { Capture } from './capture.ts';
 
 export type TaskIdentity = { task: number; unit?: string | undefined; run: string };

@@ -2,9 +2,9 @@ import { ACTION_WORD } from '../../shared/contract/api/schemas/action.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { isMapping } from '../../shared/contract/lists.ts';
 import { quote } from '../../shared/contract/text/words.ts';
-import type { HookContext } from '../hook/context.ts';
+import type { HookContext } from '../context/context.ts';
+import { FORMATS } from '../printing/formats.ts';
 import type { TaskRun } from '../task/task-run.ts';
-import { FORMATS } from './formats.ts';
 import { parsePair, pick, type Tool, UsageError } from './tool.ts';
 
 /** The agent reports these itself. */

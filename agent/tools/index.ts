@@ -1,10 +1,10 @@
 import { messageOf } from '../../shared/contract/errors.ts';
 import { own } from '../../shared/contract/lists.ts';
 import { quote } from '../../shared/contract/text/words.ts';
-import type { HookContext } from '../hook/context.ts';
+import type { HookContext } from '../context/context.ts';
+import { FORMATS } from '../printing/formats.ts';
 import { ACTION_TOOLS } from './action.ts';
 import { credentialGet } from './credential.ts';
-import { FORMATS } from './formats.ts';
 import { leaderGet, leaderSet } from './leader.ts';
 import { networkGet } from './network.ts';
 import { closePort, openedPorts, openPort } from './ports.ts';

@@ -1,5 +1,5 @@
 import { quote } from '../../shared/contract/text/words.ts';
-import type { HookContext } from '../hook/context.ts';
+import type { HookContext } from '../context/context.ts';
 import { chosenKey, readSettings } from './settings.ts';
 import { pick, type Tool, UsageError } from './tool.ts';
 

@@ -1,6 +1,6 @@
 import { quote } from '../../shared/contract/text/words.ts';
 import { hostSubnet } from '../../shared/contract/values/subnet.ts';
-import { type Binding, findBinding } from '../hook/binding.ts';
+import { type Binding, findBinding } from './binding.ts';
 import { chooseRelation } from './relation.ts';
 import { type Tool, UsageError } from './tool.ts';
 

@@ -9,7 +9,7 @@ import {
   withPortClosed,
   withPortOpened,
 } from '../../shared/contract/values/ports.ts';
-import type { HookContext } from '../hook/context.ts';
+import type { HookContext } from '../context/context.ts';
 import { type Tool, type ToolCall, UsageError } from './tool.ts';
 
 const CHANGING = {

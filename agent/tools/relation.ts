@@ -4,8 +4,8 @@ import { hasCode } from '../../shared/contract/errors.ts';
 import { applicationName, applicationOf, unitName } from '../../shared/contract/names.ts';
 import { quote } from '../../shared/contract/text/words.ts';
 import { unitsIn } from '../../shared/contract/values/spans.ts';
-import type { HookContext } from '../hook/context.ts';
-import type { BagAddress } from '../hook/writes.ts';
+import type { HookContext } from '../context/context.ts';
+import type { BagAddress } from '../context/writes.ts';
 import { chosenKey, readSettings } from './settings.ts';
 import { pick, type Tool, type ToolCall, UsageError } from './tool.ts';
 

@@ -4,7 +4,7 @@ import { messageOf } from '../../shared/contract/errors.ts';
 import { downloadFile, fingerprintOf } from '../../shared/contract/host/download.ts';
 import { ifMissing, makePrivateDirectory, removeTree } from '../../shared/contract/host/files.ts';
 import { quote } from '../../shared/contract/text/words.ts';
-import type { HookContext } from '../hook/context.ts';
+import type { HookContext } from '../context/context.ts';
 import { type Tool, UsageError } from './tool.ts';
 
 export const resourceGet: Tool = {

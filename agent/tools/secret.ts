@@ -10,11 +10,11 @@ import { quote } from '../../shared/contract/text/words.ts';
 import { contentAsText, decodeContent, readContent } from '../../shared/contract/values/secret-content.ts';
 import { accessOf, toTheSecond } from '../../shared/contract/values/secret-report.ts';
 import { formatSecretUri, parseSecretUri, type SecretUri } from '../../shared/contract/values/secret-uri.ts';
-import type { HookContext } from '../hook/context.ts';
-import type { SecretMask } from '../hook/mask.ts';
-import { notFound, type SecretUpdate } from '../hook/secrets.ts';
+import type { HookContext } from '../context/context.ts';
+import { notFound, type SecretUpdate } from '../context/secrets.ts';
+import { FORMATS } from '../printing/formats.ts';
+import type { SecretMask } from '../printing/mask.ts';
 import { expiryOf } from './expiry.ts';
-import { FORMATS } from './formats.ts';
 import { chooseRelation } from './relation.ts';
 import { type Tool, type ToolCall, UsageError } from './tool.ts';
 

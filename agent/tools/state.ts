@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { quote } from '../../shared/contract/text/words.ts';
-import type { HookContext } from '../hook/context.ts';
-import { checkSize } from '../hook/writes.ts';
+import type { HookContext } from '../context/context.ts';
+import { checkSize } from '../context/writes.ts';
 import { chosenKey, readSettings } from './settings.ts';
 import { pick, type Tool } from './tool.ts';
 

@@ -3,7 +3,7 @@ import { own } from '../../shared/contract/lists.ts';
 import { describeNonText, isContentPair, isText } from '../../shared/contract/text/bytes.ts';
 import { withSortedKeys } from '../../shared/contract/text/order.ts';
 import { quote } from '../../shared/contract/text/words.ts';
-import type { HookContext } from '../hook/context.ts';
+import type { HookContext } from '../context/context.ts';
 
 type Options = Record<string, { type: 'string' | 'boolean'; short?: string }>;
 

@@ -6,7 +6,7 @@ import { mapping } from './export.ts';
 import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';
 import type { Findings } from './findings.ts';
 import type { MachineMap } from './machine-map.ts';
-import { placeUnits } from './placement.ts';
+import { placeUnits } from './places.ts';
 import { audience, readOptions } from './plan-application.ts';
 import { resolveRelations } from './plan-links.ts';
 import { findMachines } from './plan-units.ts';

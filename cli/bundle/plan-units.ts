@@ -6,7 +6,7 @@ import type { Bundle, BundleApplication } from './bundle.ts';
 import type { Facts, ModelView } from './facts.ts';
 import type { Findings } from './findings.ts';
 import type { MachineMap } from './machine-map.ts';
-import { type Place, placeUnits } from './placement.ts';
+import { type Place, placeUnits } from './places.ts';
 import { changedAnnotations } from './plan-application.ts';
 import type { Plan, Step } from './step.ts';
 

@@ -2,7 +2,7 @@ import type { ConfigValues } from '../../shared/contract/api/schemas/charm.ts';
 import type { OfferAccess } from '../../shared/contract/api/schemas/offer.ts';
 import { counted, listed } from '../../shared/contract/text/words.ts';
 import type { Deployment } from '../charm/install.ts';
-import type { Place } from './placement.ts';
+import type { Place } from './places.ts';
 
 type Resources = Record<string, string | number>;
 

@@ -6,6 +6,7 @@ import { baseName } from '../../shared/contract/names.ts';
 import { listed } from '../../shared/contract/text/words.ts';
 import type { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { JUJU_VERSION } from '../../shared/contract/version.ts';
+import { formatBase } from '../charmhub/base.ts';
 
 /** A feature, such as `juju >= 3.1`, or a group of them. */
 type Assumption = string | { 'any-of': Assumption[] } | { 'all-of': Assumption[] };
@@ -31,27 +32,11 @@ const metadataKeys = z.object({ assumes: z.array(assumption).nullish() });
 const base = z.object({ name: z.string(), channel: z.string() }).transform(formatBase).pipe(baseName);
 const manifestKeys = z.object({ bases: z.array(base).nullish() }).nullable();
 
-const PREFERRED_BASE = 'ubuntu@24.04';
-
 export function readPlatform(metadata: YamlFile, manifest: YamlFile | undefined): Platform {
   return {
     bases: [...new Set(manifest?.readAsText(manifestKeys)?.bases)],
     assumes: metadata.readAsText(metadataKeys).assumes ?? [],
   };
-}
-
-/** A base's channel may carry a risk, as in `22.04/stable`, which makes no difference. */
-export function formatBase({ name, channel }: { name: string; channel: string }): string {
-  return `${name.toLowerCase()}@${channel.split('/')[0]}`;
-}
-
-export function splitBase(base: string): { name: string; channel: string } {
-  const [name = '', channel = ''] = base.split('@');
-  return { name, channel };
-}
-
-export function preferredBase(bases: string[]): string | undefined {
-  return bases.includes(PREFERRED_BASE) ? PREFERRED_BASE : bases[0];
 }
 
 export function checkBase({ bases }: Platform, base: string, flag: string): void {

@@ -1,12 +1,13 @@
 import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
 import type { CharmOrigin } from '../../shared/contract/api/schemas/origin.ts';
 import { YamlFile } from '../../shared/contract/text/yaml.ts';
+import { preferredBase } from '../charmhub/base.ts';
 import { Charmhub } from '../charmhub/client.ts';
 import { findRelease, type Release } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, UsageError } from '../errors.ts';
 import { architectureOf } from './architecture.ts';
-import { checkAssumptions, checkBase, type Platform, preferredBase } from './platform.ts';
+import { checkAssumptions, checkBase, type Platform } from './platform.ts';
 import { charmhubName, isLocalCharm } from './reference.ts';
 import { withScratchFile } from './scratch.ts';
 import { describeFiles, type OpenedCharm, openCharm } from './source.ts';

@@ -4,7 +4,7 @@ import { applicationName, endpointReference } from '../../shared/contract/names.
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { addUnitOptions, checkUnitOptions, describeUnits, type UnitOptions } from '../input/units.ts';
+import { addUnitOptions, checkUnitOptions, describeUnits, type UnitOptions } from '../flags/units.ts';
 import { listOf, valid } from '../input/values.ts';
 import { integrateWithOffer } from '../offer/consume.ts';
 import { looksLikeOfferUrl, OFFER_URL_FORM, type OfferUrl, offerUrlWithEndpoint } from '../offer/url.ts';

@@ -3,7 +3,7 @@ import { parseConstraints } from '../../shared/contract/api/schemas/constraints.
 import { applicationName, machineId } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
-import { moreConstraints, warnOfIgnored } from '../input/constraints.ts';
+import { moreConstraints, warnOfIgnored } from '../flags/constraints.ts';
 import { each, valid } from '../input/values.ts';
 import { type DataFormat, type FormatOptions, formatOption, printData } from '../output/format.ts';
 import { print } from '../output/print.ts';

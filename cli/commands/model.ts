@@ -19,10 +19,10 @@ import {
   modelOption,
 } from '../connection.ts';
 import { UsageError } from '../errors.ts';
+import { cloudChoice } from '../flags/cloud.ts';
 import { makeCurrent } from '../home/controllers.ts';
 import { type ControllerRecord, updateSettings } from '../home/settings.ts';
 import { changeOf, readAssignments } from '../input/assignments.ts';
-import { cloudChoice } from '../input/cloud.ts';
 import { each, valid } from '../input/values.ts';
 import { type DataFormat, type FormatOptions, formatOption, printAs, printData } from '../output/format.ts';
 import { print } from '../output/print.ts';

@@ -6,7 +6,7 @@ import { reportFollowers } from '../charm/followers.ts';
 import type { ResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
-import { addResource, channelOption, type ReleaseOptions } from '../input/charm.ts';
+import { addResource, channelOption, type ReleaseOptions } from '../flags/charm.ts';
 import { valid } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { print } from '../output/print.ts';

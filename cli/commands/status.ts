@@ -12,10 +12,10 @@ import { outputClosed, print } from '../output/print.ts';
 import { isTerminal, startProgress } from '../output/progress.ts';
 import { table } from '../output/table.ts';
 import { formatTime } from '../output/words.ts';
-import { parseSelectors } from '../query/selectors.ts';
 import { qualifyBlocker } from '../views/blockers.ts';
 import { statusLines } from '../views/status.ts';
 import { filterStatus, type Selection } from '../views/status-filter.ts';
+import { parseSelectors } from '../views/status-selectors.ts';
 import { interruptible, poll } from '../waiting.ts';
 
 const SHORTEST_WATCH = 100;

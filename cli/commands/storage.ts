@@ -4,12 +4,12 @@ import type { StorageRequest } from '../../shared/contract/api/routes/applicatio
 import { storageId, unitName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
-import { type ForceOptions, forceFlags } from '../input/force.ts';
 import { each, storageRequest, valid } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { print } from '../output/print.ts';
 import { sections } from '../output/table.ts';
 import { warnIfBlocked } from '../removal/blocked.ts';
+import { type ForceOptions, forceFlags } from '../removal/force.ts';
 import { forEachTarget } from '../targets.ts';
 import { leftoverLines, leftoversOfKind } from '../views/health.ts';
 import { storageTable } from '../views/status-tables.ts';

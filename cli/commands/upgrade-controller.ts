@@ -5,10 +5,10 @@ import { refuseDowngrade } from '../../shared/contract/stack/release.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
+import { parametersOf } from '../flags/controller-settings.ts';
 import { notBootstrappedHere } from '../home/controllers.ts';
 import { controllerDirectories } from '../home/paths.ts';
 import { readAssignments } from '../input/assignments.ts';
-import { parametersOf } from '../input/controller-settings.ts';
 import { each, valid } from '../input/values.ts';
 import { print } from '../output/print.ts';
 

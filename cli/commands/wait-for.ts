@@ -18,7 +18,10 @@ import { duration, oneOf, valid } from '../input/values.ts';
 import { printData } from '../output/format.ts';
 import { printError } from '../output/print.ts';
 import { qualifyCommand } from '../qualify.ts';
-import type { Query } from '../query/query.ts';
+import { removalBehind } from '../removal/outcome.ts';
+import { problemLines } from '../views/health.ts';
+import { leftoverWarning } from '../views/removal.ts';
+import type { Query } from '../wait-for/query.ts';
 import {
   deadSubject,
   describeModel,
@@ -26,10 +29,7 @@ import {
   KINDS,
   type Kind,
   type Subject,
-} from '../query/subjects.ts';
-import { removalBehind } from '../removal/outcome.ts';
-import { problemLines } from '../views/health.ts';
-import { leftoverWarning } from '../views/removal.ts';
+} from '../wait-for/scopes.ts';
 import { interruptible, poll } from '../waiting.ts';
 
 const DEFAULT_QUERIES: Record<Kind, string> = {
@@ -74,7 +74,7 @@ async function waitFor(
   if (kind === 'model' && options.model && modelChoice(given).model !== options.model.model)
     throw new UsageError('--model names another model');
   if (kind !== 'model') valid(NAMES[kind])(given);
-  const query = (await import('../query/query.ts')).parseQuery(text, kind);
+  const query = (await import('../wait-for/query.ts')).parseQuery(text, kind);
   const connection = await connectToModel(
     kind === 'model' ? (options.model ?? modelChoice(given)) : options.model,
   );

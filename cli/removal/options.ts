@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
 import { type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { addForceOptions, type ForceOptions, forceFlags } from '../input/force.ts';
 import type { PromptOptions } from '../input/prompt.ts';
 import { duration } from '../input/values.ts';
+import { addForceOptions, type ForceOptions, forceFlags } from './force.ts';
 
 export function addRemovalOptions(command: Command): Command {
   return addForceOptions(command.addOption(modelOption()))

@@ -3,7 +3,7 @@ import { formatBytes } from '../../shared/contract/limits.ts';
 import { groupBy } from '../../shared/contract/lists.ts';
 import { writeJson } from '../../shared/contract/text/exact-json.ts';
 import { YamlFile } from '../../shared/contract/text/yaml.ts';
-import { formatBase } from '../charm/platform.ts';
+import { formatBase } from '../charmhub/base.ts';
 import { RISKS } from '../charmhub/channel.ts';
 import type { HubInfo } from '../charmhub/replies.ts';
 import { indent, sections, table } from '../output/table.ts';

@@ -3,7 +3,7 @@ import { membersOf, takeInventory } from '../../shared/contract/health/inventory
 import { concernsOf, type Problem } from '../../shared/contract/health/model-health.ts';
 import { own, pick } from '../../shared/contract/lists.ts';
 import { applicationOf } from '../../shared/contract/names.ts';
-import type { Selector, Traits } from '../query/selectors.ts';
+import type { Selector, Traits } from './status-selectors.ts';
 
 export interface Selection {
   status: ModelStatus;

@@ -6,8 +6,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { findBinding } from '../../agent/hook/binding.ts';
-import { findProgram } from '../../agent/hook/program.ts';
+import { findProgram } from '../../agent/process/program.ts';
+import { findBinding } from '../../agent/tools/binding.ts';
 import { forAllAsync } from '../support/properties.ts';
 
 test.each([

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { HookContext } from '../../agent/hook/context.ts';
+import { HookContext } from '../../agent/context/context.ts';
 import { TaskRun } from '../../agent/task/task-run.ts';
 import { callTool, TOOLS } from '../../agent/tools/index.ts';
 import { RETIRED_TOOLS } from '../../agent/tools/retired.ts';

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { findBinding } from '../../agent/hook/binding.ts';
+import { findBinding } from '../../agent/tools/binding.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { refusal, ScriptedMachine } from './scripted-machine.ts';
 

@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { parseSelectors } from '../../cli/query/selectors.ts';
 import { modelOfferLines, remoteControllerData, remoteControllerLines } from '../../cli/views/offers.ts';
 import { statusLines } from '../../cli/views/status.ts';
 import { filterStatus } from '../../cli/views/status-filter.ts';
+import { parseSelectors } from '../../cli/views/status-selectors.ts';
 
 const since = '2026-01-02T03:04:05.000Z';
 const now = Date.parse(since) + 90_000;

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { charmhubName, isLocalCharm } from '../../cli/charm/reference.ts';
 import { UsageError } from '../../cli/errors.ts';
-import { bootstrapCloud, cloudChoice } from '../../cli/input/cloud.ts';
+import { bootstrapCloud, cloudChoice } from '../../cli/flags/cloud.ts';
 import { offeredEndpoints } from '../../cli/offer/endpoints.ts';
 import { copyPath } from '../../cli/ssh/paths.ts';
 import { anyText, forAll, readsOrRefuses, textLike } from '../support/properties.ts';

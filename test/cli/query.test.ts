@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UsageError } from '../../cli/errors.ts';
-import { parseQuery } from '../../cli/query/query.ts';
-import { describeModel, findSubject } from '../../cli/query/subjects.ts';
+import { parseQuery } from '../../cli/wait-for/query.ts';
+import { describeModel, findSubject } from '../../cli/wait-for/scopes.ts';
 import { forAll, readsOrRefuses } from '../support/properties.ts';
 
 const info = (current, more = {}) => ({ current, ...more });

@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { UsageError } from '../../cli/errors.ts';
-import { parseSelectors } from '../../cli/query/selectors.ts';
 import { filterStatus } from '../../cli/views/status-filter.ts';
+import { parseSelectors } from '../../cli/views/status-selectors.ts';
 import { membersOf, takeInventory } from '../../shared/contract/health/inventory.ts';
 import { application, leftover, machine, statusOf, storage, unit } from '../support/status-document.ts';
 

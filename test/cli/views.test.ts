@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
-import { parseSelectors } from '../../cli/query/selectors.ts';
 import { treeLines } from '../../cli/views/blockers.ts';
 import { releasedLines } from '../../cli/views/removal.ts';
 import { statusLines } from '../../cli/views/status.ts';
 import { filterStatus } from '../../cli/views/status-filter.ts';
+import { parseSelectors } from '../../cli/views/status-selectors.ts';
 
 const NOW = '2030-01-01T00:10:00.000Z';
 const linesOf = (shown, given) => statusLines(filterStatus(shown, []), given);

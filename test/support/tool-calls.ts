@@ -1,6 +1,6 @@
 // The agent's own hook tools on a real controller, without the processes between them.
 
-import { HookContext } from '../../agent/hook/context.ts';
+import { HookContext } from '../../agent/context/context.ts';
 import { callTool } from '../../agent/tools/index.ts';
 import { unitsOf } from './cli.ts';
 import { FAILS } from './played-agent.ts';

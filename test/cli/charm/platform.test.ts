@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkAssumptions, formatBase, readPlatform, splitBase } from '../../../cli/charm/platform.ts';
+import { checkAssumptions, readPlatform } from '../../../cli/charm/platform.ts';
+import { formatBase, splitBase } from '../../../cli/charmhub/base.ts';
 import { WispError } from '../../../shared/contract/errors.ts';
 import { YamlFile } from '../../../shared/contract/text/yaml.ts';
 import { JUJU_VERSION } from '../../../shared/contract/version.ts';

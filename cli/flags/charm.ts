@@ -4,7 +4,7 @@ import { resourceName } from '../../shared/contract/api/schemas/resource.ts';
 import type { ResourceChoices } from '../charm/resources.ts';
 import { formatChannel, parseChannel } from '../charmhub/channel.ts';
 import { UsageError } from '../errors.ts';
-import { valid, wholeNumber } from './values.ts';
+import { valid, wholeNumber } from '../input/values.ts';
 
 export interface ReleaseOptions {
   channel?: string;

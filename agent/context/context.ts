@@ -1,4 +1,4 @@
-import type { Input, Output, RouteName } from '../../shared/contract/api/routes/index.ts';
+import type { Input, Output } from '../../shared/contract/api/routes/index.ts';
 import type { HookSnapshot, RelationData, RelationSnapshot } from '../../shared/contract/api/schemas/hook.ts';
 import type { LogLevel } from '../../shared/contract/api/schemas/log.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
@@ -6,14 +6,12 @@ import { own } from '../../shared/contract/lists.ts';
 import { applicationOf } from '../../shared/contract/names.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
 import { type Machine, unitDirectory } from '../machine.ts';
+import { SecretMask } from '../printing/mask.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { Turns } from '../waiting.ts';
-import { SecretMask } from './mask.ts';
+import type { RunIdentity, RunInput, RunRoute } from './routes.ts';
 import { HookSecrets } from './secrets.ts';
 import { PendingWrites } from './writes.ts';
-
-type RunIdentity = { unit: string; run: string };
-type RunRoute = { [Name in RouteName]: Input<Name> extends RunIdentity ? Name : never }[RouteName];
 
 /** What the tools of one run read and write. */
 export class HookContext {
@@ -58,7 +56,7 @@ export class HookContext {
   }
 
   /** Waits out a controller that is away, for as long as the hook runs. */
-  ask<Name extends RunRoute>(name: Name, input: Omit<Input<Name>, keyof RunIdentity>): Promise<Output<Name>> {
+  ask<Name extends RunRoute>(name: Name, input: RunInput<Name>): Promise<Output<Name>> {
     return this.#machine.controller.call(name, { ...input, ...this.#run } as Input<Name>, this.over);
   }
 

@@ -3,8 +3,8 @@ import { constraintsText, ignoredConstraints } from '../../shared/contract/api/s
 import { baseName } from '../../shared/contract/names.ts';
 import { listed } from '../../shared/contract/text/words.ts';
 import type { ModelConnection } from '../connection.ts';
+import { valid } from '../input/values.ts';
 import { warn } from '../output/print.ts';
-import { valid } from './values.ts';
 
 export interface MachineOptions {
   base?: string;

@@ -13,7 +13,7 @@ const LINE_BYTES_KEPT = 4 * LIMITS.logLineLength;
 const scratch = Buffer.allocUnsafe(64 * 1024);
 
 /** Is given the bytes as they come. */
-type Copy = { add(chunk: Buffer): void };
+export type Copy = { add(chunk: Buffer): void };
 
 /**
  * A hook's standard output and error, as lines in the order that they were written. It is a FIFO because

@@ -1,7 +1,7 @@
 import { cloudName, regionName } from '../../shared/contract/names.ts';
 import { UsageError } from '../errors.ts';
 import { type SshTarget, sshTarget } from '../host/target.ts';
-import { valid } from './values.ts';
+import { valid } from '../input/values.ts';
 
 const CLOUD_AND_REST = /^([^/]*)(?:\/(.*))?$/s;
 

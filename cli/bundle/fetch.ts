@@ -4,10 +4,10 @@ import { architectureOf } from '../charm/architecture.ts';
 import { charmhubName } from '../charm/reference.ts';
 import type { CharmChoice } from '../charm/resolve.ts';
 import { withScratchFile } from '../charm/scratch.ts';
+import { Charmhub } from '../charmhub/client.ts';
+import { findRelease } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
-import { Charmhub } from './client.ts';
-import { findRelease } from './release.ts';
 
 /** Gives the bundle.yaml of a bundle on Charmhub, and nothing when the name is a charm's. */
 export async function fetchBundle(

@@ -9,19 +9,30 @@ import type { SecretIndex, SecretInfo } from '../../shared/contract/api/schemas/
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { decodeContent } from '../../shared/contract/values/secret-content.ts';
 import { newSecretId, type SecretUri } from '../../shared/contract/values/secret-uri.ts';
-import type { HookContext } from './context.ts';
+import type { SecretMask } from '../printing/mask.ts';
+import type { RunInput, RunRoute } from './routes.ts';
+import type { PendingWrites } from './writes.ts';
 
 type Owned = SecretIndex['owned'][number];
 type Fetched = Output<'readSecret'>;
 export type SecretUpdate = Pick<SecretChange, 'content' | 'label' | 'description' | 'expiresAt' | 'rotate'>;
 
+/** What the secrets of a hook use of its `HookContext`. */
+interface SecretsContext {
+  writes: PendingWrites;
+  mask: SecretMask;
+  ask<Name extends RunRoute>(name: Name, input: RunInput<Name>): Promise<Output<Name>>;
+  isLeader(): Promise<boolean>;
+  requireLeadership(): Promise<void>;
+}
+
 /** One hook's view of secrets: what the controller has, under what the hook has written. It is only in memory. */
 export class HookSecrets {
-  readonly #context: HookContext;
+  readonly #context: SecretsContext;
   readonly #fetched = new Map<string, Fetched>();
   #stored: SecretIndex | undefined;
 
-  constructor(context: HookContext) {
+  constructor(context: SecretsContext) {
     this.#context = context;
   }
 

@@ -1,7 +1,7 @@
 import { encodeBytes, showBytes } from '../../shared/contract/text/bytes.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
 import { escapeControls } from '../../shared/contract/text/terminal.ts';
-import { FORMATS } from '../tools/formats.ts';
+import { FORMATS } from './formats.ts';
 
 const MASK = '[secret]';
 /** Shorter values are words such as `admin`, which a log is full of. */

@@ -3,8 +3,8 @@ import {
   isControllerSetting,
   parseControllerSetting,
 } from '../../shared/contract/stack/settings.ts';
-import { type Assignment, checkEach } from './assignments.ts';
-import { asUsage } from './values.ts';
+import { type Assignment, checkEach } from '../input/assignments.ts';
+import { asUsage } from '../input/values.ts';
 
 /** Gives settings by the name of their template parameter, where empty means the default. */
 export function parametersOf(assignments: Assignment[]): Record<string, string> {

@@ -12,8 +12,7 @@ import {
 } from '../../shared/contract/host/processes.ts';
 import { formatDuration } from '../../shared/contract/text/duration.ts';
 import type { Machine } from '../machine.ts';
-import type { TaskRun } from '../task/task-run.ts';
-import { HookOutput } from './output.ts';
+import { type Copy, HookOutput } from './output.ts';
 
 export type Failure = { exitCode: number } | { cause: string };
 
@@ -29,6 +28,12 @@ export interface Launch {
   removed: AbortSignal;
 }
 
+/** Where a task collects what its program prints. */
+interface TaskStreams {
+  stdout: Copy;
+  stderr: Copy;
+}
+
 /** The program of one hook or task: its output, its mark, and its end with all of its children when it must stop. */
 export class RunProcess {
   static readonly FIFOS = ['output', 'errors'];
@@ -39,7 +44,7 @@ export class RunProcess {
   readonly #stderr: HookOutput;
 
   /** A hook's two streams share a FIFO, which keeps their order. A task reports each by itself. */
-  constructor(machine: Machine, directory: string, onLine: (line: string) => void, task?: TaskRun) {
+  constructor(machine: Machine, directory: string, onLine: (line: string) => void, task?: TaskStreams) {
     this.#machine = machine;
     this.#directory = directory;
     this.#mark = join(directory, 'hook.mark');

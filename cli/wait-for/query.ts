@@ -6,7 +6,7 @@ import { own } from '../../shared/contract/lists.ts';
 import { isRounded, writeJson } from '../../shared/contract/text/exact-json.ts';
 import { UsageError } from '../errors.ts';
 import { print } from '../output/print.ts';
-import { FIELDS, type Kind, LISTS, type Subject, type Value } from './subjects.ts';
+import { FIELDS, type Kind, LISTS, type Subject, type Value } from './scopes.ts';
 
 jsep.addIdentifierChar('-');
 jsep.addBinaryOp('=>', 0.1);

@@ -5,7 +5,7 @@ import { machineId, storageId } from '../../shared/contract/names.ts';
 import { counted } from '../../shared/contract/text/words.ts';
 import { type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { listOf, valid, wholeNumber } from './values.ts';
+import { listOf, valid, wholeNumber } from '../input/values.ts';
 
 const MOST_UNITS_NAMED = 10;
 
