@@ -9,7 +9,6 @@ import {
   makePrivateDirectory,
   removeForGood,
   removeTree,
-  syncFileSystems,
 } from '../shared/contract/host/files.ts';
 import { counted } from '../shared/contract/text/words.ts';
 import { moveInto, removeDropped, setAside, withParents } from './charm-files.ts';
@@ -27,6 +26,7 @@ import {
   writeReceipt,
 } from './charm-receipt.ts';
 import { charmDirectory, type Machine, unitDirectory } from './machine.ts';
+import { syncFileSystems } from './sync.ts';
 
 /** Every path that an archive may have put in the directory. */
 const INVENTORY = 'charm-files.json';

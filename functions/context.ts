@@ -8,13 +8,14 @@ import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { EventBus } from '../shared/aws/event-bus.ts';
 import { S3Blobs } from '../shared/aws/s3-blobs.ts';
 import { secretReader } from '../shared/aws/secrets.ts';
-import { LOCAL_CLOUD_SETTING, resolveSettings } from '../shared/contract/stack/settings.ts';
+import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
 import { HOST_DISK, type HostDisk, STACK_VARIABLES, TLS_VARIABLES } from '../shared/contract/stack/wiring.ts';
 import { MINUTE } from '../shared/contract/text/duration.ts';
 import { builtInClouds } from '../shared/features/cloud-access/directory.ts';
 import type { CloudContext, DestroyContext } from '../shared/features/context.ts';
 import { wakeWatchers } from '../shared/features/wake-ups/watchers.ts';
 import type { Context } from '../shared/kernel/context.ts';
+import { resolveSettings } from '../shared/kernel/settings.ts';
 
 /** Called as a function loads, so a stack that is wired wrongly fails at once. */
 export function variable(resource: keyof typeof STACK_VARIABLES): string {

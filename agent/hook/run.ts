@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { HookResult, HookSnapshot } from '../../shared/contract/api/schemas/hook.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
-import { exists, makeDirectories, removeTree, syncFileSystems } from '../../shared/contract/host/files.ts';
+import { exists, makeDirectories, removeTree } from '../../shared/contract/host/files.ts';
 import { cleanEnvironment } from '../../shared/contract/host/machine-directory.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
@@ -13,6 +13,7 @@ import { makeFifos } from '../process/fifo.ts';
 import { findProgram } from '../process/program.ts';
 import { type Failure, RunProcess } from '../process/run-process.ts';
 import { report } from '../report.ts';
+import { syncFileSystems } from '../sync.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { callTool } from '../tools/index.ts';
 import { jujuEnvironment } from './environment.ts';

@@ -2,13 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type OpenedPort, openedPort } from '../../shared/contract/api/schemas/ports.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { quote } from '../../shared/contract/text/words.ts';
-import {
-  formatPort,
-  isSameRange,
-  portConflict,
-  withPortClosed,
-  withPortOpened,
-} from '../../shared/contract/values/ports.ts';
+import { formatPort, isSameRange, portConflict } from '../../shared/contract/values/ports.ts';
 import type { HookContext } from '../context/context.ts';
 import { type Tool, type ToolCall, UsageError } from './tool.ts';
 
@@ -78,4 +72,24 @@ function parsePort({ hook, application }: HookContext, { args: [text], values }:
   const port = openedPort.safeParse({ protocol, from: Number(from), to: Number(to), endpoints }).data;
   if (!port) throw new UsageError(`port range bounds must be between 1 and 65535, got ${from}-${to}`);
   return port;
+}
+
+function withPortOpened(ports: OpenedPort[], port: OpenedPort): OpenedPort[] {
+  const open = ports.find((other) => isSameRange(other, port));
+  const forAll = port.endpoints.length === 0 || open?.endpoints.length === 0;
+  const endpoints = forAll ? [] : [...new Set([...(open?.endpoints ?? []), ...port.endpoints])].sort();
+  return [...ports.filter((other) => other !== open), { ...port, endpoints }].sort(
+    (left, right) => left.protocol.localeCompare(right.protocol) || left.from - right.from,
+  );
+}
+
+/** A range that was open for every endpoint stays open for those of `declared` that are not named. */
+function withPortClosed(ports: OpenedPort[], port: OpenedPort, declared: string[]): OpenedPort[] {
+  return ports.flatMap((open) => {
+    if (!isSameRange(open, port)) return [open];
+    if (port.endpoints.length === 0) return [];
+    const before = open.endpoints.length === 0 ? declared : open.endpoints;
+    const endpoints = before.filter((name) => !port.endpoints.includes(name)).sort();
+    return endpoints.length === 0 ? [] : [{ ...open, endpoints }];
+  });
 }

@@ -6,9 +6,10 @@ import type {
   ConfigValues,
 } from '../../shared/contract/api/schemas/charm.ts';
 import { ANYWHERE } from '../../shared/contract/api/schemas/exposure.ts';
-import { changeConfig, coerceOption, findOption, optionText } from '../../shared/contract/charm/config.ts';
+import { changeConfig, coerceOption, findOption } from '../../shared/contract/charm/config.ts';
 import { resolveStorage } from '../../shared/contract/charm/storage.ts';
 import { own } from '../../shared/contract/lists.ts';
+import { optionText } from '../charm/config.ts';
 import { describeCharm } from '../charm/reference.ts';
 import type { BundleApplication, OptionValue } from './bundle.ts';
 import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';

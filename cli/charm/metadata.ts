@@ -9,12 +9,13 @@ import {
   charmOption,
 } from '../../shared/contract/api/schemas/charm.ts';
 import { textMap } from '../../shared/contract/api/schemas/common.ts';
-import { coerceOption, optionText } from '../../shared/contract/charm/config.ts';
-import { declaredResources } from '../../shared/contract/charm/resources.ts';
+import { coerceOption } from '../../shared/contract/charm/config.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
 import { applicationName, endpointName, storageName } from '../../shared/contract/names.ts';
 import { parseSize } from '../../shared/contract/text/size.ts';
 import type { YamlFile } from '../../shared/contract/text/yaml.ts';
+import { optionText } from './config.ts';
+import { declaredResources } from './declared-resources.ts';
 
 // These schemas read values as they were typed, so a name such as `on` or a default such as `1.30` stays text.
 

@@ -3,7 +3,6 @@ import { mkdtemp, readdir, readFile, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
-import { readActions } from '../../shared/contract/charm/actions.ts';
 import { CharmArchive } from '../../shared/contract/charm/archive.ts';
 import {
   type CharmEntry,
@@ -17,6 +16,7 @@ import { fingerprintOf } from '../../shared/contract/host/download.ts';
 import { formatBytes } from '../../shared/contract/limits.ts';
 import { quote } from '../../shared/contract/text/words.ts';
 import { YAML_BYTES, YamlFile } from '../../shared/contract/text/yaml.ts';
+import { readActions } from './actions.ts';
 import { readCharmcraftOptions, readConfigOptions, readMetadata } from './metadata.ts';
 import { listDirectory, packDirectory } from './pack.ts';
 import { type Platform, readPlatform } from './platform.ts';

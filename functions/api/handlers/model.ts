@@ -1,5 +1,5 @@
 import type { modelRoutes } from '../../../shared/contract/api/routes/model.ts';
-import { AUTHORIZED_KEYS, changeSshKeys } from '../../../shared/contract/values/ssh-keys.ts';
+import { AUTHORIZED_KEYS } from '../../../shared/contract/values/ssh-keys.ts';
 import { checkNewModel } from '../../../shared/features/cloud-access/checks.ts';
 import { readLog } from '../../../shared/features/logs/log.ts';
 import { accessTo, describeModel } from '../../../shared/features/models/access.ts';
@@ -8,6 +8,7 @@ import { addModel } from '../../../shared/features/models/create.ts';
 import { grant, revoke } from '../../../shared/features/models/grants.ts';
 import { logsSize } from '../../../shared/features/models/log-options.ts';
 import { followNetworkOptions } from '../../../shared/features/models/network-options.ts';
+import { changeSshKeys } from '../../../shared/features/models/ssh-keys.ts';
 import { markFirewallsDue } from '../../../shared/features/provisioning/firewalls-due.ts';
 import { modelStatus } from '../../../shared/features/status/model-status.ts';
 import { modelStanding } from '../../../shared/features/status/standing.ts';

@@ -41,14 +41,6 @@ export function coerceOption(name: string, type: CharmOption['type'], value: Con
   throw new WispError('invalid-request', `${cause}, which ${why}`);
 }
 
-/** Text stays as it was typed, so `no` and `1.30` survive. A number may be written as YAML allows, as in `0x10`. */
-export function optionText(type: CharmOption['type'] | undefined, text: string, typed: unknown): string {
-  const isExact = typeof typed === 'bigint' || Number.isSafeInteger(typed);
-  return (type === 'int' && isExact) || (type === 'float' && (isExact || Number.isFinite(typed)))
-    ? String(typed)
-    : text;
-}
-
 /** Juju's `int` is signed, and has 64 bits. */
 function toInteger(digits: string): number | bigint | undefined {
   const number = Number(digits);

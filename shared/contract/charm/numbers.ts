@@ -1,16 +1,9 @@
-// The numbers among an action's parameters. An integer past 2^53 is a bigint, which Ajv does not know.
+// The numbers among an action's parameters. An integer past 2^53 is a bigint.
 
-import { isDeepStrictEqual } from 'node:util';
-import type { SchemaValidateFunction } from 'ajv';
-import type Ajv from 'ajv-draft-04';
-import type { Values } from '../api/schemas/task.ts';
 import { WispError } from '../errors.ts';
-import { isMapping, own } from '../lists.ts';
-import { isRounded, writeJson } from '../text/exact-json.ts';
-import { withSortedKeys } from '../text/order.ts';
+import { own } from '../lists.ts';
+import { isRounded } from '../text/exact-json.ts';
 import { quote } from '../text/words.ts';
-
-type Numeric = number | bigint;
 
 /** Refuses a number that would not reach the charm as it was given. */
 export function checkNumbers(schema: unknown, value: unknown, path: string[]): void {
@@ -30,64 +23,4 @@ function faultOf(type: unknown, value: unknown): string | undefined {
       ? type !== 'number' && (value < -(2n ** 63n) || value >= 2n ** 64n)
       : typeof value === 'number' && !Number.isFinite(value);
   return isTooLarge ? 'does not fit in 64 bits' : undefined;
-}
-
-/** The keywords that compare values. Each says what is wrong, if anything is. */
-const COMPARISONS = {
-  minimum: (value: Numeric, { minimum, exclusiveMinimum: open }: Rules) =>
-    (open ? value <= minimum : value < minimum) && `must be ${open ? '>' : '>='} ${minimum}`,
-  maximum: (value: Numeric, { maximum, exclusiveMaximum: open }: Rules) =>
-    (open ? value >= maximum : value > maximum) && `must be ${open ? '<' : '<='} ${maximum}`,
-  multipleOf: (value: Numeric, { multipleOf }: Rules) =>
-    !isMultiple(value, multipleOf) && `must be multiple of ${multipleOf}`,
-  enum: (value: unknown, rules: Rules) =>
-    !rules.enum.some((each) => isDeepStrictEqual(each, value)) && `must be one of ${writeJson(rules.enum)}`,
-  const: (value: unknown, rules: Rules) =>
-    !isDeepStrictEqual(rules.const, value) && `must be ${writeJson(rules.const)}`,
-  uniqueItems: (items: unknown[], { uniqueItems }: Rules) =>
-    uniqueItems &&
-    new Set(items.map((item) => writeJson(withSortedKeys(item)))).size < items.length &&
-    'must NOT have duplicate items',
-};
-
-type Rules = Record<'minimum' | 'maximum' | 'multipleOf', Numeric> &
-  Record<'exclusiveMinimum' | 'exclusiveMaximum' | 'uniqueItems', boolean> & {
-    enum: unknown[];
-    const: unknown;
-  };
-
-/**
- * Gives a function that copies a schema or its data with every bigint rounded, so that Ajv can check their types.
- * The keywords that compare values are replaced by ones that look at the originals.
- */
-export function compareExactly(ajv: Ajv.default): (values: Values) => Values {
-  const originals = new WeakMap<object, object>();
-  const rounded = (value: unknown): unknown => {
-    if (typeof value === 'bigint') return Number(value);
-    if (!isMapping(value) && !Array.isArray(value)) return value;
-    const copy = Array.isArray(value)
-      ? value.map(rounded)
-      : Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, rounded(inner)]));
-    originals.set(copy, value);
-    return copy;
-  };
-  for (const [keyword, compare] of Object.entries(COMPARISONS)) {
-    const validate: SchemaValidateFunction = (_, data, rules, place) => {
-      const holder = originals.get(place?.parentData ?? {});
-      const value = holder ? Object(holder)[place?.parentDataProperty ?? ''] : (originals.get(data) ?? data);
-      const message = compare(value as never, originals.get(rules ?? {}) as Rules);
-      validate.errors = message ? [{ keyword, message, params: {} }] : [];
-      return !message;
-    };
-    const { type, schemaType } = Object(ajv.getKeyword(keyword));
-    ajv.removeKeyword(keyword).addKeyword({ keyword, type, schemaType, validate });
-  }
-  return (values) => rounded(values) as Values;
-}
-
-function isMultiple(value: Numeric, step: Numeric): boolean {
-  const areWhole = [value, step].every((each) => Number.isInteger(Number(each)));
-  return areWhole && step
-    ? BigInt(value) % BigInt(step) === 0n
-    : Number.isInteger(Number(value) / Number(step));
 }

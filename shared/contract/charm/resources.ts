@@ -1,32 +1,8 @@
-import * as z from 'zod';
 import type { CharmDescription } from '../api/schemas/charm.ts';
-import {
-  type CharmResource,
-  charmResource,
-  resourceFilename,
-  resourceName,
-} from '../api/schemas/resource.ts';
+import type { CharmResource } from '../api/schemas/resource.ts';
 import { WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { listed } from '../text/words.ts';
-
-const declaration = z
-  .object({
-    type: charmResource.shape.type.nullish(),
-    filename: resourceFilename.nullish(),
-    description: z.string().nullish(),
-  })
-  .refine(({ type, filename }) => type === 'oci-image' || filename, 'a file resource needs a "filename"');
-
-/** The `resources` of metadata.yaml. */
-export const declaredResources = z.record(resourceName, declaration).transform((declared): CharmResource[] =>
-  Object.entries(declared).map(([name, { type, filename, description }]) => ({
-    name,
-    type: type ?? 'file',
-    ...(filename && { filename }),
-    ...(description && { description }),
-  })),
-);
 
 export function checkResources(resources: CharmResource[] = []): void {
   const images = resources.filter(({ type }) => type === 'oci-image').map(({ name }) => name);

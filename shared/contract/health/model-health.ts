@@ -1,7 +1,7 @@
 // The one verdict on a model, which the API, the CLI and the page all give.
-import type { HealthReport, ModelStatus } from '../api/schemas/status.ts';
+import type { ModelStatus } from '../api/schemas/status.ts';
 import { blockerHealth, type Health, needsAttention, worstFirst } from './health.ts';
-import { type Inventory, type Member, membersOf, takeInventory } from './inventory.ts';
+import { type Inventory, type Member, membersOf } from './inventory.ts';
 import { describeEntity } from './removal-text.ts';
 
 /** What is wrong with something that status does not list. */
@@ -12,8 +12,6 @@ export interface Concern {
 }
 
 export type Problem = Member | Concern;
-
-const PROBLEMS_REPORTED = 100;
 
 export function isDestroying({ status }: Pick<Inventory, 'status'>): boolean {
   return status.model['model-status'].current === 'destroying';
@@ -90,23 +88,4 @@ export function modelHealth(inventory: Inventory): Health {
   return workload.health.tone === 'ok'
     ? { tone: 'ok', label: 'active' }
     : { tone: 'unknown', label: 'unknown', message: describeProblem(workload) };
-}
-
-export function reportHealth(status: ModelStatus): HealthReport {
-  const inventory = takeInventory(status);
-  const problems = problemsOf(inventory);
-  const { tone, label, message } = modelHealth(inventory);
-  return {
-    level: tone,
-    current: label,
-    message,
-    problems: problems.slice(0, PROBLEMS_REPORTED).map(({ kind, id, health }) => ({
-      kind,
-      id: id || undefined,
-      level: health.tone,
-      current: health.label,
-      message: health.message,
-    })),
-    'problems-omitted': Math.max(0, problems.length - PROBLEMS_REPORTED) || undefined,
-  };
 }

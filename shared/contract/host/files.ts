@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { lstat, open, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { lstat, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 
 /** For `catch`: gives undefined when the path does not exist. */
@@ -19,19 +19,6 @@ export async function exists(path: string): Promise<boolean> {
 export async function syncDirectory(path: string): Promise<void> {
   const directory = await open(path, 'r');
   await directory.sync().finally(() => directory.close());
-}
-
-/** Makes all that any process wrote to the file systems of these paths survive a power cut. A missing path has none. */
-export async function syncFileSystems(...paths: string[]): Promise<void> {
-  const byDevice = new Map<number, string>();
-  for (const path of paths) {
-    const device = (await stat(path).catch(ifMissing))?.dev;
-    if (device !== undefined && !byDevice.has(device)) byDevice.set(device, path);
-  }
-  if (byDevice.size === 0) return;
-  // Node has no call for syncfs.
-  const fault = await faultOf('sync', '-f', '--', ...byDevice.values());
-  if (fault !== undefined) throw new Error(fault.replace(/^sync: /, ''));
 }
 
 /** Gives the first directory that it had to make. It is synchronous, as Node 20's other form reports a full disk as ENOENT. */
@@ -74,15 +61,15 @@ export async function removeTree(path: string): Promise<void> {
     await rm(path, { recursive: true, force: true });
   } catch {
     if ((await lstat(path).catch(ifMissing))?.isDirectory())
-      await faultOf('chmod', '-R', 'u+rwX', '--', path);
+      await runForFault('chmod', '-R', 'u+rwX', '--', path);
     // Node reports a file that may not be deleted as "not a directory", where rm names the real cause.
-    const fault = await faultOf('rm', '-rf', '--', path);
+    const fault = await runForFault('rm', '-rf', '--', path);
     if (fault !== undefined) throw new Error(fault.replace(/^rm: /, ''));
   }
 }
 
 /** Runs a command, and gives the first line of its complaint if it fails. */
-function faultOf(command: string, ...args: string[]): Promise<string | undefined> {
+export function runForFault(command: string, ...args: string[]): Promise<string | undefined> {
   return new Promise((settle) => {
     execFile(command, args, { env: { PATH: process.env.PATH, LC_ALL: 'C' } }, (error, _, complaint) =>
       settle(error ? complaint.split('\n')[0] || error.message : undefined),

@@ -1,5 +1,5 @@
 import { WispError } from '../errors.ts';
-import { formatDuration, MINUTE, parseDuration, SECOND } from '../text/duration.ts';
+import { formatDuration, parseDuration, SECOND } from '../text/duration.ts';
 
 /** The stack's settings. Each is a duration, a template parameter and a Lambda variable; empty means the default. */
 export const CONTROLLER_SETTINGS = {
@@ -60,10 +60,6 @@ export const LOCAL_CLOUD_SETTING = {
 /** Every setting, in milliseconds. */
 export type ControllerSettings = Record<ControllerSettingName, number>;
 
-const POLLS_PER_LEASE = 4;
-/** Just over the default interval of update-status, whose request can then be the heartbeat. */
-const QUIET_ON_AWS = 5.5 * MINUTE;
-
 export function isControllerSetting(name: string): name is ControllerSettingName {
   return Object.hasOwn(CONTROLLER_SETTINGS, name);
 }
@@ -83,30 +79,4 @@ export function parseControllerSetting(name: string, text: string): number {
     throw new WispError('invalid-request', `${name} must be at least ${formatDuration(minimum)}`);
   }
   return value;
-}
-
-export function resolveSettings(variables: Record<string, string | undefined>): ControllerSettings {
-  const given = (name: ControllerSettingName): number | undefined => {
-    const text = variables[CONTROLLER_SETTINGS[name].variable];
-    return text ? parseControllerSetting(name, text) : undefined;
-  };
-  const local = Boolean(variables[LOCAL_CLOUD_SETTING.variable]);
-  const pace = given('agent-poll-interval') ?? (local ? SECOND : 30 * SECOND);
-  const lostAfter = given('agent-lost-after') ?? Math.max(POLLS_PER_LEASE * pace, MINUTE);
-  // A healthy agent must never look lost, so a short lease quickens the pace.
-  const safePace = Math.min(pace, lostAfter / POLLS_PER_LEASE);
-  // Whoever sets `agent-lost-after` alone gets it for every agent.
-  const usualQuiet = Math.min(
-    local ? 15 * SECOND : QUIET_ON_AWS,
-    (given('agent-lost-after') ?? Infinity) / 2,
-  );
-  return {
-    'agent-poll-interval': safePace,
-    'agent-quiet-interval': Math.max(safePace, given('agent-quiet-interval') ?? usualQuiet),
-    'agent-lost-after': lostAfter,
-    'offer-poll-interval': given('offer-poll-interval') ?? (local ? 5 * SECOND : MINUTE),
-    'destroy-timeout': given('destroy-timeout') ?? 30 * MINUTE,
-    'force-destroy-timeout': given('force-destroy-timeout') ?? 10 * MINUTE,
-    'force-grace': given('force-grace') ?? MINUTE,
-  };
 }

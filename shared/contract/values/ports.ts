@@ -28,23 +28,3 @@ export function portConflict(
   }
   return undefined;
 }
-
-export function withPortOpened(ports: OpenedPort[], port: OpenedPort): OpenedPort[] {
-  const open = ports.find((other) => isSameRange(other, port));
-  const forAll = port.endpoints.length === 0 || open?.endpoints.length === 0;
-  const endpoints = forAll ? [] : [...new Set([...(open?.endpoints ?? []), ...port.endpoints])].sort();
-  return [...ports.filter((other) => other !== open), { ...port, endpoints }].sort(
-    (left, right) => left.protocol.localeCompare(right.protocol) || left.from - right.from,
-  );
-}
-
-/** A range that was open for every endpoint stays open for those of `declared` that are not named. */
-export function withPortClosed(ports: OpenedPort[], port: OpenedPort, declared: string[]): OpenedPort[] {
-  return ports.flatMap((open) => {
-    if (!isSameRange(open, port)) return [open];
-    if (port.endpoints.length === 0) return [];
-    const before = open.endpoints.length === 0 ? declared : open.endpoints;
-    const endpoints = before.filter((name) => !port.endpoints.includes(name)).sort();
-    return endpoints.length === 0 ? [] : [{ ...open, endpoints }];
-  });
-}

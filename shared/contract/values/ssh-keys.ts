@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { WispError } from '../errors.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
-import { quote } from '../text/words.ts';
 
 /** The model setting that holds them, one on each line. */
 export const AUTHORIZED_KEYS = 'authorized-keys';
@@ -22,7 +21,7 @@ export function parseSshKeys(text: string): SshKey[] {
 }
 
 /** The error leaves the text out, since it may be a private key that was given by mistake. */
-function parseSshKey(line: string): SshKey {
+export function parseSshKey(line: string): SshKey {
   const [, type, encoded = '', comment = ''] = /^(\S+)\s+([A-Za-z0-9+/]+=*)(?:\s+(.*))?$/.exec(line) ?? [];
   const blob = Buffer.from(encoded, 'base64');
   const [named, ...numbers] = fieldsOf(blob);
@@ -45,21 +44,4 @@ function fieldsOf(blob: Buffer): Buffer[] {
     start = end;
   }
   return start === blob.length ? fields : [];
-}
-
-/** Gives the setting's new text. A key that is there already stays as it is. */
-export function changeSshKeys(current: string, add: string[], remove: string[]): string {
-  const isNamed = (key: SshKey, name: string): boolean =>
-    [key.fingerprint, key.sha256, key.comment].includes(name) ||
-    name.split(/\s+/)[1] === key.line.split(/\s+/)[1];
-  const present = parseSshKeys(current);
-  const missing = remove.find((name) => !present.some((key) => isNamed(key, name)));
-  if (missing !== undefined) {
-    const cause = `no key has the fingerprint or comment ${quote(missing)}`;
-    throw new WispError('not-found', cause, 'Run "wisp ssh-keys" to list them.');
-  }
-  const kept = present.filter((key) => !remove.some((name) => isNamed(key, name)));
-  const all = [...kept, ...add.flatMap((text) => (text.trim() ? parseSshKeys(text) : parseSshKey(text)))];
-  const distinct = all.filter((key) => key === all.find(({ sha256 }) => sha256 === key.sha256));
-  return distinct.map(({ line }) => line).join('\n');
 }

@@ -4,7 +4,6 @@ import type { PolledUnit, PollReply } from '../../contract/api/schemas/hook.ts';
 import type { PolledTask } from '../../contract/api/schemas/polled-task.ts';
 import { applicationOf } from '../../contract/names.ts';
 import { parseJson } from '../../contract/text/json.ts';
-import { paceOf } from '../../contract/values/pace.ts';
 import { Change, transact } from '../../kernel/change.ts';
 import { digestOf } from '../../kernel/digest.ts';
 import { controllerUuid } from '../../kernel/identity.ts';
@@ -22,6 +21,7 @@ import { adoptCharmIfStuck } from '../hooks/upgrade.ts';
 import { volumesToDiscard } from '../hosts/agent-requests.ts';
 import { claimIfFree } from '../leadership/leadership.ts';
 import { polledTasks } from '../tasks/queue.ts';
+import { paceOf } from '../wake-ups/pace.ts';
 import { renewPresence } from './presence.ts';
 
 /**

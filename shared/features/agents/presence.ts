@@ -1,8 +1,8 @@
-import { presenceMs } from '../../contract/values/pace.ts';
 import type { Context } from '../../kernel/context.ts';
 import { beat } from '../../kernel/heartbeat.ts';
 import { presences } from '../../records/entities/machine.ts';
 import type { AgentToken } from '../../records/entities/token.ts';
+import { presenceMs } from '../wake-ups/pace.ts';
 
 export function renewPresence(context: Context, agent: AgentToken, listening: boolean): Promise<void> {
   return beat(context, presences.key(agent.model, agent.machine), (now) => ({

@@ -1,6 +1,5 @@
 import type { ApplicationStatus, ModelStatus, UnitStatus } from '../../contract/api/schemas/status.ts';
 import { leftoverStatus } from '../../contract/health/health.ts';
-import { reportHealth } from '../../contract/health/model-health.ts';
 import { groupBy, unlessEmpty } from '../../contract/lists.ts';
 import { applicationOf } from '../../contract/names.ts';
 import { compareNames } from '../../contract/text/order.ts';
@@ -18,6 +17,7 @@ import { Blockers } from '../teardown/blockers.ts';
 import { leftoversOf } from '../teardown/leftovers.ts';
 import { charmStatus, upgradingFrom } from './charm-status.ts';
 import { machineStatus, storageStatus } from './cloud-status.ts';
+import { reportHealth } from './health-report.ts';
 import { podStatus, scaleStatus } from './pod-status.ts';
 import { offerStatus, saasStatus } from './remote-status.ts';
 import { isOverdue, modelStanding } from './standing.ts';

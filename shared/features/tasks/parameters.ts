@@ -1,7 +1,7 @@
 import { runInNewContext } from 'node:vm';
 import type { ErrorObject } from 'ajv';
 import type { Values } from '../../contract/api/schemas/task.ts';
-import { checkNumbers, compareExactly } from '../../contract/charm/numbers.ts';
+import { checkNumbers } from '../../contract/charm/numbers.ts';
 import { hasCode, messageOf, WispError } from '../../contract/errors.ts';
 import { formatBytes, LIMITS } from '../../contract/limits.ts';
 import { isMapping } from '../../contract/lists.ts';
@@ -9,6 +9,7 @@ import { cut } from '../../contract/text/cut.ts';
 import { formatDuration, SECOND } from '../../contract/text/duration.ts';
 import { jsonBytes } from '../../contract/text/exact-json.ts';
 import { listed } from '../../contract/text/words.ts';
+import { compareExactly } from './exact-comparison.ts';
 import { readGoPattern } from './go-pattern.ts';
 
 /** A charm's pattern may backtrack for ever, and only the engine can interrupt that. */

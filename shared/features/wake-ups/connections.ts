@@ -1,8 +1,8 @@
-import { graceFor } from '../../contract/values/pace.ts';
 import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
 import { type Connection, connections, machines, presences } from '../../records/entities/machine.ts';
 import { models } from '../../records/entities/model.ts';
+import { graceFor } from './pace.ts';
 
 /** False if the machine is gone. */
 export function connect(context: Context, connection: Connection): Promise<boolean> {

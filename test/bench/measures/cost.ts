@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { CONTROLLER_SETTINGS, resolveSettings } from '../../../shared/contract/stack/settings.ts';
+import { CONTROLLER_SETTINGS } from '../../../shared/contract/stack/settings.ts';
 import { HOUR, MINUTE } from '../../../shared/contract/text/duration.ts';
 import { nextPollAt } from '../../../shared/contract/values/pace.ts';
+import { resolveSettings } from '../../../shared/kernel/settings.ts';
 import { until } from '../../support/control-plane.ts';
 import { listen } from '../../support/listening.ts';
 import { writes } from '../../support/played-agent.ts';

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { takeInventory } from '../../../../shared/contract/health/inventory.ts';
-import { problemsOf, reportHealth } from '../../../../shared/contract/health/model-health.ts';
+import { problemsOf } from '../../../../shared/contract/health/model-health.ts';
+import { reportHealth } from '../../../../shared/features/status/health-report.ts';
 import {
   application,
   leftover,

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { readActions } from '../../../../cli/charm/actions.ts';
 import { UsageError } from '../../../../cli/errors.ts';
 import { readParameters } from '../../../../cli/task/parameters.ts';
-import { readActions } from '../../../../shared/contract/charm/actions.ts';
 import { readJson, writeJson } from '../../../../shared/contract/text/exact-json.ts';
 import { YamlFile } from '../../../../shared/contract/text/yaml.ts';
 import { checkParameters } from '../../../../shared/features/tasks/parameters.ts';

@@ -1,10 +1,11 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from 'vitest';
-import { resolveSettings } from '../../../../shared/contract/stack/settings.ts';
 import { MINUTE, SECOND } from '../../../../shared/contract/text/duration.ts';
-import { nextPollAt, paceOf, presenceMs } from '../../../../shared/contract/values/pace.ts';
+import { nextPollAt } from '../../../../shared/contract/values/pace.ts';
 import { connect } from '../../../../shared/features/wake-ups/connections.ts';
 import { wakeAgents } from '../../../../shared/features/wake-ups/deliver.ts';
+import { paceOf, presenceMs } from '../../../../shared/features/wake-ups/pace.ts';
 import { transact } from '../../../../shared/kernel/change.ts';
+import { resolveSettings } from '../../../../shared/kernel/settings.ts';
 import { readOne, readRange } from '../../../../shared/kernel/store/reading.ts';
 import { connections, presences } from '../../../../shared/records/entities/machine.ts';
 import { type ControlPlane, charm, startControlPlane, until } from '../../../support/control-plane.ts';

@@ -1,0 +1,25 @@
+import * as z from 'zod';
+import {
+  type CharmResource,
+  charmResource,
+  resourceFilename,
+  resourceName,
+} from '../../shared/contract/api/schemas/resource.ts';
+
+const declaration = z
+  .object({
+    type: charmResource.shape.type.nullish(),
+    filename: resourceFilename.nullish(),
+    description: z.string().nullish(),
+  })
+  .refine(({ type, filename }) => type === 'oci-image' || filename, 'a file resource needs a "filename"');
+
+/** The `resources` of metadata.yaml. */
+export const declaredResources = z.record(resourceName, declaration).transform((declared): CharmResource[] =>
+  Object.entries(declared).map(([name, { type, filename, description }]) => ({
+    name,
+    type: type ?? 'file',
+    ...(filename && { filename }),
+    ...(description && { description }),
+  })),
+);
