@@ -1,12 +1,12 @@
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { stopAgent } from '../../shared/clouds/local/agent-process.ts';
 import { WispClient } from '../../shared/contract/api/client.ts';
 import { pinController } from '../../shared/contract/api/pinning.ts';
 import type { PollReply } from '../../shared/contract/api/schemas/hook.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
 import { exists, ifMissing } from '../../shared/contract/host/files.ts';
 import { agentConfigPath, readAgentConfig } from '../../shared/contract/host/machine-directory.ts';
+import { stopAgent } from '../../shared/contract/host/running-agent.ts';
 import {
   clearMachine,
   deleteVolumes,

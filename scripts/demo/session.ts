@@ -55,7 +55,7 @@ export class Session {
   /** Agents and workloads carry their machine's mark, and a controller names its directory as an argument. */
   async survivors(): Promise<number[]> {
     const found: number[] = [];
-    for (const { pid, mark = '' } of await listProcesses()) {
+    for (const { pid, tag = '' } of await listProcesses()) {
       const commandLine = await readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
       if (`${mark} ${commandLine}`.includes(`${this.#home}/`)) found.push(pid);
     }

@@ -17,6 +17,7 @@ import {
 import pMap from 'p-map';
 import { WispError } from '../contract/errors.ts';
 import { chunks } from '../contract/lists.ts';
+import { errorName } from '../kernel/sdk-errors.ts';
 import {
   ConflictError,
   type Expectation,
@@ -29,7 +30,7 @@ import {
   type Store,
   type Write,
 } from '../kernel/store/store.ts';
-import { errorName, throttlingAsBusy } from './errors.ts';
+import { throttlingAsBusy } from './errors.ts';
 
 type Attributes = Record<string, AttributeValue>;
 

@@ -8,7 +8,7 @@ import {
 } from '@aws-sdk/client-s3';
 import { getSignedUrl } from '@aws-sdk/s3-request-presigner';
 import type { Archive, Blobs } from '../kernel/context.ts';
-import { unless } from './errors.ts';
+import { unless } from '../kernel/sdk-errors.ts';
 
 const URL_LIFETIME_SECONDS = 15 * 60;
 const CHECKSUM_HEADER = 'x-amz-checksum-sha256';

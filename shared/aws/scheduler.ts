@@ -6,7 +6,7 @@ import {
 } from '@aws-sdk/client-scheduler';
 import { EVENT_SOURCE, type Tick, WORKER_EVENTS } from '../contract/stack/wiring.ts';
 import type { Schedules } from '../kernel/context.ts';
-import { unless } from './errors.ts';
+import { unless } from '../kernel/sdk-errors.ts';
 
 export interface ScheduleWiring {
   group: string;

@@ -3,7 +3,7 @@ import {
   PostToConnectionCommand,
 } from '@aws-sdk/client-apigatewaymanagementapi';
 import type { Sockets } from '../kernel/context.ts';
-import { unless } from './errors.ts';
+import { unless } from '../kernel/sdk-errors.ts';
 
 /** A WebSocket API's connections are managed at its own address, over HTTP. */
 export function managementEndpoint(socketUrl: string): string {

@@ -7,7 +7,7 @@ import {
 import { type DestroyInput, type TimerInput, WORKER_EVENTS } from '../contract/stack/wiring.ts';
 import type { Workflows } from '../kernel/context.ts';
 import type { Work } from '../kernel/marks.ts';
-import { unless } from './errors.ts';
+import { unless } from '../kernel/sdk-errors.ts';
 
 export interface MachineArns {
   timer: string;

@@ -18,7 +18,7 @@ function startDemo() {
   });
   const remains = async () => [
     ...readdirSync(scratch).filter((name) => name.startsWith('wisp')),
-    ...(await listProcesses()).filter(({ mark }) => mark?.startsWith(scratch)),
+    ...(await listProcesses()).filter(({ tag }) => tag?.startsWith(scratch)),
   ];
   return { demo, remains };
 }

@@ -40,9 +40,9 @@ export function expectNoResidue(controller, { released = [], unusedUploads = fal
     const directories = [...machines, ...(await within('volumes')), ...unitDirectories.flat()];
     expect(directories.filter((path) => !accounted.has(path))).toEqual([]);
 
-    const owners = (await listProcesses()).flatMap(({ mark }) =>
-      mark?.startsWith(`${cloud}/`)
-        ? [/^machines\/[^/]+(?:\/units\/[^/]+)?/.exec(relative(cloud, mark))[0]]
+    const owners = (await listProcesses()).flatMap(({ tag }) =>
+      tag?.startsWith(`${cloud}/`)
+        ? [/^machines\/[^/]+(?:\/units\/[^/]+)?/.exec(relative(cloud, tag))[0]]
         : [],
     );
     expect(owners.filter((owner) => !accounted.has(owner))).toEqual([]);

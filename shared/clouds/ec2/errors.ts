@@ -1,5 +1,5 @@
-import { errorName } from '../../aws/errors.ts';
 import { messageOf } from '../../contract/errors.ts';
+import { errorName } from '../../kernel/sdk-errors.ts';
 import { ProvisioningError } from '../cloud.ts';
 
 /** Refusals that pass by themselves, or once the credential is mended. What was just made may be "not found". */

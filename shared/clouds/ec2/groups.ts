@@ -6,7 +6,7 @@ import {
   RevokeSecurityGroupIngressCommand,
   type SecurityGroup,
 } from '@aws-sdk/client-ec2';
-import { unless } from '../../aws/errors.ts';
+import { unless } from '../../kernel/sdk-errors.ts';
 import type { ResourceRef } from '../../records/entities/resource.ts';
 import { type IngressRule, NotReady } from '../cloud.ts';
 import type { Account } from './account.ts';

@@ -1,7 +1,7 @@
 import { DescribeImagesCommand } from '@aws-sdk/client-ec2';
 import { GetParameterCommand } from '@aws-sdk/client-ssm';
-import { unless } from '../../aws/errors.ts';
 import { UBUNTU_PARAMETERS } from '../../contract/stack/ec2-tags.ts';
+import { unless } from '../../kernel/sdk-errors.ts';
 import { ProvisioningError } from '../cloud.ts';
 import type { Account } from './account.ts';
 import { asRefusal } from './errors.ts';

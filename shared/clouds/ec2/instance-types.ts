@@ -4,8 +4,8 @@ import {
   type InstanceTypeInfo,
   paginateDescribeInstanceTypes,
 } from '@aws-sdk/client-ec2';
-import { unless } from '../../aws/errors.ts';
 import type { Constraints } from '../../contract/api/schemas/constraints.ts';
+import { unless } from '../../kernel/sdk-errors.ts';
 import { ProvisioningError } from '../cloud.ts';
 import { type Account, collect, filter } from './account.ts';
 

@@ -6,8 +6,8 @@ import {
   TerminateInstancesCommand,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { unless } from '../../aws/errors.ts';
 import { parseConstraints } from '../../contract/api/schemas/constraints.ts';
+import { unless } from '../../kernel/sdk-errors.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { type MachineSpec, NotReady, ProvisioningError } from '../cloud.ts';
 import { type Account, filter } from './account.ts';

@@ -8,7 +8,7 @@ import {
   type VolumeAttachment,
 } from '@aws-sdk/client-ec2';
 import * as z from 'zod';
-import { unless } from '../../aws/errors.ts';
+import { unless } from '../../kernel/sdk-errors.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { NotReady, ProvisioningError, type VolumeSpec } from '../cloud.ts';
 import { type Account, filter } from './account.ts';

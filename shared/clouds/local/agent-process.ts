@@ -6,18 +6,9 @@ import {
   agentTag,
   cleanEnvironment,
 } from '../../contract/host/machine-directory.ts';
-import { endSelected, type HostProcess, listProcesses, TAG_VARIABLE } from '../../contract/host/processes.ts';
+import { TAG_VARIABLE } from '../../contract/host/processes.ts';
 
 const START_TIMEOUT_MS = 40_000;
-
-export async function findAgent(directory: string): Promise<number | undefined> {
-  return agentsOf(directory, await listProcesses())[0]?.pid;
-}
-
-/** Leaves what its hooks started. */
-export function stopAgent(directory: string): Promise<void> {
-  return endSelected((all) => agentsOf(directory, all));
-}
 
 /** Gives its pid once it serves the machine. */
 export async function startAgent(agentFile: string, directory: string): Promise<number> {
@@ -49,10 +40,4 @@ function launch(agentFile: string, directory: string, log: number): Promise<numb
     child.stdout?.destroy();
     child.unref();
   });
-}
-
-/** An agent's child carries the same mark between its fork and its exec. */
-function agentsOf(directory: string, all: HostProcess[]): HostProcess[] {
-  const marked = all.filter(({ mark }) => mark === agentTag(directory));
-  return marked.filter(({ parent }) => !marked.some(({ pid }) => pid === parent));
 }

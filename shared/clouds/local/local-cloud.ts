@@ -13,10 +13,11 @@ import {
 import { tryLock } from '../../contract/host/lock.ts';
 import { writeAgentConfig } from '../../contract/host/machine-directory.ts';
 import { endProcesses, taggedWithin } from '../../contract/host/processes.ts';
+import { findAgent, stopAgent } from '../../contract/host/running-agent.ts';
 import { parseJson } from '../../contract/text/json.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import type { Cloud, ResourceSpec } from '../cloud.ts';
-import { findAgent, startAgent, stopAgent } from './agent-process.ts';
+import { startAgent } from './agent-process.ts';
 
 export interface LocalCloudOptions {
   directory: string;

@@ -4,8 +4,8 @@ import pMap from 'p-map';
 import { hasCode } from '../errors.ts';
 import { deletedTag, parseStat, variableIn } from './proc.ts';
 
-// A process is known as ours by its mark, a path within its machine's directory, and never by a stored pid.
-// It inherits the mark in two ways, because some daemons overwrite their environment and others close their files.
+// A process is known as ours by its tag, a path within its machine's directory, and never by a stored pid.
+// It inherits the tag in two ways, because some daemons overwrite their environment and others close their files.
 
 export const TAG_VARIABLE = 'WISP_PROCESS_MARK';
 /** Above those that shells use. It is open on a deleted file, which no stranger can come to hold. */
@@ -15,15 +15,15 @@ export interface HostProcess {
   pid: number;
   parent: number;
   session: number;
-  mark: string | undefined;
+  tag: string | undefined;
 }
 
-export type TagTest = (mark: string) => boolean;
+export type TagTest = (tag: string) => boolean;
 
 const ENDING_TIMEOUT_MS = 10_000;
 
 export function taggedWithin(directory: string): TagTest {
-  return (mark) => mark.startsWith(`${directory}/`);
+  return (tag) => tag.startsWith(`${directory}/`);
 }
 
 /** Every live process but this one. */
@@ -33,7 +33,7 @@ export async function listProcesses(): Promise<HostProcess[]> {
   return (await pMap(pids, describe, { concurrency: 16 })).filter((found) => found !== undefined);
 }
 
-/** Kills the marked processes with their descendants and sessions, and waits until they are gone. */
+/** Kills the tagged processes with their descendants and sessions, and waits until they are gone. */
 export function endProcesses(isOurs: TagTest): Promise<void> {
   const sessions = new Set<number>();
   return endSelected((all) => withRelatives(all, isOurs, sessions));
@@ -54,7 +54,7 @@ export async function endSelected(select: (all: HostProcess[]) => HostProcess[])
 
 function withRelatives(all: HostProcess[], isOurs: TagTest, sessions: Set<number>): HostProcess[] {
   const living = new Set([process.pid, ...all.map(({ pid }) => pid)]);
-  const found = new Map(all.filter(({ mark }) => mark && isOurs(mark)).map((each) => [each.pid, each]));
+  const found = new Map(all.filter(({ tag }) => tag && isOurs(tag)).map((each) => [each.pid, each]));
   // A map's iterator also visits what is added on the way.
   for (const { pid, session } of found.values()) {
     // A session that a stranger leads is the stranger's.
@@ -67,10 +67,10 @@ function withRelatives(all: HostProcess[], isOurs: TagTest, sessions: Set<number
 
 async function describe(pid: number): Promise<HostProcess | undefined> {
   const family = parseStat(await readFile(`/proc/${pid}/stat`, 'utf8').catch(outOfSight));
-  return family && { pid, ...family, mark: await readMark(pid) };
+  return family && { pid, ...family, tag: await readTag(pid) };
 }
 
-async function readMark(pid: number): Promise<string | undefined> {
+async function readTag(pid: number): Promise<string | undefined> {
   return (
     variableIn(await readFile(`/proc/${pid}/environ`, 'utf8').catch(outOfSight), TAG_VARIABLE) ??
     deletedTag(await readlink(`/proc/${pid}/fd/${TAG_DESCRIPTOR}`).catch(outOfSight))

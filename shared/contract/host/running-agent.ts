@@ -1,0 +1,17 @@
+import { agentTag } from './machine-directory.ts';
+import { endSelected, type HostProcess, listProcesses } from './processes.ts';
+
+export async function findAgent(directory: string): Promise<number | undefined> {
+  return agentsOf(directory, await listProcesses())[0]?.pid;
+}
+
+/** Leaves what its hooks started. */
+export function stopAgent(directory: string): Promise<void> {
+  return endSelected((all) => agentsOf(directory, all));
+}
+
+/** An agent's child carries the same tag between its fork and its exec. */
+function agentsOf(directory: string, all: HostProcess[]): HostProcess[] {
+  const tagged = all.filter(({ tag }) => tag === agentTag(directory));
+  return tagged.filter(({ parent }) => !tagged.some(({ pid }) => pid === parent));
+}
