@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
-import { readImportGraph } from './imports/graph.ts';
-import { violationsIn } from './imports/rules.ts';
+import { findViolations } from './imports/check.ts';
 
-const violations = violationsIn(readImportGraph(fileURLToPath(new URL('..', import.meta.url))));
-for (const violation of violations) console.error(`Import rule broken: ${violation}`);
+const violations = await findViolations(fileURLToPath(new URL('..', import.meta.url)));
+for (const { rule, imports, remedy } of violations)
+  console.error(`Import rule broken: ${rule}\n  ${imports}\n  ${remedy}`);
 process.exitCode = violations.length > 0 ? 1 : 0;

@@ -9,9 +9,9 @@ import { text } from 'node:stream/consumers';
 import { vi } from 'vitest';
 import { openCharm } from '../../cli/charm/source.ts';
 import { distPath } from '../../infra/dist.ts';
-import { stopAgent } from '../../shared/clouds/local/agent-process.ts';
 import { LocalCloud } from '../../shared/clouds/local/local-cloud.ts';
 import { routes } from '../../shared/contract/api/routes/index.ts';
+import { stopAgent } from '../../shared/contract/host/running-agent.ts';
 import { Charms } from '../support/charms.ts';
 
 export const AGENT_FILE = distPath('functions', 'worker', 'agent.mjs');
