@@ -52,12 +52,12 @@ export class Session {
     }
   }
 
-  /** Agents and workloads carry their machine's mark, and a controller names its directory as an argument. */
+  /** Agents and workloads carry their machine's tag, and a controller names its directory as an argument. */
   async survivors(): Promise<number[]> {
     const found: number[] = [];
     for (const { pid, tag = '' } of await listProcesses()) {
       const commandLine = await readFile(`/proc/${pid}/cmdline`, 'utf8').catch(() => '');
-      if (`${mark} ${commandLine}`.includes(`${this.#home}/`)) found.push(pid);
+      if (`${tag} ${commandLine}`.includes(`${this.#home}/`)) found.push(pid);
     }
     return found;
   }
