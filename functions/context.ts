@@ -3,14 +3,12 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
-import { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { EventBus } from '../shared/aws/event-bus.ts';
 import { S3Blobs } from '../shared/aws/s3-blobs.ts';
 import { secretReader } from '../shared/aws/secrets.ts';
 import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
 import { HOST_DISK, type HostDisk, STACK_VARIABLES, TLS_VARIABLES } from '../shared/contract/stack/wiring.ts';
-import { MINUTE } from '../shared/contract/text/duration.ts';
 import { builtInClouds } from '../shared/features/cloud-access/directory.ts';
 import type { CloudContext, DestroyContext } from '../shared/features/context.ts';
 import { wakeWatchers } from '../shared/features/wake-ups/watchers.ts';
@@ -58,5 +56,5 @@ export function keyedContext(serviceName: string): Omit<CloudContext, 'clouds'> 
 }
 
 export function secret(resource: 'adminSecret' | 'keySecret'): () => Promise<string> {
-  return secretReader(new SecretsManagerClient({}), variable(resource), MINUTE);
+  return secretReader(variable(resource));
 }

@@ -7,7 +7,7 @@ import { StepFunctions } from '../shared/aws/step-functions.ts';
 import type { WorkerContext } from '../shared/features/context.ts';
 import { cloudFactories } from './clouds.ts';
 import { keyedContext, variable } from './context.ts';
-import { metricsLine } from './worker/metrics.ts';
+import { healthMetrics } from './worker/metrics.ts';
 import { createWorker } from './worker/router.ts';
 
 const machines = { timer: variable('timerMachine'), destroy: variable('destroyMachine') };
@@ -26,5 +26,5 @@ const context: WorkerContext = {
 };
 
 export const handler = createWorker(context, (health) =>
-  process.stdout.write(metricsLine(health, variable('table'), context.now())),
+  healthMetrics(health, variable('table')).publishStoredMetrics(),
 );

@@ -1,21 +1,17 @@
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import { METRICS } from '../../shared/contract/stack/wiring.ts';
 import type { Health } from '../../shared/loops/sweep.ts';
 
-/** CloudWatch turns a log line in its embedded metric format into metrics, with no call and no grant. */
-export function metricsLine(health: Health, table: string, now: number): string {
-  // A metric is billed for each hour in which it is written. Only the first is needed at zero: its silence is a fault.
-  const values = {
-    [METRICS.overdueWorkSeconds]: health.overdueWorkSeconds,
-    ...(health.oldestLeftoverSeconds > 0 && {
-      [METRICS.oldestLeftoverSeconds]: health.oldestLeftoverSeconds,
-    }),
-    ...(health.remoteOutageSeconds > 0 && { [METRICS.remoteOutageSeconds]: health.remoteOutageSeconds }),
-  };
-  const definition = {
-    Namespace: METRICS.namespace,
-    Dimensions: [[METRICS.dimension]],
-    Metrics: Object.keys(values).map((Name) => ({ Name, Unit: 'Seconds' })),
-  };
-  const _aws = { Timestamp: now, CloudWatchMetrics: [definition] };
-  return `${JSON.stringify({ _aws, [METRICS.dimension]: table, ...values })}\n`;
+/** They are published as a log line, which CloudWatch turns into metrics with no call and no grant. */
+export function healthMetrics(health: Health, table: string): Metrics {
+  const metrics = new Metrics({ namespace: METRICS.namespace });
+  // Powertools adds the dimension `service`, and an alarm sees only a metric with exactly its own dimensions.
+  metrics.clearDefaultDimensions();
+  metrics.addDimension(METRICS.dimension, table);
+  for (const name of Object.keys(health) as (keyof Health)[]) {
+    // A metric is billed for each hour in which it is written. Only this one is needed at zero: its silence is a fault.
+    if (name === 'overdueWorkSeconds' || health[name] > 0)
+      metrics.addMetric(METRICS[name], MetricUnit.Seconds, health[name]);
+  }
+  return metrics;
 }

@@ -1,7 +1,9 @@
 // Signature Version 4, which is what closes the host's AWS endpoints to the machine's other users.
 
-import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
+import { Sha256 } from '@smithy/core/checksum';
+import { SignatureV4 } from '@smithy/signature-v4';
 import { splitTarget } from './http.ts';
 import { ServiceError } from './service.ts';
 
@@ -20,18 +22,13 @@ interface Claim {
   credential: string;
   signedHeaders: string;
   signature: string;
-  date: string;
+  date: Date;
+  isPresigned: boolean;
   lifetimeSeconds: number;
 }
 
-interface Key {
-  role: string;
-  secret: string;
-  /** For the scope of the last request. Deriving it takes longer than the rest of the check. */
-  signing?: { scope: string; secret: Buffer };
-}
-
 const ALGORITHM = 'AWS4-HMAC-SHA256';
+const PAYLOAD_HEADER = 'x-amz-content-sha256';
 const AUTHORIZATION = /^AWS4-HMAC-SHA256 Credential=(\S+), ?SignedHeaders=(\S+), ?Signature=(\S+)$/;
 const REQUEST_LIFETIME_SECONDS = 15 * 60;
 const LONGEST_LIFETIME_SECONDS = 7 * 24 * 3600;
@@ -42,7 +39,7 @@ export function sha256Hex(data: string | Buffer): string {
 
 /** Keys live in memory only, so a presigned URL dies with its signer, as it does on AWS. */
 export class Credentials {
-  private readonly keys = new Map<string, Key>();
+  private readonly keys = new Map<string, { role: string; secret: string }>();
 
   issue(role: string): IssuedKey {
     const id = `LOCAL${randomBytes(8).toString('hex').toUpperCase()}`;
@@ -54,88 +51,86 @@ export class Credentials {
     };
   }
 
-  verify(request: IncomingMessage, payloadHash: string): Caller {
-    const { path, query } = splitTarget(request);
-    const parameters = new URLSearchParams(query);
-    const claim = claimOf(request, parameters);
-    const [id = '', ...scope] = claim.credential.split('/');
-    const key = this.keys.get(id);
+  async verify(request: IncomingMessage, payloadHash: string): Promise<Caller> {
+    const claim = claimOf(request);
+    const key = this.keys.get(claim.credential.split('/')[0] ?? '');
     if (!key) throw new ServiceError('InvalidAccessKeyId', 'The access key is not known', 403);
-
-    const signedHeaders = claim.signedHeaders.split(';');
-    const headers = signedHeaders.map((name) => `${name}:${canonicalHeader(request, name)}\n`).join('');
-    const canonical = [
-      request.method,
-      // Every service but S3 signs a path that is encoded once more.
-      scope.includes('s3') ? path : path.split('/').map(encode).join('/'),
-      canonicalQuery(parameters),
-      headers,
-      claim.signedHeaders,
-      payloadHash,
-    ];
-    const text = [ALGORITHM, claim.date, scope.join('/'), sha256Hex(canonical.join('\n'))].join('\n');
-    const expected = hmac(signingSecret(key, scope), text);
-    const given = Buffer.from(claim.signature, 'hex');
-    if (given.length !== expected.length || !timingSafeEqual(given, expected)) {
+    // The signer throws for a claim that is not well formed, such as one without a date.
+    const expected = Buffer.from(await signatureOf(request, payloadHash, claim, key.secret).catch(() => ''));
+    const given = Buffer.from(claim.signature);
+    if (expected.length === 0 || given.length !== expected.length || !timingSafeEqual(given, expected)) {
       throw new ServiceError('SignatureDoesNotMatch', 'The signature does not match the request', 403);
     }
-    if (!(Date.now() <= expiryOf(claim))) throw new ServiceError('AccessDenied', 'Request has expired', 403);
-    return { role: key.role, signedHeaders };
+    if (!(Date.now() <= claim.date.getTime() + claim.lifetimeSeconds * 1000))
+      throw new ServiceError('AccessDenied', 'Request has expired', 403);
+    return { role: key.role, signedHeaders: claim.signedHeaders.split(';') };
   }
 }
 
-function hmac(secret: Buffer, text: string): Buffer {
-  return createHmac('sha256', secret).update(text).digest();
+/** Signs the request again, as the SDK would have. */
+async function signatureOf(
+  request: IncomingMessage,
+  payloadHash: string,
+  claim: Claim,
+  secretAccessKey: string,
+): Promise<string> {
+  const [accessKeyId = '', , region = '', service = ''] = claim.credential.split('/');
+  // Every service but S3 signs a path that is encoded once more.
+  const signer = new SignatureV4({
+    credentials: { accessKeyId, secretAccessKey },
+    region,
+    service,
+    sha256: Sha256,
+    uriEscapePath: service !== 's3',
+  });
+  const { path, query: text } = splitTarget(request);
+  const parameters = new URLSearchParams(text);
+  const query = Object.fromEntries([...parameters.keys()].map((name) => [name, parameters.getAll(name)]));
+  const signed = claim.signedHeaders.split(';');
+  // The signer takes the payload's hash only from a header, which the caller may not have signed.
+  const headers = {
+    ...Object.fromEntries(signed.map((name) => [name, String(request.headers[name] ?? '')])),
+    [PAYLOAD_HEADER]: payloadHash,
+  };
+  const copy = { method: request.method ?? '', protocol: '', hostname: '', path, query, headers };
+  const options = {
+    signingDate: claim.date,
+    expiresIn: claim.lifetimeSeconds,
+    signableHeaders: new Set(signed),
+    unsignableHeaders: new Set([PAYLOAD_HEADER]),
+    unhoistableHeaders: new Set(Object.keys(headers)),
+  };
+  if (claim.isPresigned) return String((await signer.presign(copy, options)).query?.['X-Amz-Signature']);
+  return AUTHORIZATION.exec((await signer.sign(copy, options)).headers.authorization ?? '')?.[3] ?? '';
 }
 
-function signingSecret(key: Key, parts: string[]): Buffer {
-  const scope = parts.join('/');
-  if (key.signing?.scope !== scope)
-    key.signing = { scope, secret: parts.reduce(hmac, Buffer.from(`AWS4${key.secret}`)) };
-  return key.signing.secret;
-}
-
-function claimOf(request: IncomingMessage, parameters: URLSearchParams): Claim {
+function claimOf(request: IncomingMessage): Claim {
+  const parameters = new URLSearchParams(splitTarget(request).query);
   if (parameters.get('X-Amz-Algorithm') === ALGORITHM) {
     const field = (name: string): string => parameters.get(`X-Amz-${name}`) ?? '';
     return {
       credential: field('Credential'),
       signedHeaders: field('SignedHeaders'),
       signature: field('Signature'),
-      date: field('Date'),
+      date: readDate(field('Date')),
+      isPresigned: true,
       lifetimeSeconds: Math.min(Number(field('Expires')), LONGEST_LIFETIME_SECONDS),
     };
   }
   const [, credential, signedHeaders = '', signature = ''] =
     AUTHORIZATION.exec(request.headers.authorization ?? '') ?? [];
   if (!credential) throw new ServiceError('AccessDenied', 'The request is not signed', 403);
-  const date = canonicalHeader(request, 'x-amz-date');
-  return { credential, signedHeaders, signature, date, lifetimeSeconds: REQUEST_LIFETIME_SECONDS };
+  const date = readDate(String(request.headers['x-amz-date']));
+  return {
+    credential,
+    signedHeaders,
+    signature,
+    date,
+    isPresigned: false,
+    lifetimeSeconds: REQUEST_LIFETIME_SECONDS,
+  };
 }
 
-function expiryOf({ date, lifetimeSeconds }: Claim): number {
-  const iso = date.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, '$1-$2-$3T$4:$5:$6Z');
-  return Date.parse(iso) + lifetimeSeconds * 1000;
-}
-
-function canonicalHeader(request: IncomingMessage, name: string): string {
-  return String(request.headers[name] ?? '')
-    .trim()
-    .replace(/\s+/g, ' ');
-}
-
-function canonicalQuery(parameters: URLSearchParams): string {
-  return [...parameters]
-    .filter(([name]) => name !== 'X-Amz-Signature')
-    .map(([name, value]) => [encode(name), encode(value)] as const)
-    .sort(([a], [b]) => (a < b ? -1 : Number(a > b)))
-    .map((pair) => pair.join('='))
-    .join('&');
-}
-
-function encode(text: string): string {
-  return encodeURIComponent(text).replace(
-    /[!'()*]/g,
-    (mark) => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
+function readDate(text: string): Date {
+  return new Date(text.replace(/^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/, '$1-$2-$3T$4:$5:$6Z'));
 }

@@ -22,7 +22,7 @@ export function jsonEndpoint(
 
   async function perform(request: IncomingMessage, body: Buffer | undefined): Promise<object> {
     if (!body) throw new ServiceError('RequestEntityTooLarge', 'The request is too large', 413);
-    const { role } = credentials.verify(request, sha256Hex(body));
+    const { role } = await credentials.verify(request, sha256Hex(body));
     const content: object = body.length > 0 ? JSON.parse(body.toString()) : {};
     const { target, input } = schedulerCall(request, content) ?? {
       target: String(request.headers['x-amz-target'] ?? `${request.method} ${request.url}`),

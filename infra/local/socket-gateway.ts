@@ -142,7 +142,7 @@ export class SocketGateway {
   async #post(request: IncomingMessage, id: string): Promise<void> {
     const body = await readBody(request, MAX_MESSAGE_BYTES);
     if (!body) throw new ServiceError('PayloadTooLargeException', 'A message is at most 128 KB', 413);
-    const { role } = this.#credentials.verify(request, sha256Hex(body));
+    const { role } = await this.#credentials.verify(request, sha256Hex(body));
     if (request.method !== 'POST') throw new Unsupported(`${request.method} on a connection`);
     const { arn, stage } = this.#api;
     const resource = `${arn}/${stage.StageName}/POST/@connections/{connectionId}`;

@@ -1,18 +1,13 @@
-import { GetSecretValueCommand, type SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
+import { SecretsProvider } from '@aws-lambda-powertools/parameters/secrets';
 
-/** Reads a secret when it is first needed, and again once the copy is older than `maxAgeMs`. */
-export function secretReader(
-  client: SecretsManagerClient,
-  id: string,
-  maxAgeMs: number,
-): () => Promise<string> {
-  let copy: { value: string; readAt: number } | undefined;
+const MAX_AGE_SECONDS = 60;
+
+/** Reads a secret when it is first needed, and again once the copy is a minute old. */
+export function secretReader(id: string): () => Promise<string> {
+  const provider = new SecretsProvider();
   return async () => {
-    if (!copy || Date.now() - copy.readAt > maxAgeMs) {
-      const { SecretString } = await client.send(new GetSecretValueCommand({ SecretId: id }));
-      if (!SecretString) throw new Error(`cannot read secret ${id}: it holds no text`);
-      copy = { value: SecretString, readAt: Date.now() };
-    }
-    return copy.value;
+    const value = await provider.get(id, { maxAge: MAX_AGE_SECONDS });
+    if (typeof value !== 'string') throw new Error(`cannot read secret ${id}: it holds no text`);
+    return value;
   };
 }

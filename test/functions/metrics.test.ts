@@ -1,8 +1,13 @@
 import { expect, test } from 'vitest';
-import { metricsLine } from '../../functions/worker/metrics.ts';
+import { healthMetrics } from '../../functions/worker/metrics.ts';
 
 function metricsOf(health) {
-  const line = JSON.parse(metricsLine(health, 'table', 0));
+  const line = healthMetrics(health, 'table').serializeMetrics();
+  // The alarms name exactly these.
+  expect(line).toMatchObject({
+    Table: 'table',
+    _aws: { CloudWatchMetrics: [{ Namespace: 'Wisp', Dimensions: [['Table']] }] },
+  });
   return Object.fromEntries(line._aws.CloudWatchMetrics[0].Metrics.map(({ Name }) => [Name, line[Name]]));
 }
 

@@ -40,7 +40,7 @@ export function bucketEndpoint(
 
   async function serve(call: Omit<BucketRequest, 'needs' | 'key'>, encodedKey: string): Promise<void> {
     const { request, parameters } = call;
-    const caller = credentials.verify(
+    const caller = await credentials.verify(
       request,
       String(request.headers['x-amz-content-sha256'] ?? UNSIGNED_PAYLOAD),
     );

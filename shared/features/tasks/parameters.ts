@@ -10,9 +10,8 @@ import { formatDuration, SECOND } from '../../contract/text/duration.ts';
 import { jsonBytes } from '../../contract/text/exact-json.ts';
 import { listed } from '../../contract/text/words.ts';
 import { compareExactly } from './exact-comparison.ts';
-import { readGoPattern } from './go-pattern.ts';
 
-/** A charm's pattern may backtrack for ever, and only the engine can interrupt that. */
+/** A pattern that is not Go's may backtrack for ever, and only the engine can interrupt that. */
 const LONGEST_CHECK = 2 * SECOND;
 
 /** Checks first and then adds the defaults, as Juju does, so a default need not fit its own schema. */
@@ -31,8 +30,9 @@ export async function checkParameters(schema: Values, given: Values): Promise<Va
 }
 
 async function findFaults(schema: Values, given: Values): Promise<ErrorObject[]> {
-  // Loaded here, so that no other request's cold start pays for it.
+  // Loaded here, so that no other request's cold start pays for them.
   const Ajv = (await import('ajv-draft-04')).default.default;
+  const { readGoPattern } = await import('./go-pattern.ts');
   const ajv = new Ajv({
     allErrors: true,
     ownProperties: true,

@@ -1,6 +1,6 @@
 // Turns counted use into dollars a month, at us-east-1 list prices and with no free tier.
 
-import { metricsLine } from '../../../functions/worker/metrics.ts';
+import { healthMetrics } from '../../../functions/worker/metrics.ts';
 import { apiOf } from '../../../infra/local/gateway.ts';
 import { readBuiltTemplate } from '../../../infra/local/stack.ts';
 import { resolveTemplate } from '../../../infra/local/template.ts';
@@ -76,18 +76,17 @@ export async function billFor(
   const seconds = use.calls * ASSUMED.secondsPerAwsCall + (MONTH / HOUR) * ASSUMED.coldStartSecondsAnHour;
   const gigabytes = Math.max(...functions.map(({ MemorySize }) => MemorySize)) / 1024;
 
-  const healthy = metricsLine(
+  const healthy = healthMetrics(
     { oldestLeftoverSeconds: 0, overdueWorkSeconds: 0, remoteOutageSeconds: 0 },
     'x'.repeat(40),
-    Date.now(),
-  );
+  ).serializeMetrics();
   const accessLine = apiOf(template, 'HTTP').stage.AccessLogSettings.Format.replace(
     /\$context[\w.]+/g,
     'x'.repeat(ASSUMED.bytesPerLogField),
   );
   const logBytes =
     requests * (accessLine.length + BYTES_PER_LOG_EVENT) +
-    use.sweeps * (healthy.length + BYTES_PER_LOG_EVENT) +
+    use.sweeps * (JSON.stringify(healthy).length + BYTES_PER_LOG_EVENT) +
     total(functions, ({ invocations, LoggingConfig }) =>
       LoggingConfig.SystemLogLevel === 'WARN' ? 0 : invocations * ASSUMED.systemLogBytes,
     );
@@ -109,7 +108,7 @@ export async function billFor(
     logs: (logBytes / GB) * PRICE.logGb,
     'alarms and metrics':
       alarmMetrics * PRICE.alarmMetric +
-      JSON.parse(healthy)._aws.CloudWatchMetrics[0].Metrics.length * PRICE.customMetric,
+      healthy._aws.CloudWatchMetrics[0].Metrics.length * PRICE.customMetric,
     secrets: template.ofType('AWS::SecretsManager::Secret').length * PRICE.secret,
     'events and timers':
       (use.events + use.executions) * PRICE.event +

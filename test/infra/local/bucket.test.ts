@@ -8,7 +8,7 @@ import { afterEach, beforeEach, expect, it } from 'vitest';
 import { Credentials } from '../../../infra/local/credentials.ts';
 import { ServiceError } from '../../../infra/local/service.ts';
 import { type Engines, startEngines } from '../../support/engines.ts';
-import { anyText, forAll, forAllAsync, textLike } from '../../support/properties.ts';
+import { anyText, forAllAsync, textLike } from '../../support/properties.ts';
 
 const BODY = 'the bytes of a charm';
 const Key = "models/a b/it's+é.charm";
@@ -133,10 +133,10 @@ it('accepts the signature that the SDK makes for any key, and denies any other c
     anyText.filter((text) => text.isWellFormed()),
     async (text) => {
       const command = new GetObjectCommand({ Bucket, Key: `a${text}`, ResponseContentType: text });
-      expect(verify((await getSignedUrl(signer, command)).slice(origin.length)).role).toBe('api');
+      expect((await verify((await getSignedUrl(signer, command)).slice(origin.length))).role).toBe('api');
     },
     30,
   );
   const claim = `AWS4-HMAC-SHA256 Credential=${accessKeyId}/20260101/r/s3/aws4_request, SignedHeaders=host, Signature=00`;
-  forAll(textLike(claim), (header) => expect(() => verify('/a', header)).toThrow(ServiceError));
+  await forAllAsync(textLike(claim), (header) => expect(verify('/a', header)).rejects.toThrow(ServiceError));
 });

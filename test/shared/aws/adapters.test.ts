@@ -11,10 +11,19 @@ import {
   TransactWriteItemsCommand,
 } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
+import {
+  DescribeExecutionCommand,
+  ExecutionLimitExceeded,
+  SFNClient,
+  StartExecutionCommand,
+  StateMachineDeleting,
+  StopExecutionCommand,
+} from '@aws-sdk/client-sfn';
 import { mockClient } from 'aws-sdk-client-mock';
 import { afterAll, beforeEach, expect, test } from 'vitest';
 import { DynamoStore } from '../../../shared/aws/dynamo-store.ts';
 import { EventBus } from '../../../shared/aws/event-bus.ts';
+import { StepFunctions } from '../../../shared/aws/step-functions.ts';
 import { transact } from '../../../shared/kernel/change.ts';
 
 const config = {
@@ -24,12 +33,19 @@ const config = {
 };
 const dynamo = mockClient(DynamoDBClient);
 const events = mockClient(EventBridgeClient);
+const states = mockClient(SFNClient);
 afterAll(() => {
+  states.restore();
   dynamo.restore();
   events.restore();
 });
 const store = new DynamoStore(new DynamoDBClient(config), 'table');
 const bus = new EventBus(new EventBridgeClient(config), 'bus');
+const workflows = new StepFunctions(new SFNClient(config), {
+  timer: 'arn:stateMachine:timer',
+  destroy: 'arn:stateMachine:destroy',
+});
+const attempt = { model: randomUUID(), attempt: 2 };
 
 const key = (sk) => ({ pk: 'p', sk });
 const attributes = (sk) => ({ pk: { S: 'p' }, sk: { S: sk } });
@@ -47,6 +63,7 @@ const writeTwo = () =>
   });
 
 beforeEach(() => {
+  states.reset();
   dynamo.reset();
   events.reset();
 });
@@ -113,3 +130,28 @@ test('says so when an event keeps failing', async () => {
   events.on(PutEventsCommand).resolves({ FailedEntryCount: 1, Entries: [{ ErrorCode: 'InternalFailure' }] });
   await expect(bus.announce([{ kind: 'removal' }])).rejects.toThrow('InternalFailure');
 });
+
+test.each([ExecutionLimitExceeded, StateMachineDeleting])(
+  'does not take an execution that Step Functions refused, case %#, for one that exists',
+  async (Refusal) => {
+    states.on(StartExecutionCommand).rejects(new Refusal({ message: '', $metadata: {} }));
+    await expect(workflows.startDestroy(attempt)).rejects.toThrow(Refusal);
+    await expect(workflows.startTimer('name', { kind: 'removal' }, 1)).rejects.toThrow(Refusal);
+  },
+);
+
+test('does not take an execution that it cannot describe for an absent one, nor one that it cannot stop for stopped', async () => {
+  const throttled = Object.assign(new Error('Rate exceeded'), { name: 'ThrottlingException' });
+  states.on(DescribeExecutionCommand).rejects(throttled);
+  states.on(StopExecutionCommand).rejects(throttled);
+  await expect(workflows.destroyState(attempt)).rejects.toThrow('Rate exceeded');
+  await expect(workflows.stopDestroy(attempt)).rejects.toThrow('Rate exceeded');
+});
+
+test.each(['TIMED_OUT', 'PENDING_REDRIVE'])(
+  'takes an execution that is %s for ended, so that it is replaced',
+  async (status) => {
+    states.on(DescribeExecutionCommand).resolves({ status });
+    expect(await workflows.destroyState(attempt)).toBe('ended');
+  },
+);

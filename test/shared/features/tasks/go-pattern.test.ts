@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readGoPattern } from '../../../../shared/features/tasks/go-pattern.ts';
-import { forAll, readsOrRefuses } from '../../../support/properties.ts';
+import { forAll } from '../../../support/properties.ts';
 
 const ALPHABET = 'aAzp7_-<(?P\\. \néλ';
 
@@ -85,9 +85,8 @@ test('any text, once quoted as Go quotes it, matches itself', () => {
   });
 });
 
-test("a pattern with none of Go's own syntax is JavaScript's, and any other slip is a syntax error", () => {
-  const examples = ['^(?=.*\\d)[\\w-.]{2,}$', '(a|b)\\1[^]\\u00e9', '(?i)\\A(?P<x>[[:alpha:]]\\p{Lu})\\z'];
-  readsOrRefuses(readGoPattern, SyntaxError, examples, (read, text) => {
-    if (!/\\[AzpP]|\(\?[Pims]|\[:/.test(text)) expect(read).toEqual(new RegExp(text));
-  });
+test("a pattern that Go refuses is JavaScript's, and one that both refuse is a syntax error", () => {
+  for (const pattern of ['^(?=.*\\d)[\\w-.]{2,}$', '(a|b)\\1', '\\u00e9'])
+    expect(readGoPattern(pattern)).toEqual(new RegExp(pattern));
+  expect(() => readGoPattern('(a')).toThrow(SyntaxError);
 });

@@ -91,7 +91,8 @@ describe('parameters', () => {
 
   test('cannot hang or crash the controller through their schema', async () => {
     const check = (x) => checkParameters({ $async: true, properties: { x } }, { x: `${'a'.repeat(80)}!` });
-    await expect(check({ pattern: '^(a+)+$' })).rejects.toThrow('took over 2s');
+    await expect(check({ pattern: '^(a+)+$' })).rejects.toThrow('must match pattern');
+    await expect(check({ pattern: '^(?=a)(a+)+$' })).rejects.toThrow('took over 2s');
     await expect(check({ type: 'text' })).rejects.toThrow("the charm's schema for this action is not valid");
     await expect(check({ type: 'integer' })).rejects.toThrow('must be integer');
   });
