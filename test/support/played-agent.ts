@@ -23,7 +23,7 @@ export class PlayedAgent {
 
   /** Gives the hook that has begun, if one was due, with the means to finish it. */
   async begin(unit, run = randomUUID()) {
-    const { hook, askAgainInMs } = await this.client.call('beginHook', { unit, run, spans: true });
+    const { hook, askAgainInMs } = await this.client.call('beginHook', { unit, run });
     const finish = (result = writes()) => this.client.call('finishHook', { unit, run, result });
     return { hook, askAgainInMs, run, finish };
   }

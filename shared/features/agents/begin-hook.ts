@@ -21,8 +21,7 @@ import { adoptCharm, lacksCharm } from '../hooks/upgrade.ts';
 import { mayLead, resign } from '../leadership/leadership.ts';
 import { updateStatusInterval } from '../models/hook-options.ts';
 import { enterRelation } from '../relations/bags.ts';
-import { readRemoteSide } from '../relations/counterparts/backlog.ts';
-import { fileSeen } from '../relations/counterparts/pages.ts';
+import { compactCounterparts, readRemoteSide } from '../relations/counterparts/index.ts';
 import { dueSecretHook, isMoot } from '../secrets/hooks.ts';
 import { keysOfEveryHook, prefetchBags, requireOwnUnit } from './own-unit.ts';
 import { renewPresence } from './presence.ts';
@@ -54,7 +53,7 @@ export async function beginHook(
       const resumes = unit.run?.id === request.run || unit.run?.requeued;
       if (!resumes && (await tidyUp(change, state, unit, address))) return undefined;
       if (lacksCharm(state, unit, request.charm)) return { askAgainInMs: SECOND };
-      return openRun(change, state, unit, request, address);
+      return openRun(change, state, unit, request.run, address);
     });
     if (reply) return reply;
   }
@@ -97,7 +96,7 @@ async function openRun(
   change: Change,
   state: ModelState,
   unit: Unit,
-  { run: id, spans }: Parsed<'beginHook'>,
+  id: string,
   address: string,
 ): Promise<Reply> {
   if (unit.failure && !unit.run) {
@@ -120,12 +119,12 @@ async function openRun(
   const isLast = due === update;
   const hook = withCurrentVersion(due, state, unit, sides);
   await enterIfCreated(change, state, unit, hook, address);
-  await fileSeen(change, state.model.uuid, unit);
+  await compactCounterparts(change, state.model.uuid, unit);
   unit.run = { id, hook, startedAt: unit.run?.id === id ? unit.run.startedAt : change.now };
   saveUnit(change, state.model.uuid, unit);
   const message = `running ${hookName(hook)} hook`;
   const [snapshot] = await Promise.all([
-    takeSnapshot(change, state, unit, { hook, address, spans }),
+    takeSnapshot(change, state, unit, address, hook),
     isInRoutineRun(unit) ||
       recordStatus(change, state.model.uuid, unit.name, { type: 'juju-unit', status: 'executing', message }),
   ]);

@@ -10,7 +10,7 @@ import { endsFor, relations } from '../../records/entities/relation.ts';
 import { bagKey } from '../../records/entities/relation-data.ts';
 import type { AgentToken } from '../../records/entities/token.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
-import { headOfBacklog } from '../relations/counterparts/backlog.ts';
+import { nextCounterparts } from '../relations/counterparts/index.ts';
 
 /** This is where an agent is kept to its own machine: any other unit does not exist for it. */
 export async function requireOwnUnit(
@@ -42,7 +42,11 @@ export async function prefetchBags(change: Change, { uuid }: Model, unit: Unit):
   const ofRelations = Object.entries(unit.relations).map(async ([id, progress]) => {
     const relation = await change.get(relations.key(uuid, id));
     if (!relation) return;
-    const owners = [unit.name, endsFor(relation, unit.name).remote.application, ...headOfBacklog(progress)];
+    const owners = [
+      unit.name,
+      endsFor(relation, unit.name).remote.application,
+      ...nextCounterparts(progress),
+    ];
     if ((await change.get(leaders.key(uuid, applicationOf(unit.name))))?.unit === unit.name)
       owners.push(applicationOf(unit.name));
     await change.prefetch(owners.map((owner) => bagKey(uuid, relation.id, owner)));

@@ -78,7 +78,7 @@ export async function beginTask(
   const { state } = await loadSurroundings(change, model, unit);
   const address = addressOf(state, unit.machine);
   if (address === undefined) throw new WispError('busy', `machine ${unit.machine} has no address yet`);
-  const snapshot = await takeSnapshot(change, state, unit, { address });
+  const snapshot = await takeSnapshot(change, state, unit, address);
   return { order, hook: { ...snapshot, name: action, timeoutMs } };
 }
 

@@ -4,10 +4,9 @@ import { WispError } from '../../contract/errors.ts';
 import { applicationOf } from '../../contract/names.ts';
 import { jsonBytes } from '../../contract/text/exact-json.ts';
 import { isPeer } from '../../contract/values/endpoints.ts';
-import { unitsIn } from '../../contract/values/spans.ts';
 import type { Change } from '../../kernel/change.ts';
 import { applicationStatuses } from '../../records/entities/application.ts';
-import { type Hook, hookName, isAboutRelation, isAboutStorage } from '../../records/entities/hook.ts';
+import { type Hook, hookName, isAboutStorage } from '../../records/entities/hook.ts';
 import { declaredEgress, endsFor, type Relation } from '../../records/entities/relation.ts';
 import { bagKey } from '../../records/entities/relation-data.ts';
 import type { Unit } from '../../records/entities/unit.ts';
@@ -17,8 +16,7 @@ import type { ModelState } from '../../records/state/state.ts';
 import { readUnitCharm } from '../../records/state/unit-charm.ts';
 import { modelDuration } from '../models/config.ts';
 import { charmLogLevel, proxyVariables } from '../models/hook-options.ts';
-import { counterpartSpans, isCounterpart } from '../relations/counterparts/index.ts';
-import { countIn, withoutUnit, withUnits } from '../relations/counterparts/spans.ts';
+import { isCounterpart, membersForHook } from '../relations/counterparts/index.ts';
 import { secretOfHook } from '../secrets/hooks.ts';
 import { lastUsedBy, mountOf } from '../storage/disks.ts';
 import { modelAcross } from './relation-model.ts';
@@ -26,36 +24,27 @@ import { modelAcross } from './relation-model.ts';
 /** A snapshot holds this much relation data. Any more is read when the hook first asks for it. */
 const INLINE_BAGS = 100;
 const INLINE_BYTES = 2_000_000;
-/** Past this many, the few that fit would save little for a hook that reads all, and burden every other. */
-const MOST_MEMBERS_INLINED = 2 * INLINE_BAGS;
 
-interface Occasion {
-  /** None for a task. */
-  hook?: Hook;
-  address: string;
-  /** Whether the agent understands `memberSpans`. */
-  spans?: boolean | undefined;
-}
-
+/** All that the tools of a hook may read or, without `hook`, those of a task. */
 export async function takeSnapshot(
   change: Change,
   state: ModelState,
   unit: Unit,
-  occasion: Occasion,
+  address: string,
+  hook?: Hook,
 ): Promise<HookSnapshot> {
-  const { hook, address } = occasion;
   const { model } = state;
   const application = applicationOf(unit.name);
   const leader = isLeader(state, unit.name);
   const [applicationStatus, { description, values }, relations] = await Promise.all([
     leader ? change.get(applicationStatuses.key(model.uuid, application)) : undefined,
     readUnitCharm(change, model, unit),
-    snapshotRelations(change, state, unit, occasion),
+    snapshotRelations(change, state, unit, hook),
   ]);
   const config = effectiveConfig(description.options, values);
   return {
     name: hook ? hookName(hook) : '',
-    ...(hook && subjectOf(state, unit, hook)),
+    ...(hook && fieldsOfHook(state, unit, hook)),
     timeoutMs: modelDuration(model, change.context.settings, 'hook-timeout') || undefined,
     model: { name: model.name, uuid: model.uuid },
     principal: unit.principal,
@@ -114,7 +103,7 @@ function mayRead(state: ModelState, unit: Unit, relation: Relation, owner: strin
   return progress !== undefined && isCounterpart(progress, owner);
 }
 
-function subjectOf(state: ModelState, unit: Unit, hook: Hook): Partial<HookSnapshot> {
+function fieldsOfHook(state: ModelState, unit: Unit, hook: Hook): Partial<HookSnapshot> {
   if ('secret' in hook) return { secret: secretOfHook(hook) };
   if ('storage' in hook) return { storageId: hook.storage };
   if (!('relation' in hook)) return {};
@@ -130,38 +119,31 @@ async function snapshotRelations(
   change: Change,
   state: ModelState,
   unit: Unit,
-  { hook, spans }: Occasion,
+  hook: Hook | undefined,
 ): Promise<RelationSnapshot[]> {
-  const remoteUnit = hook && 'relation' in hook ? hook.remoteUnit : undefined;
   const entries = relationsOf(state, unit).flatMap((relation) => {
     const progress = unit.relations[relation.id];
     if (!progress) return [];
-    const subject = isAboutRelation(hook, relation.id) ? remoteUnit : undefined;
-    const known = counterpartSpans(progress);
-    const members =
-      subject && hook?.kind === 'departed'
-        ? withoutUnit(known, subject)
-        : withUnits(known, subject ? [subject] : []);
-    const isBrief = spans && countIn(members) > MOST_MEMBERS_INLINED;
+    const ownHook = hook && 'relation' in hook && hook.relation === relation.id ? hook : undefined;
     const { own, remote } = endsFor(relation, unit.name);
     const snapshot: RelationSnapshot = {
       id: relation.id,
       endpoint: own.endpoint,
       peer: isPeer(relation),
       remoteApplication: remote.application,
-      members: isBrief ? [] : unitsIn(members, remote.application),
-      memberSpans: isBrief ? members : undefined,
+      ...membersForHook(progress, remote.application, ownHook),
       bags: {},
       egress: declaredEgress(relation),
     };
-    const main = [...new Set([unit.name, remote.application, own.application, subject ?? unit.name])];
+    const main = [
+      ...new Set([unit.name, remote.application, own.application, ownHook?.remoteUnit ?? unit.name]),
+    ];
     return [{ relation, snapshot, main: main.filter((owner) => mayRead(state, unit, relation, owner)) }];
   });
   const wanted = [
     ...entries.flatMap(({ snapshot, main }) => main.map((owner) => ({ snapshot, owner }))),
-    ...entries
-      .filter(({ snapshot }) => snapshot.members.length <= MOST_MEMBERS_INLINED)
-      .flatMap(({ snapshot }) => snapshot.members.map((owner) => ({ snapshot, owner }))),
+    // A large relation names no members here. The few that fit would save little, and burden each of its hooks.
+    ...entries.flatMap(({ snapshot }) => snapshot.members.map((owner) => ({ snapshot, owner }))),
   ];
   const [models] = await Promise.all([
     Promise.all(entries.map(({ relation }) => modelAcross(change, state.model.uuid, relation))),

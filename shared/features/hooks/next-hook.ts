@@ -5,7 +5,7 @@ import type { RelationProgress, Unit } from '../../records/entities/unit.ts';
 import { isOpen, unitRemoval } from '../../records/state/lineage.ts';
 import { isLeader, relationsOf } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import type { RemoteSide } from '../relations/counterparts/backlog.ts';
+import type { RemoteSide } from '../relations/counterparts/index.ts';
 import { mountOf } from '../storage/disks.ts';
 import { detachingHooks, leavingHooks, owedChanged, teardownHooks } from './teardown-hooks.ts';
 

@@ -1,6 +1,6 @@
 import type { Hook, RelationHook } from '../../records/entities/hook.ts';
 import { JUST_JOINED, type Unit } from '../../records/entities/unit.ts';
-import { forgetCounterpart } from '../relations/counterparts/index.ts';
+import { forgetCounterpart, recordCounterpart } from '../relations/counterparts/index.ts';
 
 const PHASE_AFTER = { install: 'installed', start: 'started', stop: 'stopped', remove: 'removed' } as const;
 
@@ -51,5 +51,5 @@ function recordRelationHookDone(
   if (kind === 'broken') delete unit.relations[relation];
   else if (remoteUnit === undefined) progress.seenApplication = version;
   else if (kind === 'departed') forgetCounterpart(progress, remoteUnit);
-  else progress.seen[remoteUnit] = version;
+  else recordCounterpart(progress, remoteUnit, version);
 }

@@ -1,6 +1,6 @@
 import { describeHook, type Hook, type RelationHook } from '../../records/entities/hook.ts';
-import { JUST_JOINED, openHook, type RelationProgress, type Unit } from '../../records/entities/unit.ts';
-import { counterparts } from '../relations/counterparts/index.ts';
+import { openHook, type RelationProgress, type Unit } from '../../records/entities/unit.ts';
+import { counterparts, justJoinedCounterpart } from '../relations/counterparts/index.ts';
 import { recordHookDone } from './progress.ts';
 
 // What a unit still owes follows from its own record, so the controller can tell without the agent.
@@ -30,8 +30,9 @@ export function leavingHooks(relation: number, progress: RelationProgress): Rela
 }
 
 /** A `joined` is followed next by `changed` for the same unit, whatever else has happened. */
-export function owedChanged(relation: number, { endpoint, seen }: RelationProgress): RelationHook[] {
-  const remoteUnit = Object.keys(seen).find((name) => seen[name] === JUST_JOINED);
+export function owedChanged(relation: number, progress: RelationProgress): RelationHook[] {
+  const { endpoint } = progress;
+  const remoteUnit = justJoinedCounterpart(progress);
   return remoteUnit === undefined ? [] : [{ kind: 'changed', relation, endpoint, remoteUnit, version: 1 }];
 }
 

@@ -7,10 +7,11 @@ import type { WorkKey } from '../../kernel/marks.ts';
 import { eraseBatch } from '../../kernel/store/reading.ts';
 import { applications } from '../../records/entities/application.ts';
 import { declaredEgress, endsFor, type Relation, relations } from '../../records/entities/relation.ts';
-import { type Bag, bagKey, bags, seenPages, stamps } from '../../records/entities/relation-data.ts';
+import { type Bag, bagKey, bags, stamps } from '../../records/entities/relation-data.ts';
 import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { saveUnit, type Unit } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
+import { eraseCounterparts } from './counterparts/index.ts';
 
 export function saveBag(change: Change, model: string, relation: number, bag: Bag): void {
   change.put(bagKey(model, relation, bag.owner), bag);
@@ -82,7 +83,9 @@ export async function discardBags(
   context: WorkerContext,
   { model, id }: WorkKey,
 ): Promise<number | undefined> {
-  const ranges = [bags, seenPages].map((collection) => collection.range(model, `${id}#`));
-  const emptied = await Promise.all(ranges.map((range) => eraseBatch(context.store, range)));
+  const emptied = await Promise.all([
+    eraseBatch(context.store, bags.range(model, `${id}#`)),
+    eraseCounterparts(context.store, model, id),
+  ]);
   return emptied.includes(false) ? context.now() : undefined;
 }

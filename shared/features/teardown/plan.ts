@@ -18,7 +18,7 @@ import {
 } from '../../records/state/lineage.ts';
 import { hasEntities, type ModelState, ownResource } from '../../records/state/state.ts';
 import { detachingHooks, teardownHooks } from '../hooks/teardown-hooks.ts';
-import { counterpartSpans } from '../relations/counterparts/index.ts';
+import { hasCounterparts } from '../relations/counterparts/index.ts';
 import { isFreeOfRelations, remoteSteps, untoldSaas } from './remote-plan.ts';
 import type { Step } from './step.ts';
 
@@ -87,7 +87,7 @@ export function owesRelationHooks(unit: Unit, relation: number): boolean {
   const progress = unit.relations[relation];
   if (!progress) return false;
   if (progress.kind === 'regular') return true;
-  return isAboutRelation(openHook(unit), relation) || counterpartSpans(progress).length > 0;
+  return isAboutRelation(openHook(unit), relation) || hasCounterparts(progress);
 }
 
 export function owesStorageHooks(unit: Unit, storage: string): boolean {

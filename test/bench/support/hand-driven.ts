@@ -50,7 +50,7 @@ export async function startHandDriven() {
     const ran = [];
     while (last === undefined || ran.at(-1)?.name !== last) {
       const run = randomUUID();
-      const { hook } = await beginHook(context, agent, { unit, run, spans: true });
+      const { hook } = await beginHook(context, agent, { unit, run });
       if (!hook) break;
       await finishHook(context, agent, { unit, run, result: writes() });
       ran.push({ name: hook.name, remoteUnit: hook.remoteUnit, relations: hook.relations });

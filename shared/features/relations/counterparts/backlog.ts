@@ -1,3 +1,6 @@
+// Reading all of a large side for each of its hooks would take quadratic time. So one reading leaves a backlog in the
+// unit's record: the remote units that have hooks due. Later hooks read only the first of those.
+
 import { applicationOf, byNumber } from '../../../contract/names.ts';
 import type { Change } from '../../../kernel/change.ts';
 import { endsFor, type Relation } from '../../../records/entities/relation.ts';
@@ -5,26 +8,27 @@ import { type Bag, bagKey, bags, type Versions } from '../../../records/entities
 import type { RelationProgress, Unit } from '../../../records/entities/unit.ts';
 import { containerOf } from '../../../records/state/lookups.ts';
 import type { ModelState } from '../../../records/state/state.ts';
-import { counterparts } from './index.ts';
+import { counterparts } from './known.ts';
 import { readSeen } from './pages.ts';
 
-/** Versions alone: all that is needed to tell which hook is due. */
+/** The versions of the other side's data, which are all that is needed to tell which hook is due. */
 export interface RemoteSide {
+  /** The remote units that are in the relation now. */
   members: Map<string, number>;
   application: number;
-  /** What the charm last saw of the units that were read. If those are not all, a hook is due for one of them. */
+  /** The versions that the charm last saw. This and `members` may cover only some units, if one of those has a hook due. */
   seen: Versions;
 }
 
 /** A side of up to this many bags is read whole for each hook. */
 const SMALL_SIDE = 50;
 const BACKLOG_LENGTH = 500;
-/** The first of a backlog may have had its last hook, so the next is read with it. */
+/** The backlog's first unit may have had its last hook already, so the second is read with it. */
 const READ_AHEAD = 2;
 
 /**
- * Reading a large side for each of its hooks would take quadratic time. So one reading leaves a backlog in
- * `progress`, for the caller to save, and the next hooks come from that. Only a whole reading finds nothing due.
+ * Reads enough of the other side to find the next hook, and all of it before concluding that none is due. It may
+ * change `progress`, which the caller saves.
  */
 export async function readRemoteSide(
   change: Change,
@@ -51,7 +55,7 @@ export async function readRemoteSide(
     return sideOf(await read(neighbours), await readSeen(change, membership, counterparts(progress)));
   }
 
-  const among = headOfBacklog(progress);
+  const among = nextCounterparts(progress);
   const part = sideOf(...(await Promise.all([read(among), readSeen(change, membership, among)])));
   const due = among.findIndex((name) => hasNews(part, name));
   if (due >= 0) {
@@ -64,7 +68,8 @@ export async function readRemoteSide(
   return whole;
 }
 
-export function headOfBacklog({ backlog = [] }: RelationProgress): string[] {
+/** The remote units whose data `readRemoteSide` reads first, for a caller that prefetches. */
+export function nextCounterparts({ backlog = [] }: RelationProgress): string[] {
   return backlog.slice(0, READ_AHEAD);
 }
 

@@ -1,10 +1,12 @@
 // Each hook rewrites its unit's record. If that held a version for each of thousands of counterparts, a large relation
-// would cost the square of its size. So the record keeps the latest, and the rest are filed in pages.
+// would cost the square of its size. So the record keeps the most recent, and the rest are filed in pages.
 
 import { groupBy } from '../../../contract/lists.ts';
 import { applicationOf, numberOf } from '../../../contract/names.ts';
 import type { Change } from '../../../kernel/change.ts';
 import type { Key } from '../../../kernel/store/collection.ts';
+import { eraseBatch } from '../../../kernel/store/reading.ts';
+import type { Store } from '../../../kernel/store/store.ts';
 import { seenPages, type Versions } from '../../../records/entities/relation-data.ts';
 import { JUST_JOINED, type RelationProgress, type Unit } from '../../../records/entities/unit.ts';
 import { spansUnit, withUnits } from './spans.ts';
@@ -30,7 +32,7 @@ function pageKey({ model, unit, relation }: Membership, page: number): Key<Versi
   return seenPages.key(model, `${relation}#${unit}#${page}`);
 }
 
-/** The version of each one's data that the charm last saw. Those that it has not been told of are left out. */
+/** The version of each named unit's data that the charm last saw. Units that it has not been told of are left out. */
 export async function readSeen(change: Change, membership: Membership, names: string[]): Promise<Versions> {
   const { seen, filed } = membership.progress;
   const inPages = names.filter((name) => seen[name] === undefined && spansUnit(filed?.spans ?? [], name));
@@ -44,15 +46,15 @@ export async function readSeen(change: Change, membership: Membership, names: st
   return found;
 }
 
-/** Moves versions out of a record that holds too many. The caller saves the unit. */
-export async function fileSeen(change: Change, model: string, unit: Unit): Promise<void> {
+/** Keeps a unit's record small, by moving versions to pages once it has too many. The caller saves the unit. */
+export async function compactCounterparts(change: Change, model: string, unit: Unit): Promise<void> {
   const crowded = Object.entries(unit.relations).find(
     ([, { seen }]) => Object.keys(seen).length > KEPT_IN_RECORD,
   );
   if (!crowded) return;
   const [id, progress] = crowded;
   const membership = { model, unit: unit.name, relation: Number(id), progress };
-  // A `changed` that is owed is found in the record.
+  // A unit that has just joined stays in the record, where the `changed` hook that it is owed is looked for.
   const settled = Object.entries(progress.seen).filter(([, version]) => version !== JUST_JOINED);
   const filePage = async ([page, entries]: [number, [string, number][]]): Promise<void> => {
     const key = pageKey(membership, page);
@@ -65,4 +67,9 @@ export async function fileSeen(change: Change, model: string, unit: Unit): Promi
     };
   };
   await Promise.all([...groupBy(settled, ([name]) => pageOf(name))].slice(0, PAGES_AT_ONCE).map(filePage));
+}
+
+/** Deletes a batch of what units stored about their counterparts in a relation that is gone. True once none is left. */
+export function eraseCounterparts(store: Store, model: string, relation: string): Promise<boolean> {
+  return eraseBatch(store, seenPages.range(model, `${relation}#`));
 }

@@ -1,14 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
-import { beginHook } from '../../../../../shared/features/agents/begin-hook.ts';
-import { finishHook } from '../../../../../shared/features/agents/finish-hook.ts';
 import { saveBag } from '../../../../../shared/features/relations/bags.ts';
 import { transact } from '../../../../../shared/kernel/change.ts';
 import { readItems, readOne, readRange } from '../../../../../shared/kernel/store/reading.ts';
 import { bagKey, bags, seenPages } from '../../../../../shared/records/entities/relation-data.ts';
 import { saveUnit, units } from '../../../../../shared/records/entities/unit.ts';
 import { startHandDriven } from '../../../../bench/support/hand-driven.ts';
-import { writes } from '../../../../support/played-agent.ts';
 
 let plane;
 beforeAll(async () => {
@@ -102,16 +98,6 @@ describe('with more counterparts than a record keeps versions for', () => {
     await editBag(model, 'client/150', { member: true });
     expect(trace(await hear('server/0'))).toEqual(['joined client/150', 'changed client/150']);
     expect(await hear('server/0')).toEqual([]);
-  });
-
-  test('an agent that does not ask for spans is given every name', async () => {
-    await editBag(model, 'client/8', { data: { news: 'yes' } });
-    expect((await model.agent(0).poll()).offersSpans).toBe(true);
-    const agent = { kind: 'agent', model: model.uuid, machine: '0' };
-    const inRun = { unit: 'server/0', run: randomUUID() };
-    const { hook } = await beginHook(plane.context, agent, inRun);
-    expect(hook.relations[0]).toMatchObject({ members: everyone, memberSpans: undefined });
-    await finishHook(plane.context, agent, { ...inRun, result: writes() });
   });
 
   test('a record that holds every version itself is filed without a hook being repeated', async () => {
