@@ -1,8 +1,8 @@
 // Builds a model's records in memory, for tests of the pure functions that decide from them.
 
 import { applicationOf } from '../../shared/contract/names.ts';
-import { resolveSettings } from '../../shared/contract/stack/settings.ts';
 import { MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
+import { resolveSettings } from '../../shared/kernel/settings.ts';
 import { endsFor } from '../../shared/records/entities/relation.ts';
 import { newUnit } from '../../shared/records/entities/unit.ts';
 import { emptyState } from '../../shared/records/state/state.ts';
