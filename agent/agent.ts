@@ -30,7 +30,10 @@ interface Served {
   stopped: Promise<void>;
 }
 
-/** Keeps the machine's units as the controller lists them. Only such a list, or a tombstone, deletes anything. */
+/**
+ * Runs the units that each poll lists. It deletes nothing unless a poll omits a unit, or says that the machine
+ * is removed.
+ */
 export class Agent {
   readonly #machine: Machine;
   readonly #units = new Map<string, Served>();
@@ -102,7 +105,10 @@ export class Agent {
     this.#commands.set(task.id, { stop, stopped });
   }
 
-  /** A hook that outlived the previous agent must not run beside its own retry, nor a task after it has failed. */
+  /**
+   * Kills what the previous agent left running: a hook must not run beside its own retry, nor a task after it
+   * has failed.
+   */
   async #endAbandonedRuns({ units, tasks = [] }: ActivePoll): Promise<void> {
     for (const { unit, run } of [...units.map(({ name, run }) => ({ unit: name, run })), ...tasks]) {
       if (run === undefined) continue;

@@ -4,7 +4,7 @@ import { lstat, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { ifMissing, makePrivateDirectory, removeTree } from '../shared/contract/host/files.ts';
 
-/** An archive need not list its directories. */
+/** Adds every parent directory of the paths, since an archive need not list them. */
 export function withParents(paths: string[]): Set<string> {
   return new Set(
     paths.flatMap((path) => path.split('/').map((_, end, parts) => join(...parts.slice(0, end + 1)))),
@@ -25,7 +25,7 @@ export async function moveInto(from: string, to: string, existing: 'replace' | '
   }
 }
 
-/** Frees a file's place, by moving to `aside` what is there, or what stands where one of its directories should. */
+/** Moves to `aside` whatever is at the file's path, or is not a directory where the path needs one. */
 export async function setAside(root: string, file: string, aside: string): Promise<void> {
   for (const path of withParents([file])) {
     const present = await lstat(join(root, path)).catch(ifMissing);

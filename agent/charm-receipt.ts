@@ -8,12 +8,15 @@ import { fingerprintOf } from '../shared/contract/host/download.ts';
 import { ensureFile, ifMissing } from '../shared/contract/host/files.ts';
 import { parseJson } from '../shared/contract/text/json.ts';
 
-/** A hook that is missing or empty counts as a success, so not even a hook may lose one of these. */
+/** Always restored, even if a hook deleted or emptied them, because a missing or empty hook counts as a success. */
 const VITAL = /^(?:dispatch|metadata\.yaml|hooks\/[^/]+)$/;
-/** Python writes these again by itself, also from a daemon. */
+/** Python rewrites its bytecode cache at any time, even from a daemon. */
 const UNCHECKED = /(?:^|\/)__pycache__\//;
 
-/** `stamp` changes with every write, and spares reading the file again. `content` is empty for an empty file. */
+/**
+ * `stamp` is the size and ctime: while it holds, the file is not hashed again. `content` is the kind and hash,
+ * or empty for an empty file.
+ */
 const checkedFile = z.object({ path: z.string(), stamp: z.string(), content: z.string() });
 export type CheckedFile = z.infer<typeof checkedFile>;
 
@@ -93,7 +96,7 @@ export function lacksVitalFile(expected: CheckedFile[], found: Map<string, Check
   return changedFiles(expected, found).some((path) => VITAL.test(path) && !found.get(path)?.content);
 }
 
-/** The files to go on checking. One that the unit has changed is its own from then on, unless it is vital. */
+/** The files to go on checking. One that a hook has changed is no longer checked, unless it is vital. */
 export function stillChecked(
   expected: Iterable<CheckedFile>,
   found: Map<string, CheckedFile>,

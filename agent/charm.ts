@@ -41,7 +41,7 @@ interface Staged {
   files: CheckedFile[];
 }
 
-/** A crash can change a file and leave its stamp, so each agent begins by reading every file of a unit. */
+/** Units whose files this agent has hashed once. A crash can damage a file without changing its size or ctime. */
 const verifiedUnits = new Set<string>();
 
 /** Whether the unit's charm is on disk, and undamaged. */
@@ -55,7 +55,7 @@ export async function hasCharm(machine: Machine, unit: string): Promise<boolean>
   return true;
 }
 
-/** Call it after each run: what a hook or task did to the charm's files is no damage. */
+/** Call it after each hook or task, so that its changes to the charm's files are not later taken for damage. */
 export async function acceptOwnChanges(machine: Machine, unit: string): Promise<void> {
   const { sha256, files } = (await readReceipt(unitDirectory(machine, unit))) ?? {};
   if (!sha256 || !files) return;
@@ -81,7 +81,7 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
     });
     await removeTree(file);
     const files = [...(await readFiles(directory, paths)).values()];
-    // In turn, so that nothing of this unit's starts from a directory that holds parts of two charms.
+    // Under the machine's hook lock, so that no hook starts from a directory that holds parts of two charms.
     await machine.hookTurns.take(signal, () =>
       putInPlace(machine, unit, { ...charm, directory, paths, files }),
     );
@@ -89,7 +89,7 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
     if (error instanceof ApiError) throw error;
     throw new Error(`cannot install the charm: ${messageOf(error)}`);
   } finally {
-    // The next try begins by removing it, and reports what stands in the way.
+    // A failure here is reported by the next install, which begins by removing the same directory.
     await removeTree(staging).catch(() => {});
   }
 }
@@ -107,7 +107,10 @@ async function putInPlace(machine: Machine, unit: string, staged: Staged): Promi
   await writeReceipt(unitDirectory(machine, unit), staged.sha256, stillChecked(staged.files, found));
 }
 
-/** An agent that is killed anywhere in here finds no receipt and a full inventory, and does it all again. */
+/**
+ * Safe against a crash: the next agent finds no receipt and an inventory of both charms' paths, and replaces
+ * the charm again.
+ */
 async function replace(machine: Machine, unit: string, staged: Staged): Promise<void> {
   const directory = charmDirectory(machine, unit);
   const inventoryPath = join(unitDirectory(machine, unit), INVENTORY);
@@ -135,7 +138,7 @@ async function mend(machine: Machine, unit: string, staged: Staged, installed: R
   machine.log.add({ level: 'WARNING', unit, source: 'agent', message });
 }
 
-/** Without a list of files, a hook's change cannot be told from damage, and only a lost or emptied file counts. */
+/** If the receipt lists no files, a hook's change cannot be told from damage, so only a lost or emptied file counts. */
 async function damagedFiles(directory: string, staged: Staged, { files }: Receipt): Promise<string[]> {
   const found = await readFiles(directory, staged.paths);
   return files

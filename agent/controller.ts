@@ -10,7 +10,10 @@ import { backoffMs, pause } from './waiting.ts';
 
 export const LONGEST_RETRY_MS = 5000;
 
-/** Whether the request was not answered by our controller. A refused token may mean that another has its address. */
+/**
+ * Whether our controller did not answer. A refused token counts, since another controller may have taken its
+ * address.
+ */
 export function isUnanswered(error: unknown): error is ApiError {
   return error instanceof ApiError && (error.transient || ['unauthorized', 'bad-reply'].includes(error.code));
 }
@@ -42,12 +45,18 @@ export class Controller {
     }
   }
 
-  /** Puts back a config file that is lost or damaged, and leaves a new address in place. */
+  /**
+   * Rewrites the agent's config file if it is lost or damaged. If it is sound, the controller's address is
+   * taken from it.
+   */
   async mendConfig(): Promise<void> {
     if (!(await this.#rereadConfig())) await writeAgentConfig(this.#directory, this.#config);
   }
 
-  /** A controller that has moved writes its address there; a restart would cut a hook short. False if the file is unusable. */
+  /**
+   * A local controller that moves writes its new address to the agent's config file, since restarting the agent would
+   * cut a hook short. Gives false if the file is unusable.
+   */
   async #rereadConfig(): Promise<boolean> {
     const stored = await readAgentConfig(this.#directory).catch(() => undefined);
     if (stored?.token !== this.#config.token) return false;

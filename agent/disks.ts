@@ -20,7 +20,7 @@ export async function mountDisks(
   signal: AbortSignal,
 ): Promise<void> {
   for (const { id, location, disk } of storage) {
-    // A disk that has vanished must not keep its unit from letting go of it.
+    // Not mounted for its storage-detaching hook, so that a disk that has vanished cannot block the detach.
     if (!disk || (id === storageId && name.endsWith('-storage-detaching'))) continue;
     await mountDisk(disk, location, signal).catch((error: Error) => {
       throw new Error(`cannot mount storage ${id} at ${location}: ${error.message}`);
@@ -28,7 +28,10 @@ export async function mountDisks(
   }
 }
 
-/** Runs after the last hook that may use them. A workload that still has files open does not hold up the removal. */
+/**
+ * Runs after the last hook that may use the disks. The unmount is lazy, so a workload's open files do not hold
+ * up the removal.
+ */
 export async function unmountDisks({ unmount = [] }: HookSnapshot): Promise<void> {
   for (const location of unmount) {
     await setFstabEntry(location, undefined);
@@ -47,7 +50,7 @@ async function mountDisk({ devices, unused }: Disk, location: string, signal: Ab
   if (!UUID || !TYPE)
     throw new Error(`${device} shows no file system, and is not formatted since it may hold data`);
   await mkdir(location, { recursive: true });
-  // Services start before the agent after a reboot, and a volume that is gone must not stop one.
+  // In fstab because services start before the agent after a reboot; `nofail` lets the host boot without the volume.
   await setFstabEntry(location, `UUID=${UUID} ${location} ${TYPE} defaults,nofail 0 2`);
   await run('mount', '-t', TYPE, device, location);
 }

@@ -51,7 +51,7 @@ export function volumeDiscarder({
   };
 }
 
-/** The controller is told only once it is true. */
+/** Removes the agent from its host, and confirms that to the controller only once it has succeeded. */
 export async function uninstall({ directory, controller }: Machine, tombstone: Tombstone): Promise<void> {
   const { keepInstance, discard: volumes = [] } = tombstone;
   for (let failures = 0; ; failures++) {

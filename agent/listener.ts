@@ -12,10 +12,10 @@ export interface ListenerTimes {
 }
 
 const TIMES: ListenerTimes = {
-  // API Gateway ends a connection that is idle for 10 minutes, and does not bill pings. Two of these are less than
-  // the minute in which the controller expects a poll once it sees the connection end.
+  // API Gateway ends a connection that is idle for 10 minutes, and does not bill pings. A dead connection is
+  // noticed within two pings, inside the minute that the controller allows for a poll once a connection ends.
   ping: 20 * SECOND,
-  // It ends any connection after 2 hours.
+  // API Gateway ends any connection after 2 hours.
   renewal: 115 * MINUTE,
 };
 const HANDSHAKE_MS = 30 * SECOND;
@@ -54,7 +54,7 @@ export class Listener {
         await this.#listen(signal);
       } catch (error) {
         if (failures === 0 && !signal.aborted) report(`cannot listen for wake-ups: ${messageOf(error)}`);
-        // The controller may now hold the failed connection's id, which leaves an older one deaf.
+        // The controller may have recorded the failed connection's id, and would then send nothing to the older one.
         this.#socket?.terminate();
       }
       if (performance.now() - startedAt > STEADY_MS) failures = 0;
@@ -74,7 +74,7 @@ export class Listener {
     });
     socket.on('error', () => {}).on('message', () => this.#poll());
     await once(socket, 'open', { signal });
-    // The old one closes second, or the controller would take the gap for a sign of trouble.
+    // The old connection closes only once the new one is open, or the controller would start to suspect the agent.
     this.#socket?.close();
     this.#socket = socket;
     this.#watch(socket);

@@ -8,7 +8,7 @@ interface Silence {
   timer: NodeJS.Timeout;
 }
 
-/** Holds each unit to its rate of log. */
+/** Rate-limits each unit's log lines. */
 export class LogThrottle {
   readonly #allowances = new Map<string | undefined, Allowance>();
   readonly #silenced = new Map<string | undefined, Silence>();

@@ -14,7 +14,7 @@ export interface Machine {
   log: LogShipper;
   /** One hook runs at a time. */
   hookTurns: Turns;
-  /** So does one task of each execution group. */
+  /** One task of each execution group runs at a time. */
   groupTurns: Map<string, Turns>;
 }
 
@@ -34,7 +34,7 @@ export function charmDirectory(machine: Machine, unit: string): string {
   return join(unitDirectory(machine, unit), 'charm');
 }
 
-/** Holds a run's FIFOs. The marks of the processes that it starts lie within it. */
+/** Holds a run's FIFOs. Each process that the run starts is tagged with a path within it. */
 export function runDirectory(machine: Machine, unit: string, run: string): string {
   return join(unitDirectory(machine, unit), `run-${run}`);
 }

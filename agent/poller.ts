@@ -12,7 +12,7 @@ import { Bell, backoffMs, pause } from './waiting.ts';
 export type ActivePoll = Extract<PollReply, { state: 'active' }> & { sentAt: number };
 export type Tombstone = Extract<PollReply, { state: 'removed' }>;
 
-/** Charms count on a true `is-leader` for this long. A short lease allows half of itself. */
+/** Charms expect a true `is-leader` to hold for this long. With a short lease, the margin is half of the lease. */
 const LEADERSHIP_MARGIN_MS = 30_000;
 const LONGEST_BACKOFF_MS = 30_000;
 /** A stream of wake-ups brings no more polls than one in this time. */
@@ -120,7 +120,10 @@ export class Poller {
     return this.#latest !== undefined && this.#latest.sentAt > time;
   }
 
-  /** True needs a lease with a margin left. False needs a poll that was sent after `since`. */
+  /**
+   * Whether the unit leads. True needs a lease with its margin left, and false a poll sent after `since`; until
+   * then it polls.
+   */
   async leads(name: string, since: number, signal: AbortSignal): Promise<boolean> {
     for (;;) {
       const leader = this.unit(name)?.leader;

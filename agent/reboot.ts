@@ -8,7 +8,7 @@ import { pause } from './waiting.ts';
 
 const LONGEST_SHUTDOWN_MS = 10 * MINUTE;
 
-/** Call it in the machine's turn, so that no hook starts while the host goes down. */
+/** Call it within `hookTurns`, the machine's hook lock, so that no hook starts while the host goes down. */
 export async function reboot({ config, log }: Machine, unit: string, signal: AbortSignal): Promise<never> {
   const [program = '', ...args] = config.rebootCommand ?? [];
   log.add({ level: 'INFO', unit, source: 'agent', message: 'rebooting the machine, as the charm asked' });

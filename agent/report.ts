@@ -4,7 +4,10 @@ import { LIMITS } from '../shared/contract/limits.ts';
 let previous: string | undefined;
 let logPath: string | undefined;
 
-/** Names the file behind standard error. A pod has none: the kubelet bounds its log. */
+/**
+ * Rotates this file, which standard error is written to, when it is full. A pod has no such file: the kubelet
+ * bounds its log.
+ */
 export function boundLogFile(path: string): void {
   logPath = path;
   makeRoomFor('');

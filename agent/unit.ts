@@ -18,7 +18,7 @@ import { backoffMs, pause } from './waiting.ts';
 
 const LONGEST_FAULT_RETRY_MS = 30_000;
 
-/** No hook is due until the unit's revision is another, or the time has passed. */
+/** No hook is due until the unit's revision changes, or `askAgainInMs` has passed. */
 interface Rest {
   revision: string | undefined;
   askAgainInMs: number | undefined;
@@ -50,7 +50,10 @@ class UnitServer {
   readonly #machine: Machine;
   readonly #unit: string;
   readonly #signal: AbortSignal;
-  /** Kept until its hook has run, so that a begin whose reply was lost is repeated and not failed. */
+  /**
+   * The run's id. It changes only once its hook has run, so a `beginHook` whose reply was lost is repeated, and
+   * fails no hook.
+   */
   #run = firstRunId(randomUUID());
   #ranHooks = false;
   #fault: string | undefined;
@@ -67,7 +70,7 @@ class UnitServer {
     if (task) return this.#perform(task);
     const turn = await this.#awaitTurn();
     if (!turn) return;
-    // A download happens out of turn, so that the other units need not wait for it.
+    // The charm is downloaded outside the machine's hook lock, so that the other units need not wait for it.
     if (turn.kind === 'needs-charm') return installCharm(this.#machine, this.#unit, this.#signal);
     if (turn.kind === 'ran') await this.#finish(turn.result);
     const { rest } = turn;
@@ -108,7 +111,7 @@ class UnitServer {
       await installCharm(this.#machine, this.#unit, this.#signal);
   }
 
-  /** Gives up its place for a task, which may not have to wait for the machine's other units. */
+  /** Waits for the machine's hook lock. It gives up if a task becomes due, since a task may not need that lock. */
   async #awaitTurn(): Promise<Turn | undefined> {
     const { hookTurns, poller } = this.#machine;
     const waiting = new AbortController();
@@ -126,7 +129,7 @@ class UnitServer {
 
   async #takeTurn(): Promise<Turn> {
     const { controller, poller } = this.#machine;
-    // Noted before the disk is checked, so that it never names a newer charm than the one there.
+    // Read before the disk is checked, so that the request never names a newer charm than the one on disk.
     const charm = poller.unit(this.#unit)?.charm.sha256;
     const run = await this.#prepare(this.#run).catch((error) => {
       throw new Error(`cannot prepare the unit's directory: ${messageOf(error)}`);
@@ -134,7 +137,8 @@ class UnitServer {
     if (!run) return { kind: 'needs-charm' };
     try {
       const revision = poller.unit(this.#unit)?.revision;
-      // Asking clears the fault at the controller.
+      // `beginHook` clears the unit's fault at the controller, so the next fault must be reported even if it is
+      // the same.
       this.#fault = undefined;
       const request = { unit: this.#unit, run: this.#run, charm, spans: poller.offersSpans || undefined };
       const { hook, askAgainInMs } = await poller.withHeartbeat((heartbeat) =>
@@ -165,7 +169,7 @@ class UnitServer {
     const { controller, log } = this.#machine;
     const request = { unit: this.#unit, run: this.#run, result };
     this.#run = nextRunId(this.#run);
-    // After its last hook the machine may be gone, and the log with it.
+    // Flushed first: once a unit's last hook is reported, its machine may be deleted with any unsent lines.
     await log.flush(this.#unit);
     try {
       const { rejected } = await controller.call('finishHook', request, this.#signal);

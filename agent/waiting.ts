@@ -12,22 +12,22 @@ export function pause(milliseconds: number, signal?: AbortSignal): Promise<void>
   return sleep(milliseconds, undefined, { signal });
 }
 
-/** Wakes whoever waits when it rings. A ring is not remembered, so check the condition before each wait. */
+/** A condition variable: each ring makes every waiter check its condition again. A ring is not remembered. */
 export class Bell {
   readonly #waiters = new Set<() => void>();
 
   ring(): void {
-    for (const wake of this.#waiters) wake();
+    for (const resume of this.#waiters) resume();
   }
 
   /** Ends when the condition holds or the time is up, and throws when the signal aborts. */
   async until(condition: () => boolean, signal?: AbortSignal, timeoutMs?: number): Promise<void> {
     let late = false;
-    let wake = (): void => {};
-    const waiter = (): void => wake();
+    let resume = (): void => {};
+    const waiter = (): void => resume();
     const expire = (): void => {
       late = true;
-      wake();
+      resume();
     };
     const timer =
       timeoutMs === undefined ? undefined : setTimeout(expire, Math.min(timeoutMs, LONGEST_TIMER));
@@ -35,7 +35,7 @@ export class Bell {
     signal?.addEventListener('abort', waiter);
     while (!late && !signal?.aborted && !condition()) {
       await new Promise<void>((resolve) => {
-        wake = resolve;
+        resume = resolve;
       });
     }
     clearTimeout(timer);
@@ -45,7 +45,7 @@ export class Bell {
   }
 }
 
-/** Runs one task at a time, in the order that they were asked for. */
+/** A fair lock: runs one task at a time, in the order that they were asked for. */
 export class Turns {
   readonly #queue: symbol[] = [];
   readonly #moved = new Bell();

@@ -65,7 +65,10 @@ export class ControllerClient extends WispClient {
     return { url: controller.apiUrl, token: controller.token };
   }
 
-  /** The process of another home's controller cannot be looked up, and plain HTTP has no certificate to check. */
+  /**
+   * Checks the UUID of another `WISP_HOME`'s controller on loopback: its process cannot be looked up, and HTTP
+   * has no certificate.
+   */
   async #loopbackAbsence(
     { name, uuid, apiUrl }: ControllerRecord,
     action: string,

@@ -45,7 +45,7 @@ export function errorLines(error: unknown, action: string): string[] {
   return [`ERROR ${first}`, ...rest.map((line) => `  ${line}`), ...(hintOf(error)?.split('\n') ?? [])];
 }
 
-/** The same failure, with what it means for the command ahead of its own hint. */
+/** Gives the same failure, with `advice` ahead of its own hint. */
 export function withAdvice(error: unknown, advice: string): CommandError {
   return new CommandError(messageOf(error), [advice, hintOf(error) ?? []].flat().join('\n'));
 }

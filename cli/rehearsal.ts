@@ -6,7 +6,7 @@ import type { Uploads } from './charm/install.ts';
 import type { ModelConnection } from './connection.ts';
 import { qualifyCommand } from './qualify.ts';
 
-/** A change that can be sent, or rehearsed. */
+/** A change that can be sent, or tried in a dry run. */
 export type Request<Route extends RehearsedRoute = RehearsedRoute> = {
   [Name in Route]: { route: Name; input: Input<Name> };
 }[Route];

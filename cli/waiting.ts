@@ -4,7 +4,10 @@ import { SECOND } from '../shared/contract/text/duration.ts';
 
 const FIRST_PAUSE = 200;
 const LONGEST_PAUSE = 2 * SECOND;
-/** A reading of a large model is slow, and takes from the work that it waits for. */
+/**
+ * Pause for this many times a read's duration: reading a large model is slow, and competes with the work that
+ * is awaited.
+ */
 const REST_PER_READ = 3;
 const LONGEST_REST = 5 * SECOND;
 /** Long enough for a controller to restart. */

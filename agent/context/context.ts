@@ -24,13 +24,13 @@ export class HookContext {
   readonly writes = new PendingWrites();
   readonly secrets: HookSecrets = new HookSecrets(this);
   readonly mask: SecretMask;
-  /** Sent with a failure. */
+  /** The hook's last lines of output, which are reported if it fails. */
   readonly lastLines: string[] = [];
   /** For tools whose calls must reach the controller in the order that they were made. */
   readonly turns = new Turns();
   /** Aborts when the run has ended. */
   readonly over: AbortSignal;
-  /** The unit's own. */
+  /** The unit's directory. */
   readonly directory: string;
   /** Aborts when the hook is to be killed, and to run again after a reboot. */
   readonly requeued = new AbortController();
@@ -55,7 +55,7 @@ export class HookContext {
     return this.#machine.config.rebootCommand !== undefined;
   }
 
-  /** Waits out a controller that is away, for as long as the hook runs. */
+  /** Calls the controller for this run, and retries through an outage for as long as the hook runs. */
   ask<Name extends RunRoute>(name: Name, input: RunInput<Name>): Promise<Output<Name>> {
     return this.#machine.controller.call(name, { ...input, ...this.#run } as Input<Name>, this.over);
   }
@@ -68,7 +68,10 @@ export class HookContext {
     if (!(await this.isLeader())) throw new Error('this unit is not the leader');
   }
 
-  /** The data as it was before this hook. A bag is fetched at most once, so it never changes under the hook. */
+  /**
+   * A unit's or application's relation data from before this hook. It is fetched at most once, so it never
+   * changes under the hook.
+   */
   async storedBag({ id, bags }: RelationSnapshot, owner: string): Promise<RelationData> {
     const key = `${id} ${owner}`;
     const known = own(bags, owner) ?? this.#fetched.get(key);
@@ -80,7 +83,7 @@ export class HookContext {
   }
 
   printed(text: string): void {
-    // Whoever may read the log need not be allowed a task's results.
+    // A task's output stays out of the log, whose readers may not have access to task results.
     if (this.task) return;
     const line = this.mask.apply(text, LIMITS.logLineLength);
     this.#machine.log.add({ level: 'INFO', unit: this.unit, source: this.hook.name, message: line });

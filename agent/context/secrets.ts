@@ -55,7 +55,7 @@ export class HookSecrets {
     return this.#writes.changes.find((change) => change.id === id);
   }
 
-  /** Those that the unit may change: its own, and its application's while it leads. */
+  /** The secrets that the unit may change: its own, and its application's while it leads. */
   async managed(): Promise<Owned[]> {
     const { owned } = await this.#index();
     const leads = owned.some(({ owner }) => owner === 'application') && (await this.#context.isLeader());
@@ -68,7 +68,7 @@ export class HookSecrets {
     if (owned.owner === 'application') await this.#context.requireLeadership();
   }
 
-  /** As it was before this hook. One that the hook added has none. */
+  /** The secret's metadata from before this hook. Undefined if the hook added the secret. */
   async storedInfo(id: string): Promise<SecretInfo | undefined> {
     return this.pending(id)?.create ? undefined : (await this.#fetch({ id })).info;
   }
@@ -99,7 +99,7 @@ export class HookSecrets {
     return content;
   }
 
-  /** An owner's label is the secret's. Anyone else's is their own, and is given back if it is new. */
+  /** For its owner, relabels the secret itself. A consumer has a label of its own, which is returned if it is new. */
   async #relabel(id: string, label: string): Promise<string | undefined> {
     if ((await this.idOf(label)) === id) return undefined;
     if ((await this.managed()).some((each) => each.id === id)) return void (await this.update({ id, label }));
@@ -135,7 +135,7 @@ export class HookSecrets {
     return { owned: owned.filter(kept), tracked: [...tracked.values()].filter(kept) };
   }
 
-  /** Each is fetched at most once, so the latest revision never changes under the hook. */
+  /** Each revision is fetched at most once, so the latest never changes under the hook. */
   async #fetch({ id, source }: SecretUri, revision?: number): Promise<Fetched> {
     const key = `${id} ${revision ?? 'latest'}`;
     const fetched =

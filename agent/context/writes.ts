@@ -41,8 +41,8 @@ function isAt(bag: BagAddress, address: BagAddress): boolean {
   return bag.relationId === address.relationId && bag.owner === address.owner;
 }
 
-export function checkSize(subject: string, value: unknown, limit: number): void {
+export function checkSize(what: string, value: unknown, limit: number): void {
   const size = jsonBytes(value);
   if (size > limit)
-    throw new Error(`${subject} would be ${formatBytes(size)}, over the limit of ${formatBytes(limit)}`);
+    throw new Error(`${what} would be ${formatBytes(size)}, over the limit of ${formatBytes(limit)}`);
 }

@@ -22,7 +22,7 @@ import { ToolServer } from './tool-server.ts';
 
 /** One run of a unit's hook or task, from the FIFOs that it needs to its result. */
 export class HookRun {
-  /** Set when the hook has called for one. With `now` it was cut short, and its result means nothing. */
+  /** Set when the hook called `juju-reboot`. With `now` the hook was killed, and its result means nothing. */
   reboot: 'after' | 'now' | undefined;
   readonly #machine: Machine;
   readonly #unit: string;
@@ -113,7 +113,7 @@ export class HookRun {
     }
   }
 
-  /** The controller will hold the run as done, so a power cut must not take back what it wrote. */
+  /** Syncs the disks before the run is reported as done, so that a power cut cannot lose what it wrote. */
   async #keepWrites({ storage }: HookSnapshot): Promise<void> {
     await acceptOwnChanges(this.#machine, this.#unit);
     await syncFileSystems(this.#machine.directory, ...storage.map(({ location }) => location));
@@ -139,7 +139,7 @@ async function hookCommandLine(charm: string, hook: string): Promise<[string] | 
   return program === undefined ? undefined : [program];
 }
 
-/** Storage is not a cache, so it is never made again. Letting go of it needs nothing, and is not checked. */
+/** Fails a storage-attached hook whose directory has vanished. Making it again would hide the loss of its data. */
 async function checkNewStorage({ name, storageId, storage }: HookSnapshot): Promise<void> {
   const location = storage.find(({ id }) => id === storageId)?.location;
   if (location && name.endsWith('-storage-attached') && !(await exists(location))) {

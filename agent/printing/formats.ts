@@ -14,7 +14,7 @@ function formatYaml(value: unknown): string {
   return value === null ? '' : writeYaml(value, { asGo: true });
 }
 
-/** A list is one of names, each of which gets a line. */
+/** Juju's default format. A list is taken to hold names, and prints one on each line. */
 function formatSmart(value: unknown): string {
   if (typeof value === 'boolean') return value ? 'True\n' : 'False\n';
   const text = Array.isArray(value) ? value.join('\n') : value;

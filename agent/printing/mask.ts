@@ -6,12 +6,12 @@ import { FORMATS } from './formats.ts';
 const MASK = '[secret]';
 /** Shorter values are words such as `admin`, which a log is full of. */
 const SHORTEST_MASKED = 8;
-/** A longer form is known by this much of its start, so that it is masked even when something has cut it short. */
+/** A long secret is matched by this many leading characters, so that it is masked even when it was truncated. */
 const RECOGNISED_BY = 64;
 
 /** Hides the secrets that one run has read or written from what it shows to others. */
 export class SecretMask {
-  /** Masked wherever they stand. */
+  /** Each spelling of a secret (raw, base64, quoted), masked wherever it occurs. */
   readonly #forms = new Set<string>();
   /** The short lines of longer values, which are masked where they are a whole line. */
   readonly #shortLines = new Set<string>();

@@ -12,7 +12,7 @@ const MOST_READS = 16;
 const LINE_BYTES_KEPT = 4 * LIMITS.logLineLength;
 const scratch = Buffer.allocUnsafe(64 * 1024);
 
-/** Is given the bytes as they come. */
+/** Receives a copy of the raw output as it arrives. */
 export type Copy = { add(chunk: Buffer): void };
 
 /**
@@ -20,7 +20,7 @@ export type Copy = { add(chunk: Buffer): void };
  * `>/dev/stderr` fails on a socket and truncates a file.
  */
 export class HookOutput {
-  /** For the hook. */
+  /** The descriptor that the hook writes to. */
   readonly writer: number;
   readonly #reader: number;
   readonly #stream: Socket;

@@ -23,7 +23,10 @@ export interface Launch {
   /** On the monotonic clock. */
   begunAt: number;
   timeoutMs: number | undefined;
-  /** Asked after each poll that was sent since the run began. An earlier one cannot know of it. */
+  /**
+   * Why to kill the run, if at all. Asked only after polls sent since the run began, as earlier replies cannot
+   * list it.
+   */
   reasonToStop(): string | undefined;
   removed: AbortSignal;
 }
@@ -34,12 +37,15 @@ interface TaskStreams {
   stderr: Copy;
 }
 
-/** The program of one hook or task: its output, its mark, and its end with all of its children when it must stop. */
+/**
+ * The process of one hook or task. It is tagged, as its children then are, so that all of them can be found and
+ * killed.
+ */
 export class RunProcess {
   static readonly FIFOS = ['output', 'errors'];
   readonly #machine: Machine;
   readonly #directory: string;
-  readonly #mark: string;
+  readonly #tag: string;
   readonly #stdout: HookOutput;
   readonly #stderr: HookOutput;
 
@@ -47,7 +53,7 @@ export class RunProcess {
   constructor(machine: Machine, directory: string, onLine: (line: string) => void, task?: TaskStreams) {
     this.#machine = machine;
     this.#directory = directory;
-    this.#mark = join(directory, 'hook.mark');
+    this.#tag = join(directory, 'hook.mark');
     this.#stdout = new HookOutput(join(directory, 'output'), onLine, task?.stdout);
     this.#stderr = task ? new HookOutput(join(directory, 'errors'), onLine, task.stderr) : this.#stdout;
   }
@@ -71,7 +77,7 @@ export class RunProcess {
           const message = `cannot kill a hook or task: ${messageOf(error)}`;
           this.#machine.log.add({ level: 'ERROR', source: 'agent', message });
         })
-        // It may have shed its mark.
+        // The child may have dropped its tag, by clearing its environment and closing its files.
         .finally(() => child.kill('SIGKILL'));
       return { cause };
     }
@@ -81,19 +87,19 @@ export class RunProcess {
 
   close(): void {
     for (const output of new Set([this.#stdout, this.#stderr]))
-      output.close({ ...cleanEnvironment(), [TAG_VARIABLE]: this.#mark });
+      output.close({ ...cleanEnvironment(), [TAG_VARIABLE]: this.#tag });
   }
 
   #spawn([program, ...args]: [string, ...string[]], { cwd, env }: Launch): ChildProcess {
-    const mark = openSync(this.#mark, 'w');
+    const tag = openSync(this.#tag, 'w');
     try {
-      rmSync(this.#mark);
-      const stdio = Array<'ignore' | number>(TAG_DESCRIPTOR).fill('ignore').concat(mark);
+      rmSync(this.#tag);
+      const stdio = Array<'ignore' | number>(TAG_DESCRIPTOR).fill('ignore').concat(tag);
       stdio.splice(1, 2, this.#stdout.writer, this.#stderr.writer);
-      const marked = { ...cleanEnvironment(), ...env, [TAG_VARIABLE]: this.#mark };
-      return spawn(program, args, { cwd, env: marked, detached: true, stdio });
+      const tagged = { ...cleanEnvironment(), ...env, [TAG_VARIABLE]: this.#tag };
+      return spawn(program, args, { cwd, env: tagged, detached: true, stdio });
     } finally {
-      closeSync(mark);
+      closeSync(tag);
     }
   }
 

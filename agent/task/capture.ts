@@ -13,7 +13,7 @@ export class Capture {
   #size = 0;
 
   add(chunk: Buffer): void {
-    // Past the limit, so that neither a character nor a secret is split where reading stops.
+    // Reads to twice the limit, so that a character or a secret that straddles the limit is seen whole.
     if (this.#size > 2 * LIMIT) return;
     this.#chunks.push(Buffer.from(chunk));
     this.#size += chunk.length;

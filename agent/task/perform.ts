@@ -13,7 +13,7 @@ export interface Workspace {
 }
 
 /**
- * Takes a task from its start to its report, and gives false if `prepare` had nothing to give. Each call is a new
+ * Takes a task from its start to its report, and gives false if `prepare` gave no workspace. Each call is a new
  * run, so after a fault in mid-task the controller fails the task and does not hand it out again.
  */
 export async function performTask(

@@ -55,7 +55,7 @@ export class TaskRun {
     };
   }
 
-  /** Why it must be killed, judging by a poll that was sent after it began. */
+  /** Why the task must be killed, if at all. Valid only after a poll that was sent since the task began. */
   reasonToStop(): string | undefined {
     const polled = this.#machine.poller.tasks().find(({ run }) => run === this.#identity.run);
     if (!polled) return 'the controller no longer waits for it';
@@ -81,7 +81,7 @@ export class TaskRun {
   /** As in Juju, a command that ran has completed whatever its exit code, and `action-fail` keeps the writes. */
   report(result: HookResult): Input<'finishTask'> {
     const exitCode = result.outcome === 'succeeded' ? 0 : result.exitCode;
-    // What a command or a successful action prints is what was asked for, and may be meant to give a secret.
+    // Only a failed action's output is masked. Any other output was asked for, and may be meant to reveal a secret.
     const mask = this.isAction && (exitCode !== 0 || this.failure) ? this.mask : undefined;
     const [stdout, stderr] = [this.stdout.read(mask), this.stderr.read(mask)];
     const output = {

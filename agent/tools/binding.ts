@@ -46,7 +46,7 @@ function networkOf({ address, netmask, family, cidr }: NetworkInterfaceInfo): st
 
 function partsOf(address: string): number[] {
   if (!address.includes(':')) return address.split('.').map(Number);
-  // A URL has only groups, where the system may end in four decimal numbers.
+  // An IPv6 address may end in a dotted IPv4 address, which URL parsing turns into hexadecimal groups.
   const groups = new URL(`http://[${address}]`).hostname.slice(1, -1);
   const [head = [], tail = []] = groups.split('::').map((half) => half.split(':').filter(Boolean));
   const zeros = Array<string>(8 - head.length - tail.length).fill('0');

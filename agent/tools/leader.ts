@@ -3,7 +3,7 @@ import type { HookContext } from '../context/context.ts';
 import { chosenKey, readSettings } from './settings.ts';
 import { pick, type Tool, UsageError } from './tool.ts';
 
-/** They are fetched once, so only a hook's own `leader-set` changes them under it. */
+/** Leader settings are fetched once for each hook, so only its own `leader-set` changes them under it. */
 const known = new WeakMap<HookContext, Record<string, string>>();
 
 export const leaderGet: Tool = {

@@ -109,7 +109,10 @@ function chooseOwner(
   throw new UsageError(`expected unit name, got application name ${quote(name)}`);
 }
 
-/** The controller decides on every bag but the unit's own two, which may have writes that it has not seen. */
+/**
+ * The controller checks access and gives the stored data. The unit's and its application's data also show this
+ * hook's writes.
+ */
 async function readBag(
   context: HookContext,
   relation: RelationSnapshot,

@@ -139,13 +139,13 @@ const secretRevoke: Tool = {
     const uri = uriOf(call.args[0]);
     const unit = unitOf(call);
     const named = call.values.get('app') ?? call.values.get('application');
-    const subjects = [named, unit && applicationOf(unit)].filter((name) => name !== undefined);
+    const applications = [named, unit && applicationOf(unit)].filter((name) => name !== undefined);
     const relations =
-      call.values.has('relation') || subjects.length === 0
+      call.values.has('relation') || applications.length === 0
         ? [chooseRelation(context, call)]
         : context.hook.relations;
     const matching = relations.filter(({ remoteApplication }) =>
-      subjects.every((name) => name === remoteApplication),
+      applications.every((name) => name === remoteApplication),
     );
     if (matching.length === 0 && call.values.has('relation'))
       throw new Error(`that relation is not to ${quote(named ?? unit)}`);
@@ -173,7 +173,7 @@ const secretRemove: Tool = {
   },
 };
 
-/** Each reads the hook's writes and then adds to them, so calls that overlap take turns. */
+/** Each tool reads the hook's pending writes and then adds to them, so overlapping calls run one at a time. */
 export const SECRET_TOOLS: Record<string, Tool> = Object.fromEntries(
   Object.entries({
     'secret-add': secretAdd,
@@ -237,7 +237,7 @@ async function readUpdate(mask: SecretMask, call: ToolCall, pairs: string[]): Pr
   const content = await readContent(pairs, call.values.get('file'), call.readFile).catch((error: unknown) => {
     throw new UsageError(messageOf(error));
   });
-  // Before anything can refuse the call, after which a charm's traceback may quote it.
+  // Masked before the other options are checked, since a charm's traceback for a refused call may quote the content.
   mask.hide(decodeContent(content ?? {}));
   const expire = call.values.get('expire');
   return {

@@ -7,7 +7,7 @@ import { parsePair, type ToolCall } from './tool.ts';
 
 const settingsFile = textMap(z.string().nullable()).nullable();
 
-/** Reads `--file` and then `KEY=VALUE` arguments, which so win over it. */
+/** Reads `--file` and the `KEY=VALUE` arguments. The arguments come last, so that they win. */
 export async function readSettings({ args, values, readFile }: ToolCall): Promise<[string, string][]> {
   const pairs = args.map(parsePair);
   if (pairs.some(([key]) => key === '__proto__')) throw new Error('the key "__proto__" is reserved');

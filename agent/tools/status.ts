@@ -26,12 +26,12 @@ export const statusSet: Tool = {
     const message = context.mask.apply(text, LIMITS.messageLength);
     await context.turns.take(undefined, async () => {
       if (application) await context.requireLeadership();
-      const subject = application ? 'applicationStatus' : 'status';
-      const current = context.hook[subject];
+      const field = application ? 'applicationStatus' : 'status';
+      const current = context.hook[field];
       // Charms set their status again in every hook, which must cost no request.
       if (current?.status === status && current.message === message) return;
       await context.ask('setStatus', { application, status, message });
-      context.hook[subject] = { status, message };
+      context.hook[field] = { status, message };
     });
   },
 };

@@ -11,7 +11,7 @@ import type { Plan, Step } from './step.ts';
 
 export interface Deployer extends Pick<Gathered, 'charms' | 'offers'> {
   connection: ModelConnection;
-  /** It gains each machine that a step makes. */
+  /** The model's machine for each place in the bundle. A step that makes a machine adds it here. */
   machines: Plan['machines'];
   /** By application, the number of its next unit, unless another command adds units that the plan does not know of. */
   nextUnits: Record<string, number>;

@@ -42,7 +42,7 @@ export interface BundleApplication extends BundleMachine {
   offers: Map<string, BundleOffer>;
 }
 
-/** Which of the two counts depends on the option's type, which only the charm knows. */
+/** An option as it was typed, and as YAML reads it. Which applies depends on its type, which only the charm knows. */
 export interface OptionValue {
   text: string;
   typed: unknown;

@@ -42,7 +42,8 @@ export async function deployBundle(
     if (plan.steps.length === 0) return print('No changes to apply.');
     if (options.dryRun) return rehearsePlan(plan, deployer());
     print(`Making ${counted(plan.steps.length, 'change')}:`);
-    // Each time that another command gets there first, it has made a change that this one need not.
+    // Plans again when another command makes one of the changes first. That leaves one step fewer, which bounds
+    // the loop.
     for (
       let plansLeft = plan.steps.length;
       !(await applyPlan(plan, deployer(), plansLeft > 0));
@@ -78,7 +79,7 @@ async function rehearsePlan({ steps, machines }: Plan, deployer: Deployer): Prom
   print([`Deploying the bundle would make ${counted(steps.length, 'change')}:`, ...lines]);
 }
 
-/** Gives false if it met a change that another command has made since the plan, and `mayPlanAgain`. */
+/** If `mayPlanAgain`, gives false when another command has already made one of the changes. */
 async function applyPlan(
   { steps, machines }: Plan,
   deployer: Deployer,

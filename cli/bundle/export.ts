@@ -139,7 +139,10 @@ function isOpenToAll({ exposed }: DeployedApplication): boolean {
   return Object.keys(exposed).length === 1 && cidrs !== undefined && `${audience(cidrs)}` === `${audience()}`;
 }
 
-/** A value that looks like an include would make the next deploy read a file, so it is included itself. */
+/**
+ * A value that looks like `include-file://` would make the next deploy read a file, so it is saved to a file
+ * and included.
+ */
 function literals(values: Record<string, ConfigValue> | undefined, { attach }: Writing): object | undefined {
   const literal = (value: ConfigValue): ConfigValue => {
     if (typeof value !== 'string' || !isInclude(value)) return value;

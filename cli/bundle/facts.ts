@@ -19,7 +19,7 @@ export interface DeployedApplication extends ApplicationLayout {
 }
 
 export interface FoundCharm extends Pick<ResolvedCharm, 'description' | 'origin' | 'base' | 'sha256'> {
-  /** Those that the bundle names. A file has its hash. */
+  /** The charm resources that the bundle names. A file has its hash. */
   resources: Map<string, { value: string | number; sha256?: string }>;
 }
 

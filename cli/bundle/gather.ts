@@ -5,7 +5,7 @@ import { fingerprintOf } from '../../shared/contract/host/download.ts';
 import { own } from '../../shared/contract/lists.ts';
 import { charmhubName, isLocalCharm } from '../charm/reference.ts';
 import { type CharmChoice, type ResolvedCharm, resolveCharm } from '../charm/resolve.ts';
-import { findResources } from '../charm/resources.ts';
+import { findCharmResources } from '../charm/resources.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { type FoundOffer, lookUpOffer } from '../offer/lookup.ts';
@@ -86,7 +86,7 @@ async function findCharm(
   const resources: FoundCharm['resources'] = new Map();
   for (const [resource, { value, at }] of application.resources) {
     await attempt(gathering, at, async () => {
-      await findResources(connection, { ...charm, released: [] }, { [resource]: value });
+      await findCharmResources(connection, { ...charm, released: [] }, { [resource]: value });
       resources.set(
         resource,
         typeof value === 'number' ? { value } : { value, ...(await fingerprintOf(value)) },

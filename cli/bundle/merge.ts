@@ -13,7 +13,10 @@ export interface Merged {
   relations: Tree[];
 }
 
-/** They describe the bundle to people. Charmhub's bundles have them all. */
+/**
+ * Keys that only describe the bundle to people, and are ignored without a warning. Charmhub's bundles have them
+ * all.
+ */
 const DESCRIPTIVE = ['description', 'docs', 'issues', 'name', 'source', 'tags', 'website'];
 const SECTIONS = ['applications', 'saas', 'relations', 'machines', 'series', 'default-base', 'bundle'];
 const OVERLAY_ONLY = ['offers', 'exposed-endpoints'];
@@ -28,7 +31,7 @@ const MAPPINGS = new Map([
   ['devices', false],
   ['bindings', false],
 ]);
-/** Two names for one thing, of which an overlay may use the other. */
+/** Keys that mean the same. An overlay that sets one replaces the other too. */
 const SYNONYMS = new Map([
   ['num_units', 'scale'],
   ['scale', 'num_units'],

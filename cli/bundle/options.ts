@@ -14,17 +14,17 @@ export function addBundleOptions(command: Command): Command {
 }
 
 /** `deploy` has flags for charms and for bundles, and ignores none of them. */
-export function refuseMisplacedFlags(command: Command, subject: 'charm' | 'local bundle' | 'bundle'): void {
+export function refuseMisplacedFlags(command: Command, kind: 'charm' | 'local bundle' | 'bundle'): void {
   const fits = (name: string): boolean =>
-    subject === 'charm'
+    kind === 'charm'
       ? !BUNDLE_ONLY.includes(name)
-      : [...BUNDLE_ONLY, ...FOR_BOTH, ...(subject === 'bundle' ? FOR_CHARMHUB : [])].includes(name);
+      : [...BUNDLE_ONLY, ...FOR_BOTH, ...(kind === 'bundle' ? FOR_CHARMHUB : [])].includes(name);
   const misplaced = command.options.find(
     (option) =>
       command.getOptionValueSource(option.attributeName()) === 'cli' && !fits(option.attributeName()),
   );
-  const hint = subject === 'charm' ? undefined : 'Say it in the bundle, or in an overlay.';
-  if (misplaced) throw new UsageError(`${misplaced.long} is not for a ${subject}`, hint);
-  if (subject !== 'charm' && command.args.length > 1)
+  const hint = kind === 'charm' ? undefined : 'Say it in the bundle, or in an overlay.';
+  if (misplaced) throw new UsageError(`${misplaced.long} is not for a ${kind}`, hint);
+  if (kind !== 'charm' && command.args.length > 1)
     throw new UsageError('a bundle takes no application name', hint);
 }

@@ -5,7 +5,7 @@ import { applicationName, machineId, unitName } from '../../shared/contract/name
 export type Placement =
   | { kind: 'new' }
   | { kind: 'machine'; id: string }
-  /** With no unit, it is the one after the last that the list named. */
+  /** Beside a unit of another application. With no `unit`, that is the one after the last that `to` has named. */
   | { kind: 'beside'; application: string; unit?: number };
 
 export function parsePlacement(text: string): Placement {

@@ -48,7 +48,7 @@ export function placeUnits(bundle: Bundle, findings: Findings): Map<string, Plac
   return places;
 }
 
-/** One for each unit. As in Juju's deployer, only a bare application name at the end is repeated. */
+/** Gives a placement for each unit. As in Juju's deployer, only a bare application name at the end is repeated. */
 function placementsOf(
   { to, units }: BundleApplication,
   findings: Findings,

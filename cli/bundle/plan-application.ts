@@ -17,7 +17,7 @@ import type { Findings } from './findings.ts';
 import type { Step } from './step.ts';
 import type { Spot } from './tree.ts';
 
-interface Subject {
+interface Planning {
   name: string;
   application: BundleApplication;
   facts: Facts;
@@ -27,30 +27,30 @@ interface Subject {
 
 export interface Options {
   set: ConfigValues;
-  /** Those that are to have the charm's default. */
+  /** The options that are to have the charm's default. */
   reset: string[];
   /** Where the application asks for trust, if it does. */
   trust: Spot | undefined;
 }
 
 /** All of an application's steps but those for its units, offers and relations. */
-export function planApplication(subject: Subject): Step[] {
-  const { name, application, facts, findings } = subject;
+export function planApplication(planning: Planning): Step[] {
+  const { name, application, facts, findings } = planning;
   const current = own(facts.model.applications, name);
   const charm = facts.charms.get(name);
   if (own(facts.model.saas, name)) findings.fault(application.at, 'the model has a SAAS of this name');
   if (current?.life === 'dying') findings.fault(application.at, 'the application is still being removed');
   const options = readOptions(application, charm?.description, findings);
-  const trust = !current?.trust && grantsTrust(subject, options.trust);
+  const trust = !current?.trust && grantsTrust(planning, options.trust);
   if (!charm) return [];
-  checkAgainstCharm(subject, charm.description);
+  checkAgainstCharm(planning, charm.description);
   const values = changedAnnotations(application.annotations, own(facts.model.annotations.application, name));
   return [
     ...(current
-      ? planChanges(subject, current, charm, options)
-      : [planDeploy(subject, charm, options, trust)]),
+      ? planChanges(planning, current, charm, options)
+      : [planDeploy(planning, charm, options, trust)]),
     ...(current && trust ? [{ kind: 'trust', application: name } as const] : []),
-    ...planExposure(subject, current),
+    ...planExposure(planning, current),
     ...(values ? [{ kind: 'annotate', application: name, values } as const] : []),
   ];
 }
@@ -82,7 +82,7 @@ function typedValue(name: string, type: CharmOption['type'], { text, typed }: Op
   return coerceOption(name, type, optionText(type, text, typed));
 }
 
-function grantsTrust({ findings, mayTrust }: Subject, asked: Spot | undefined): boolean {
+function grantsTrust({ findings, mayTrust }: Planning, asked: Spot | undefined): boolean {
   if (asked && !mayTrust) {
     findings.unlessForced(
       asked,
@@ -93,7 +93,7 @@ function grantsTrust({ findings, mayTrust }: Subject, asked: Spot | undefined): 
   return asked !== undefined && mayTrust;
 }
 
-function checkSubordinate({ application: { at, units, constraints }, facts, findings }: Subject): void {
+function checkSubordinate({ application: { at, units, constraints }, facts, findings }: Planning): void {
   if (facts.model.cloudType === 'kubernetes') findings.fault(at, 'a Kubernetes model has no subordinates');
   if (units.value > 0)
     findings.fault(units.at, 'the charm is a subordinate, which gets its units from its relations');
@@ -101,10 +101,10 @@ function checkSubordinate({ application: { at, units, constraints }, facts, find
     findings.fault(constraints.at, 'the charm is a subordinate, which has no machines to constrain');
 }
 
-function checkAgainstCharm(subject: Subject, charm: CharmDescription): void {
-  const { application, findings } = subject;
+function checkAgainstCharm(planning: Planning, charm: CharmDescription): void {
+  const { application, findings } = planning;
   const { storage, boundEndpoints, exposure } = application;
-  if (charm.subordinate) checkSubordinate(subject);
+  if (charm.subordinate) checkSubordinate(planning);
   // One at a time, so that each fault has its line.
   const valid = storage.filter(({ value, at }) => {
     const declared = charm.storage.filter(({ name }) => name === value.name);
@@ -128,7 +128,7 @@ function checkAgainstCharm(subject: Subject, charm: CharmDescription): void {
 }
 
 function planDeploy(
-  { name, application }: Subject,
+  { name, application }: Planning,
   charm: FoundCharm,
   options: Options,
   trust: boolean,
@@ -138,7 +138,7 @@ function planDeploy(
     config: options.set,
     constraints: application.constraints?.value,
     storage: application.storage.map(({ value }) => value),
-    resources: resourcesOf(charm),
+    resources: charmResourcesOf(charm),
     trust,
   };
   return {
@@ -150,27 +150,27 @@ function planDeploy(
 }
 
 function planChanges(
-  subject: Subject,
+  planning: Planning,
   current: DeployedApplication,
   charm: FoundCharm,
   options: Options,
 ): Step[] {
-  const { name: application, application: wanted } = subject;
-  checkUnchangeable(subject, current);
+  const { name: application, application: wanted } = planning;
+  checkUnchangeable(planning, current);
   const steps: Step[] = [];
   const set = Object.fromEntries(
     Object.entries(options.set).filter(([key, value]) => own(current.config, key) !== value),
   );
   const reset = options.reset.filter((key) => Object.hasOwn(current.config, key));
-  const refreshes = needsRefresh(subject, current, charm);
+  const refreshes = needsRefresh(planning, current, charm);
   if (refreshes) {
-    // Together, so that the new charm's first hook has the options that were written for it.
+    // The config goes with the refresh, so that the new charm's first hook has the options that were written for it.
     steps.push({
       kind: 'refresh',
       application,
       charm: describeCharm(charm.description.name, charm.origin),
       config: set,
-      resources: resourcesOf(charm),
+      resources: charmResourcesOf(charm),
     });
   }
   for (const [resource, { value, sha256 }] of refreshes ? [] : charm.resources) {
@@ -187,7 +187,7 @@ function planChanges(
   return steps;
 }
 
-function checkUnchangeable({ application, findings }: Subject, current: DeployedApplication): void {
+function checkUnchangeable({ application, findings }: Planning, current: DeployedApplication): void {
   const { base, storage } = application;
   if (base && current.base !== undefined && base.value !== current.base) {
     findings.fault(
@@ -204,7 +204,7 @@ function checkUnchangeable({ application, findings }: Subject, current: Deployed
 }
 
 function needsRefresh(
-  { application, findings }: Subject,
+  { application, findings }: Planning,
   { charm: deployed }: DeployedApplication,
   charm: FoundCharm,
 ): boolean {
@@ -238,8 +238,8 @@ function needsRefresh(
   return !isSameArchive;
 }
 
-/** The rule for all endpoints comes last, so that one with a narrower rule is never open to more. */
-function planExposure({ name, application }: Subject, current: DeployedApplication | undefined): Step[] {
+/** The rule for all endpoints comes last, so that an endpoint with a narrower rule is never briefly open to more. */
+function planExposure({ name, application }: Planning, current: DeployedApplication | undefined): Step[] {
   return [...application.exposure].reverse().flatMap(([endpoint, { value: cidrs }]): Step[] => {
     const has = own(current?.exposed ?? {}, endpoint)?.['expose-to-cidrs'];
     return has && isDeepStrictEqual(audience(has), audience(cidrs))
@@ -261,6 +261,6 @@ export function changedAnnotations(
   return changed.length > 0 ? Object.fromEntries(changed) : undefined;
 }
 
-function resourcesOf({ resources }: FoundCharm): Record<string, string | number> {
+function charmResourcesOf({ resources }: FoundCharm): Record<string, string | number> {
   return Object.fromEntries([...resources].map(([name, { value }]) => [name, value]));
 }

@@ -118,7 +118,7 @@ function chosenMachines(
 
 /**
  * The model keeps no record of a bundle, but units are added in order, so an application's nth unit shows where
- * its nth place is. One that has lost a unit may be out of step, and is asked last.
+ * its nth place is. An application that has lost a unit may be out of step, so it is consulted last.
  */
 export function findMachines(
   bundle: Bundle,
@@ -143,7 +143,7 @@ export function findMachines(
   return machines;
 }
 
-/** How many numbers below its newest unit's have no unit. */
+/** How many unit numbers below the newest have no unit. */
 function gapsIn(units: Units): number {
   return Number(units.at(-1)?.name.split('/')[1] ?? -1) + 1 - units.length;
 }

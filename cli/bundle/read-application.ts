@@ -91,7 +91,7 @@ export function readApplication(
       ).values(),
     ],
     resources: readEach(findings.entries(fields.resources), text, findings, (value) =>
-      readResource(value, findings),
+      readCharmResource(value, findings),
     ),
     boundEndpoints: [...findings.entries(fields.bindings)].flatMap(([endpoint, space]) => {
       refuseSpace(space, findings);
@@ -166,7 +166,7 @@ function readStorage(name: string, tree: Tree, findings: Findings): Located<Stor
   return value && { value, at: tree.at };
 }
 
-function readResource(tree: Tree, findings: Findings): Located<string | number> | undefined {
+function readCharmResource(tree: Tree, findings: Findings): Located<string | number> | undefined {
   if (tree.kind === 'scalar' && (typeof tree.typed === 'number' || /^\d+$/.test(tree.text)))
     return findings.number(tree, charmRevision);
   if (!stated(tree)) return findings.fault(tree.at, 'a resource is a revision or the path of a file');
@@ -184,7 +184,7 @@ function readExposure(fields: Fields, findings: Findings): BundleApplication['ex
       findings.fault(at, 'Wisp has no spaces to expose to; use expose-to-cidrs');
     }
     const cidrs = findings.items(rule['expose-to-cidrs']).flatMap((item) => {
-      // Left out, it would open the ports to everyone.
+      // Ignoring an empty item could leave an empty list, which opens the ports to everyone.
       if (item.kind === 'nothing') findings.fault(item.at, 'expected a CIDR, got nothing');
       return findings.text(item, cidr)?.value ?? [];
     });

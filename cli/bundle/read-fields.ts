@@ -52,7 +52,7 @@ export function readEach<Value>(
   return values;
 }
 
-/** Juju takes "" for a key that is not there, which is how an overlay takes one back. */
+/** Juju treats "" as an absent key, which is how an overlay unsets one. */
 export function stated(tree: Tree | undefined): Tree | undefined {
   return tree?.kind === 'nothing' || (tree?.kind === 'scalar' && tree.text === '') ? undefined : tree;
 }
@@ -104,7 +104,7 @@ export function included(at: Spot, text: string, { findings, readFile }: Reading
   });
 }
 
-/** A path starts from the file that names it. A bundle that was downloaded must not read this machine's files. */
+/** A path is relative to the file that names it. A bundle that was downloaded must not read this machine's files. */
 export function pathFrom({ source }: Spot, path: string): string {
   if (source.directory !== undefined) return isAbsolute(path) ? path : resolve(source.directory, path);
   throw new WispError(

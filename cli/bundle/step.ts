@@ -4,12 +4,12 @@ import { counted, listed } from '../../shared/contract/text/words.ts';
 import type { Deployment } from '../charm/install.ts';
 import type { Place } from './places.ts';
 
-type Resources = Record<string, string | number>;
+type CharmResources = Record<string, string | number>;
 
 /** Each is one change to the model, which happens whole or not at all. */
 export type Step =
   | { kind: 'deploy'; application: string; charm: string; settings: Omit<Deployment, 'name'> }
-  | { kind: 'refresh'; application: string; charm: string; config: ConfigValues; resources: Resources }
+  | { kind: 'refresh'; application: string; charm: string; config: ConfigValues; resources: CharmResources }
   | { kind: 'attach'; application: string; resource: string; value: string | number }
   | { kind: 'configure'; application: string; set: ConfigValues; reset: string[] }
   | { kind: 'constrain'; application: string; constraints: string }
@@ -21,7 +21,7 @@ export type Step =
   | { kind: 'offer'; offer: string; application: string; endpoints: string[] }
   | { kind: 'grant'; offer: string; user: string; access: OfferAccess }
   | { kind: 'integrate'; endpoints: [string, string] }
-  /** Each on a machine that nothing else in the bundle uses. */
+  /** Each unit is on a machine that nothing else in the bundle uses. */
   | { kind: 'add-units'; application: string; count: number }
   /** A machine is made with its first unit, so no interruption can leave one that a later deploy would not find. */
   | { kind: 'place-unit'; application: string; place: Place; newMachine?: NewMachine };

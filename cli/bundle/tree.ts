@@ -16,7 +16,10 @@ export interface Spot {
   path: YamlPath;
 }
 
-/** A value that keeps its spot through merging, so that a fault names the overlay that brought it in. */
+/**
+ * A YAML value that remembers where it was written, so that after merging a fault names the overlay that
+ * brought it in.
+ */
 export type Tree = { at: Spot } & (
   | { kind: 'nothing' }
   | { kind: 'scalar'; text: string; typed: unknown }

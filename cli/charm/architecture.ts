@@ -3,7 +3,7 @@ import { DEFAULT_ARCHITECTURE } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { HOST_ARCHITECTURE } from './host-architecture.ts';
 
-/** That of the machines which an application with these constraints would get. */
+/** The architecture of the machines that an application with these constraints would get. */
 export async function architectureOf(
   { client, model, controller }: ModelConnection,
   constraints?: string,

@@ -15,11 +15,13 @@ const declaration = z
   .refine(({ type, filename }) => type === 'oci-image' || filename, 'a file resource needs a "filename"');
 
 /** The `resources` of metadata.yaml. */
-export const declaredResources = z.record(resourceName, declaration).transform((declared): CharmResource[] =>
-  Object.entries(declared).map(([name, { type, filename, description }]) => ({
-    name,
-    type: type ?? 'file',
-    ...(filename && { filename }),
-    ...(description && { description }),
-  })),
-);
+export const declaredCharmResources = z
+  .record(resourceName, declaration)
+  .transform((declared): CharmResource[] =>
+    Object.entries(declared).map(([name, { type, filename, description }]) => ({
+      name,
+      type: type ?? 'file',
+      ...(filename && { filename }),
+      ...(description && { description }),
+    })),
+  );

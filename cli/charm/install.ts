@@ -3,22 +3,27 @@ import type { CharmDescription } from '../../shared/contract/api/schemas/charm.t
 import type { ResourceUpload } from '../../shared/contract/api/schemas/resource.ts';
 import type { ModelConnection } from '../connection.ts';
 import type { ResolvedCharm } from './resolve.ts';
-import { findResources, type ResourceChoices, type ResourceSource, uploadResources } from './resources.ts';
+import {
+  type CharmResourceChoices,
+  type CharmResourceSource,
+  findCharmResources,
+  uploadCharmResources,
+} from './resources.ts';
 import { uploadFile } from './upload.ts';
 
-type WithResources<Request> = Omit<
+type WithCharmResources<Request> = Omit<
   Request,
   'model' | 'upload' | 'charm' | 'origin' | 'channel' | 'resources'
 > & {
-  resources?: ResourceChoices | undefined;
+  resources?: CharmResourceChoices | undefined;
 };
-export type Deployment = WithResources<Input<'deploy'>>;
-export type Refreshment = WithResources<Input<'refresh'>>;
+export type Deployment = WithCharmResources<Input<'deploy'>>;
+export type Refreshment = WithCharmResources<Input<'refresh'>>;
 
-/** Gives the ids by which a request names its files. It is all that a dry run's request does differently. */
+/** Uploads files, and gives the ids by which a request names them. A dry run differs only in making the ids up. */
 export interface Uploads {
   charm(charm: ResolvedCharm): Promise<{ upload: string; description: CharmDescription }>;
-  resources(sources: ResourceSource[]): Promise<ResourceUpload[]>;
+  resources(sources: CharmResourceSource[]): Promise<ResourceUpload[]>;
 }
 
 export function uploadsTo(connection: ModelConnection, signal: AbortSignal): Uploads {
@@ -28,7 +33,7 @@ export function uploadsTo(connection: ModelConnection, signal: AbortSignal): Upl
         upload: await uploadFile(connection, 'charm', archive, signal),
         description: archive.description,
       })),
-    resources: (sources) => uploadResources(connection, sources, signal),
+    resources: (sources) => uploadCharmResources(connection, sources, signal),
   };
 }
 
@@ -38,7 +43,7 @@ export async function prepareDeploy(
   deployment: Deployment,
   uploads: Uploads,
 ): Promise<Input<'deploy'>> {
-  const sources = await findResources(
+  const sources = await findCharmResources(
     connection,
     { ...charm, released: charm.resources },
     deployment.resources,
@@ -67,7 +72,7 @@ export async function prepareRefresh(
 ): Promise<Input<'refresh'>> {
   const { client, model } = connection;
   const present = await client.call('getCharm', { model, application: refreshment.application });
-  const sources = await findResources(
+  const sources = await findCharmResources(
     connection,
     { ...(charm ?? present), released: charm?.resources ?? [] },
     refreshment.resources,

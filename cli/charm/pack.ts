@@ -13,7 +13,7 @@ import {
 import { quote } from '../../shared/contract/text/words.ts';
 
 const LEFT_OUT = new Set(['.git', '.hg', '.svn', '.bzr', '.tox']);
-/** With one date and one order, the same files always give the same hash. */
+/** Entries have a fixed date and a sorted order, so the same files always give an archive with the same hash. */
 const FIXED_TIME = { mtime: new Date(2000, 0, 1), forceDosTimestamp: true };
 
 export async function listDirectory(directory: string): Promise<CharmLayout> {

@@ -6,7 +6,7 @@ import { UsageError } from '../errors.ts';
 const STORE_NAME = /^[a-z][a-z0-9-]{0,199}$/;
 const LOCAL_SIGNS = ['metadata.yaml', 'charmcraft.yaml', 'bundle.yaml'];
 
-/** Whether it is a path. Anything else names a charm or a bundle on Charmhub, as `NAME` or `ch:NAME`. */
+/** Whether the reference is a path. Anything else names a charm or a bundle on Charmhub, as `NAME` or `ch:NAME`. */
 export function isLocalCharm(reference: string): boolean {
   return !STORE_NAME.test(reference) && !/^c[hs]:/.test(reference);
 }

@@ -18,9 +18,9 @@ export interface CharmChoice {
   channel?: string | undefined;
   revision?: number | undefined;
   base?: string | undefined;
-  /** The application's, whose `arch` comes before the model's. */
+  /** The application's constraints, whose `arch` overrides the model's. */
   constraints?: string | undefined;
-  /** Comes before any constraint. */
+  /** Overrides any `arch` constraint. */
   architecture?: string | undefined;
   /** Skips the charm's `assumes`, and unless `forceBase` is false takes a base that it does not list. */
   force?: boolean | undefined;
@@ -30,13 +30,13 @@ export interface CharmChoice {
 export interface ResolvedCharm {
   description: CharmDescription;
   origin: CharmOrigin;
-  /** The one that was asked for, or else one that the charm lists. */
+  /** The base that was asked for, or else one that the charm lists. */
   base: string | undefined;
-  /** Of its archive. The same files always give the same hash. */
+  /** The hash of its archive. The same files always give the same hash. */
   sha256: string;
-  /** Those that Charmhub released with it. */
+  /** The charm resources that Charmhub released with it. */
   resources: Release['resources'];
-  /** The archive of a charm from Charmhub is downloaded only now. */
+  /** A charm from Charmhub is not downloaded until this is called. */
   withArchive<Result>(use: (archive: OpenedCharm) => Promise<Result>): Promise<Result>;
   /** Deletes what was packed. */
   dispose(): Promise<void>;
@@ -104,7 +104,7 @@ async function fromCharmhub(
   };
 }
 
-/** From the copies of its files that Charmhub gives, so that a plan needs no download. */
+/** Reads the YAML files that Charmhub's reply includes, so that planning a bundle or a dry run needs no download. */
 async function describeRelease(release: Release): ReturnType<typeof describeFiles> {
   if (release.type !== 'charm') throw new CommandError(`"${release.name}" is a bundle, not a charm`);
   const files: Record<string, string> = {

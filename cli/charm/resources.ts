@@ -8,38 +8,38 @@ import { fingerprintOf } from '../../shared/contract/host/download.ts';
 import { ifMissing } from '../../shared/contract/host/files.ts';
 import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
 import { Charmhub } from '../charmhub/client.ts';
-import { findResourceRevision, type Release } from '../charmhub/release.ts';
+import { findCharmResourceRevision, type Release } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
 import { withScratchFile } from './scratch.ts';
 import { uploadFile } from './upload.ts';
 
-/** By name: a file's path, or a revision on Charmhub. */
-export type ResourceChoices = Record<string, string | number>;
+/** For each charm resource by name: a file's path, or a revision on Charmhub. */
+export type CharmResourceChoices = Record<string, string | number>;
 
 type Released = Release['resources'][number];
-export type ResourceSource = { name: string; path: string } | Released;
+export type CharmResourceSource = { name: string; path: string } | Released;
 
 interface Charm {
   description: CharmDescription;
   origin: CharmOrigin;
 }
 
-/** Checks every choice, and moves nothing. As in Juju, a file that a user attached is never replaced unasked. */
-export async function findResources(
+/** Checks every choice, and transfers no file. As in Juju, a file that a user attached is never replaced unasked. */
+export async function findCharmResources(
   connection: ModelConnection,
   { description, origin, released }: Charm & { released: Released[] },
-  choices: ResourceChoices = {},
+  choices: CharmResourceChoices = {},
   attached: ResourceReport[] = [],
-): Promise<ResourceSource[]> {
-  const chosen: ResourceSource[] = [];
+): Promise<CharmResourceSource[]> {
+  const chosen: CharmResourceSource[] = [];
   for (const [name, choice] of Object.entries(choices)) {
     findDeclaredResource(description, name);
     if (typeof choice === 'string') {
       chosen.push({ name, path: await checkFile(name, choice) });
     } else if (origin.source === 'charmhub') {
       chosen.push(
-        await findResourceRevision(await Charmhub.of(connection), origin, { name, revision: choice }),
+        await findCharmResourceRevision(await Charmhub.of(connection), origin, { name, revision: choice }),
       );
     } else {
       const hint = `Give a file's path, such as ./${choice}.`;
@@ -56,7 +56,7 @@ export async function findResources(
       !Object.hasOwn(choices, name) &&
       present(name)?.origin !== 'upload',
   );
-  const isAttached = (source: ResourceSource): boolean =>
+  const isAttached = (source: CharmResourceSource): boolean =>
     'download' in source &&
     present(source.name)?.revision === source.revision &&
     present(source.name)?.sha256 === source.download.sha256;
@@ -77,9 +77,9 @@ async function checkFile(name: string, path: string): Promise<string> {
   return path;
 }
 
-export async function uploadResources(
+export async function uploadCharmResources(
   connection: ModelConnection,
-  sources: ResourceSource[],
+  sources: CharmResourceSource[],
   signal: AbortSignal,
 ): Promise<ResourceUpload[]> {
   const uploads: ResourceUpload[] = [];

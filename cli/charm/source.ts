@@ -63,7 +63,7 @@ async function openDirectory(directory: string): Promise<OpenedCharm> {
   // Asked first, so that a wrong path such as a home directory is not walked.
   const top = new Set(await readdir(directory));
   if (!top.has('metadata.yaml') && !top.has('charmcraft.yaml')) notACharm();
-  // Unbuilt source tends to hold a virtual environment, whose links would be refused with less to go on.
+  // Before the walk: unbuilt source often holds a virtual environment, whose links would give a less helpful error.
   checkPacked({ has: (path) => existsSync(join(directory, path)) });
   const layout = await listDirectory(directory);
   const charm = await describe(layout, (entry) => readFile(join(directory, entry.path)));
@@ -107,8 +107,8 @@ export async function describeFiles(
   const charmcraft = config ? undefined : await open('charmcraft.yaml');
   const options = config ? readConfigOptions(config) : charmcraft ? readCharmcraftOptions(charmcraft) : {};
   const actionsFile = await open('actions.yaml');
-  const holder = actionsFile ?? (await open('charmcraft.yaml'));
-  const actions = holder && readActions(holder, actionsFile ? undefined : 'actions');
+  const declaring = actionsFile ?? (await open('charmcraft.yaml'));
+  const actions = declaring && readActions(declaring, actionsFile ? undefined : 'actions');
   const description = { ...declared, options, actions };
   checkCharm(description);
   return { description, platform: readPlatform(metadata, await open('manifest.yaml')) };

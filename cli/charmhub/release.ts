@@ -22,7 +22,7 @@ export interface Release extends Omit<HubEntity, 'bases'> {
   name: string;
   /** The channel that was asked for, with its track. */
   channel: string;
-  /** Those for the architecture that was asked for. */
+  /** Its bases for the architecture that was asked for. */
   bases: string[];
 }
 
@@ -102,8 +102,8 @@ function infoHint(name: string): string {
   return `Run "wisp info ${name}" to see its releases.`;
 }
 
-/** For a revision other than the one that was released with the charm. */
-export async function findResourceRevision(
+/** Finds a charm resource's revision other than the one that was released with the charm. */
+export async function findCharmResourceRevision(
   hub: Charmhub,
   charm: { name: string; revision: number },
   wanted: { name: string; revision: number },

@@ -53,7 +53,7 @@ const entity = z.object({
 export type HubEntity = z.infer<typeof entity>;
 export const ENTITY_FIELDS: string[] = Object.keys(entity.shape);
 
-/** Beside an error, whatever stands for the charm means nothing. */
+/** If a result has an error, its `charm` field is meaningless, and is dropped before it is checked. */
 const outcome = z.preprocess(
   (value) => (Object(value).error ? { error: Object(value).error } : value),
   z.object({ error: fault.nullish(), charm: entity.optional(), 'effective-channel': text }),

@@ -56,7 +56,7 @@ async function bootstrap(site: Site, name: string, options: BootstrapOptions): P
   if (site.on === 'aws' && (port || listen))
     throw new UsageError('--port and --listen are not for a controller on AWS');
   const assignments = (await readAssignments(options.config)).filter(({ value }) => value !== null);
-  // The host needs it before anyone could set it on the model.
+  // `node-download-url` is a model setting, but the first host is enrolled before anyone could set it on the model.
   const ofModel = assignments.filter(({ key }) => site.on === 'manual' && key === 'node-download-url');
   const parameters = parametersOf(assignments.filter((each) => !ofModel.includes(each)));
   const request = { name, port, listen, parameters, makeCurrent: options.switch };

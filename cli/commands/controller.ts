@@ -77,7 +77,7 @@ async function summarize({
   return { ...summary, state, pid, directory: controllerDirectories(local.id).data };
 }
 
-/** A process can run and be of no use. A remote controller is not asked, and the list claims nothing of it. */
+/** Asks a local controller for its troubles, since a running process may not be healthy. Remote ones are not asked. */
 async function troublesOf(record: ControllerRecord): Promise<string[] | undefined> {
   const client = new ControllerClient(record, '', { retries: 0, timeoutMs: PATIENCE });
   return client.call('showController', {}).then(

@@ -5,11 +5,11 @@ import type { BundleOptions } from '../bundle/deploy.ts';
 import { addBundleOptions, refuseMisplacedFlags } from '../bundle/options.ts';
 import { checkCharmConfig } from '../charm/config.ts';
 import { describeCharm, isLocalCharm, refuseAmbiguous } from '../charm/reference.ts';
-import type { ResourceChoices } from '../charm/resources.ts';
+import type { CharmResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { channelOption, type ReleaseOptions, resourceOption, revisionOption } from '../flags/charm.ts';
+import { channelOption, charmResourceOption, type ReleaseOptions, revisionOption } from '../flags/charm.ts';
 import { baseOption, constraintsOption, type MachineOptions, warnOfIgnored } from '../flags/constraints.ts';
 import { addUnitOptions, checkUnitOptions, describeUnits, type UnitOptions } from '../flags/units.ts';
 import { readAssignments, withFileValues } from '../input/assignments.ts';
@@ -35,7 +35,7 @@ export function addDeployCommand(program: Command): void {
   addUnitOptions(deployCommand, 0)
     .option('--config <key=value|file>', 'an option, or a YAML file of them; may be repeated', each(String))
     .option('--storage <name=count,size>', 'storage for each unit; may be repeated', each(storageRequest))
-    .addOption(resourceOption())
+    .addOption(charmResourceOption())
     .addOption(channelOption())
     .addOption(revisionOption())
     .option('--force', "skip the checks of a charm's base and assumptions, and those of a bundle that say so")
@@ -47,7 +47,7 @@ export function addDeployCommand(program: Command): void {
 }
 
 interface DeployOptions extends UnitOptions, MachineOptions, ReleaseOptions, BundleOptions {
-  resource?: ResourceChoices;
+  resource?: CharmResourceChoices;
   config?: string[];
   storage?: StorageRequest[];
 }
@@ -92,7 +92,7 @@ async function deployOneCharm(
   const charm = await resolveCharm(connection, { ...options, charm: reference }, signal);
   try {
     const name = application ?? charm.description.name;
-    const subject = `"${name}" from ${describeCharm(charm.description.name, charm.origin)}`;
+    const what = `"${name}" from ${describeCharm(charm.description.name, charm.origin)}`;
     const assignments = await withFileValues(await readAssignments(options.config, name));
     const { set: config } = checkCharmConfig(charm.description.options, assignments);
     const {
@@ -128,8 +128,8 @@ async function deployOneCharm(
     await warnOfIgnored(connection, constraints);
     print(
       rehearsal
-        ? `Would deploy ${subject}${charm.base ? `, on ${charm.base}` : ''}.`
-        : `Deployed ${subject}, with ${describeUnits(deployed.units)}.`,
+        ? `Would deploy ${what}${charm.base ? `, on ${charm.base}` : ''}.`
+        : `Deployed ${what}, with ${describeUnits(deployed.units)}.`,
     );
   } finally {
     await charm.dispose();

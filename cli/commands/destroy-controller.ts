@@ -154,7 +154,10 @@ async function empty(connection: Connection, models: ModelInfo[], options: Optio
   ]);
 }
 
-/** A forced deadline makes leftovers of things that are about to go, and those are no reason to refuse. */
+/**
+ * Gives new leftovers their first tries: a forced destroy leaves some that are about to clear, and should not
+ * cause a refusal.
+ */
 async function awaitFirstTries(connection: Connection): Promise<void> {
   const isFresh = ({ attempts, lastError }: Leftover): boolean => attempts < FIRST_TRIES && !lastError;
   for await (const leftovers of poll(
@@ -165,7 +168,10 @@ async function awaitFirstTries(connection: Connection): Promise<void> {
   }
 }
 
-/** A cloud that an abandoned leftover needs cannot be removed, and keeps its account. */
+/**
+ * Removes each Kubernetes cloud with its service account. One that an abandoned leftover needs is refused, and
+ * its account stays.
+ */
 async function leaveClusters({ client }: Connection): Promise<void> {
   for (const account of await clusterAccounts(client)) {
     const { warning } = await client.call('removeCloud', { cloud: account.cloud }).catch((error: unknown) => {

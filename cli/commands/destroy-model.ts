@@ -91,7 +91,7 @@ async function confirmAndDestroy(choice: ModelChoice, options: DestroyOptions): 
   await destroyModel(connection, target, options);
 }
 
-/** `target` is the model's UUID, or its name again. */
+/** `target` is the model's UUID if that is known, and otherwise its name. */
 export async function destroyModel(
   connection: ModelConnection,
   target: string,

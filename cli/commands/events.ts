@@ -50,7 +50,7 @@ async function listEvents(
 }
 
 function eventRow({ time, model, type, entity, user, flags, message, skippedHooks = [] }: AuditEvent): Row {
-  // A message names only the first few.
+  // An event's message names only the first few skipped hooks.
   const skipped = skippedHooks.some((hook) => !message.includes(hook))
     ? ` (skipped hooks: ${skippedHooks.join(', ')})`
     : '';

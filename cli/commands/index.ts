@@ -3,6 +3,7 @@ import { addActionCommands } from './action.ts';
 import { addApplicationCommands } from './application.ts';
 import { addBootstrapCommand } from './bootstrap.ts';
 import { addBundleCommands } from './bundle.ts';
+import { addCharmResourceCommands } from './charm-resource.ts';
 import { addCharmhubCommands } from './charmhub.ts';
 import { addCloudCommands } from './cloud.ts';
 import { addConfigCommand, addModelConfigCommand } from './config.ts';
@@ -34,7 +35,6 @@ import { addRemoteControllerCommands } from './remote-controller.ts';
 import { addRemoveCommands } from './remove.ts';
 import { addRemoveOfferCommands } from './remove-offer.ts';
 import { addResolvedCommand } from './resolved.ts';
-import { addResourceCommands } from './resource.ts';
 import { addSecretCommands } from './secret.ts';
 import { addShowCommands } from './show.ts';
 import { addSshCommands } from './ssh.ts';
@@ -75,7 +75,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
     addMachineCommands,
   ],
   Constraints: [addConstraintCommands],
-  'Charms and resources': [addCharmhubCommands, addResourceCommands],
+  'Charms and resources': [addCharmhubCommands, addCharmResourceCommands],
   Bundles: [addBundleCommands],
   Actions: [addActionCommands, addExecCommand, addOperationCommands],
   Kubernetes: [addKubernetesCommands],

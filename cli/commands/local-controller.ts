@@ -53,7 +53,7 @@ async function startController(
   const earlier = await readDataFile(directory, 'host.json');
   const { apiUrl, tls } = await startHost({ directory, port, listen });
   const local = { ...before, tls: tls && { ...tls } };
-  // Also without --port, which mends the record after a move that was cut short.
+  // Stored even without --port, which mends the client's settings after an interrupted move to another port.
   await updateSettings((settings) => {
     Object.assign(requireController(settings, name), { apiUrl, local });
   });

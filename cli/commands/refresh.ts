@@ -8,12 +8,12 @@ import { checkCharmConfig } from '../charm/config.ts';
 import { reportFollowers } from '../charm/followers.ts';
 import { describeCharm, isLocalCharm, refuseAmbiguous } from '../charm/reference.ts';
 import type { CharmChoice } from '../charm/resolve.ts';
-import type { ResourceChoices } from '../charm/resources.ts';
+import type { CharmResourceChoices } from '../charm/resources.ts';
 import { onTrackOf } from '../charmhub/channel.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection, type ModelOptions, modelOption } from '../connection.ts';
 import { CommandError } from '../errors.ts';
-import { channelOption, type ReleaseOptions, resourceOption, revisionOption } from '../flags/charm.ts';
+import { channelOption, charmResourceOption, type ReleaseOptions, revisionOption } from '../flags/charm.ts';
 import { readAssignments, withFileValues } from '../input/assignments.ts';
 import { each, storageRequest, valid } from '../input/values.ts';
 import { print, warn } from '../output/print.ts';
@@ -44,7 +44,7 @@ export function addRefreshCommand(program: Command): void {
     .addOption(revisionOption())
     .option('--base <base>', 'choose the charm for this base, and give it to new machines', valid(baseName))
     .option('--config <key=value|file>', 'an option, or a YAML file of them; may be repeated', each(String))
-    .addOption(resourceOption())
+    .addOption(charmResourceOption())
     .option(
       '--storage <name=count,size>',
       'storage that the charm adds, or that new units get; may be repeated',
@@ -63,7 +63,7 @@ interface RefreshOptions extends ModelOptions, ReleaseOptions {
   switch?: string;
   base?: string;
   config?: string[];
-  resource?: ResourceChoices;
+  resource?: CharmResourceChoices;
   storage?: StorageRequest[];
   trust?: boolean;
   force?: boolean;

@@ -52,7 +52,7 @@ async function showApplications(names: string[], options: ShowOptions): Promise<
   await printData(options.format, Object.fromEntries(await Promise.all(entries)));
 }
 
-/** Every endpoint is in the one space that there is, under Juju's name for it. */
+/** Wisp has no spaces, so every endpoint is bound to `alpha`, Juju's default space. */
 async function describeApplication(
   { client, model }: ModelConnection,
   status: ModelStatus,

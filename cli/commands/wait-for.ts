@@ -22,14 +22,7 @@ import { removalBehind } from '../removal/outcome.ts';
 import { problemLines } from '../views/health.ts';
 import { leftoverWarning } from '../views/removal.ts';
 import type { Query } from '../wait-for/query.ts';
-import {
-  deadSubject,
-  describeModel,
-  findSubject,
-  KINDS,
-  type Kind,
-  type Subject,
-} from '../wait-for/scopes.ts';
+import { deadScope, describeModel, findScope, KINDS, type Kind, type Scope } from '../wait-for/scopes.ts';
 import { interruptible, poll } from '../waiting.ts';
 
 const DEFAULT_QUERIES: Record<Kind, string> = {
@@ -79,23 +72,21 @@ async function waitFor(
     kind === 'model' ? (options.model ?? modelChoice(given)) : options.model,
   );
   const what = `${kind} "${given}"`;
-  const dead = deadSubject(kind, given);
+  const dead = deadScope(kind, given);
   // Otherwise a query such as `status != "error"` would hold of something that is yet to be made.
   const awaitsRemoval = /["']dead["']/.test(text);
 
-  const { subject: reached, concerns } = await interruptible(async (signal) => {
+  const { scope: reached, concerns } = await interruptible(async (signal) => {
     let last: Reading = { concerns: [] };
-    const read = (): Promise<Reading> => readSubject(connection, kind, given, query);
+    const read = (): Promise<Reading> => readScope(connection, kind, given, query);
     for await (const reading of poll(read, withDeadline(signal, timeout))) {
-      const { subject } = reading;
-      if (subject ? query.holds(subject) : awaitsRemoval && query.holds(dead))
-        return { ...reading, subject: subject ?? dead };
-      if (last.subject && !subject) throw new CommandError(`${what} was removed before ${text} held`);
+      const { scope } = reading;
+      if (scope ? query.holds(scope) : awaitsRemoval && query.holds(dead))
+        return { ...reading, scope: scope ?? dead };
+      if (last.scope && !scope) throw new CommandError(`${what} was removed before ${text} held`);
       last = reading;
     }
-    const seen = last.subject
-      ? `It has ${writeJson(propertiesOf(last.subject, query))}.`
-      : 'It does not exist.';
+    const seen = last.scope ? `It has ${writeJson(propertiesOf(last.scope, query))}.` : 'It does not exist.';
     const cause = signal.aborted ? 'stopped' : `timed out after ${formatDuration(timeout)}`;
     throw new CommandError(
       `${cause} waiting for ${what} to reach ${text}`,
@@ -112,12 +103,12 @@ async function waitFor(
 
 interface Reading {
   /** Absent while it does not exist. */
-  subject?: Subject | undefined;
+  scope?: Scope | undefined;
   /** Lines on what is wrong with it, which a query may not ask about. */
   concerns: string[];
 }
 
-async function readSubject(
+async function readScope(
   connection: ModelConnection,
   kind: Kind,
   name: string,
@@ -128,8 +119,8 @@ async function readSubject(
     const status = await readStatus(client, model);
     const report = query.fields.has('config') ? await client.call('getModelConfig', { model }) : {};
     const config = Object.fromEntries(Object.entries(report).map(([key, { value }]) => [key, value]));
-    const subject = findSubject(describeModel(status, config), kind, name);
-    return { subject, concerns: problemLines(status, kind, name) };
+    const scope = findScope(describeModel(status, config), kind, name);
+    return { scope, concerns: problemLines(status, kind, name) };
   } catch (error) {
     if (kind !== 'model' || !hasCode(error, 'not-found')) throw error;
     const { leftoverCount = 0, leftovers = [] } = (await removalBehind(error, connection)) ?? {};
@@ -140,8 +131,8 @@ async function readSubject(
 }
 
 /** A list is given by the names of its members. */
-function propertiesOf(subject: Subject, { fields }: Query): Record<string, unknown> {
-  const entries = Object.entries(subject)
+function propertiesOf(scope: Scope, { fields }: Query): Record<string, unknown> {
+  const entries = Object.entries(scope)
     .filter(([field]) => fields.has(field))
     .map(([field, value]) => [field, Array.isArray(value) ? value.map(({ name, id }) => name ?? id) : value]);
   return Object.fromEntries(entries);

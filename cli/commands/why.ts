@@ -25,7 +25,7 @@ import { leftoverWarning } from '../views/removal.ts';
 
 type Answer = Output<'why'>;
 
-/** In the order that a bare name is tried. */
+/** The form of each kind's id, in the order that kinds are tried for a name without one. */
 const ID_FORMS: Record<EntityKind, z.ZodType<string>> = {
   application: applicationName,
   saas: applicationName,
@@ -90,7 +90,7 @@ async function why(words: string[], options: ModelOptions & FormatOptions): Prom
     'leftover-count': leftoverCount || undefined,
     troubles,
   };
-  const subject =
+  const opening =
     words.length > 0 ? `${words.join(' ')} is not` : `Nothing in model "${connection.model}" is`;
   await printAs(options.format, answer, () =>
     sections(
@@ -98,12 +98,12 @@ async function why(words: string[], options: ModelOptions & FormatOptions): Prom
       ...answer.trees.map((tree) => treeLines(tree, Date.now())),
       omittedLine(omitted),
       leftoverWarning(leftoverCount, leftovers).map((line) => qualifyCommand(line, prefix)),
-      trees.length + leftoverCount === 0 ? [`${subject} being removed.`] : [],
+      trees.length + leftoverCount === 0 ? [`${opening} being removed.`] : [],
     ),
   );
 }
 
-/** Takes the first meaning that is being removed. It is an error only if none exists. */
+/** A name may fit several entities. Answers for the first that is being removed, and fails only if none exists. */
 async function ask({ client, model }: ModelConnection, meanings: Entity[]): Promise<Answer> {
   if (meanings.length === 0) return client.call('why', { model });
   let answer: Answer | undefined;

@@ -6,7 +6,7 @@ import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
 import { connect, connectToModel, modelChoice } from '../connection.ts';
 import { readSettings } from '../home/settings.ts';
 
-/** The shell stands still while it waits. */
+/** How long to wait for the controller, during which the user's shell is frozen. */
 const PATIENCE_MS = 3000;
 
 /** The values of the flags that are on the line already. */

@@ -14,7 +14,7 @@ export class Admission {
 
   /** Gives a key for the current code, and replaces the code. */
   redeem(code: string): string | undefined {
-    // Comparing hashes takes no time that tells of the secret.
+    // Hashes are compared, so that timing reveals nothing of the code.
     if (hashToken(code) !== hashToken(this.#code)) return undefined;
     this.#code = newToken();
     const key = newToken();

@@ -4,7 +4,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import open from 'open';
 
-/** Every user of the host can read a program's arguments, so the browser is given a private file that leads on. */
+/**
+ * Every user of the host can read a program's arguments, so the browser is given a private file that redirects
+ * to the link.
+ */
 export async function openInBrowser(link: string): Promise<void> {
   const directory = await mkdtemp(join(tmpdir(), 'wisp-dashboard-'));
   process.once('exit', () => rmSync(directory, { recursive: true, force: true }));

@@ -75,7 +75,7 @@ export async function serveDashboard({ controller, port, onLinkUsed }: Dashboard
   async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, headers } = request;
     const { path, query } = splitTarget(request);
-    // A site that points its own name at this address still sends that name.
+    // Against DNS rebinding: a site that points its own name at this address still sends that name as the host.
     if (headers.host !== ownOrigin.host) {
       throw new WispError('forbidden', `the dashboard answers only at 127.0.0.1:${portOf(server)}`);
     }

@@ -1,7 +1,7 @@
-// The flags that choose a charm and its resources.
+// The flags that choose a charm and its charm resources.
 import { Option } from 'commander';
 import { resourceName } from '../../shared/contract/api/schemas/resource.ts';
-import type { ResourceChoices } from '../charm/resources.ts';
+import type { CharmResourceChoices } from '../charm/resources.ts';
 import { formatChannel, parseChannel } from '../charmhub/channel.ts';
 import { UsageError } from '../errors.ts';
 import { valid, wholeNumber } from '../input/values.ts';
@@ -23,14 +23,14 @@ export function revisionOption(): Option {
   );
 }
 
-export function resourceOption(): Option {
+export function charmResourceOption(): Option {
   return new Option(
     '--resource <name=file|revision>',
     'a file, or a revision on Charmhub, for a resource; may be repeated',
-  ).argParser(addResource);
+  ).argParser(addCharmResource);
 }
 
-export function addResource(text: string, previous: ResourceChoices = {}): ResourceChoices {
+export function addCharmResource(text: string, previous: CharmResourceChoices = {}): CharmResourceChoices {
   const [, key, value = ''] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
   if (key === undefined)
     throw new UsageError(`expected NAME=FILE or NAME=REVISION, got ${JSON.stringify(text)}`);

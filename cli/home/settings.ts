@@ -18,7 +18,7 @@ const localHost = z.looseObject({
 });
 export type LocalHost = z.infer<typeof localHost>;
 
-/** `stack` is its ARN. */
+/** `stack` is the ARN of the controller's CloudFormation stack. */
 const awsStack = z.looseObject({ stack: z.string(), region: z.string() });
 export type AwsStack = z.infer<typeof awsStack>;
 

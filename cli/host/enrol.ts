@@ -32,7 +32,7 @@ export interface FreeHost {
   shell: HostShell;
 }
 
-/** The guard. Nothing is written, anywhere, until it has passed. */
+/** Refuses a host that already has a Wisp or Juju agent. Nothing is written, anywhere, until that check has passed. */
 export async function withFreeHost<Result>(
   target: SshTarget,
   use: (host: FreeHost) => Promise<Result>,
@@ -60,7 +60,10 @@ function refusal(target: SshTarget, { message }: StepFailure): CommandError {
   );
 }
 
-/** Gives the new machine's id once its agent runs. The controller hears of the host only when little can still fail. */
+/**
+ * Gives the new machine's id once its agent runs. The machine is added only after Node is installed and the
+ * host has reached the controller.
+ */
 export async function enrol(
   { target, shell }: FreeHost,
   connection: ModelConnection,
@@ -123,7 +126,10 @@ function reachHint({ name, local }: ControllerRecord): string {
   ].join('\n');
 }
 
-/** Takes the machine out again. A host that may have an agent after all is left to confirm for itself. */
+/**
+ * Removes the machine after a failed enrolment. If the host may still have an agent, that agent must confirm
+ * the removal.
+ */
 async function withdraw(
   { client, controller }: ModelConnection,
   { modelUuid, machine, token }: AgentConfig,

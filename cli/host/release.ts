@@ -68,7 +68,10 @@ export async function releaseHost(options: ReleaseOptions): Promise<void> {
 
 const NOTHING_TO_DO = 'This host has no Wisp agent.';
 
-/** For a host that has lost its owner's file. */
+/**
+ * Finds the machine directories that have an agent's config, for a host that has lost the file that names its
+ * owner.
+ */
 async function configuredDirectories(): Promise<string[]> {
   const found: string[] = [];
   for (const name of (await readdir(HOST.machines).catch(ifMissing)) ?? []) {

@@ -10,7 +10,10 @@ const SSH_FAILED = 255;
 const SSH_OPTIONS = ['RemoteCommand=none', 'ConnectTimeout=30', 'ServerAliveInterval=15'];
 const LINES_KEPT = 50;
 const CONNECTION = /^wisp-connection (\S+)/m;
-/** sudo would drop the variable. It asks for a password only where it has a terminal, which is on this host. */
+/**
+ * Prints `SSH_CONNECTION` first, as sudo would drop it. sudo can ask for a password only without SSH, where it
+ * has a terminal.
+ */
 const BECOME_ROOT =
   'echo "wisp-connection $SSH_CONNECTION"; if [ "$(id -u)" = 0 ]; then exec sh; else exec sudo sh; fi';
 
@@ -40,7 +43,7 @@ export class HostShell {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #lines: AsyncIterator<string>;
   readonly #ended: Promise<number | null>;
-  readonly #doneMark = randomUUID();
+  readonly #doneLine = randomUUID();
   #complaints = '';
 
   static async open(target: SshTarget): Promise<HostShell> {
@@ -73,10 +76,10 @@ export class HostShell {
 
   /** Gives what the step printed. Variables and traps last from one step to the next. */
   async run(step: string): Promise<string> {
-    this.#child.stdin.write(`{\n${step}\n} </dev/null 2>&1\necho; echo ${this.#doneMark}\n`);
+    this.#child.stdin.write(`{\n${step}\n} </dev/null 2>&1\necho; echo ${this.#doneLine}\n`);
     let output: string[] = [];
     for (let line = await this.#lines.next(); !line.done; line = await this.#lines.next()) {
-      if (line.value === this.#doneMark) {
+      if (line.value === this.#doneLine) {
         this.#complaints = '';
         return output.join('\n').trim();
       }

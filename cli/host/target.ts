@@ -12,7 +12,8 @@ export interface SshTarget {
   port?: number | undefined;
 }
 
-// ssh may put either into a ProxyCommand, so neither can start like an option or hold anything that a shell reads.
+// ssh may put a host or user name into a ProxyCommand, so neither can start like an option or hold anything
+// that a shell reads.
 const HOST_NAME = /^\w[\w.-]{0,252}$/;
 const USER_NAME = /^\w[\w.@-]{0,99}$/;
 const EVERY_ADDRESS = ['0.0.0.0', '[::]', '[::ffff:0:0]'];
@@ -62,7 +63,7 @@ export function formatTarget({ user, host, port }: SshTarget): string {
   return user === undefined ? place : `${user}@${place}`;
 }
 
-/** Such a host is reached without SSH. */
+/** Whether the target is the host that the CLI runs on, which is reached without SSH. */
 export function isThisHost({ user, host, port }: SshTarget): boolean {
   return user === undefined && port === undefined && ['127.0.0.1', 'localhost'].includes(host);
 }
@@ -77,7 +78,7 @@ export async function addressOf(target: SshTarget): Promise<string> {
   if (isThisHost(target)) return '127.0.0.1';
   const { stdout } = await promisify(execFile)('ssh', sshArguments(target, ['-G']));
   const name = /^hostname (\S+)$/m.exec(stdout)?.[1] ?? target.host;
-  // Only a jump host may know the name.
+  // If the name does not resolve here, it is kept: it may resolve only behind a jump host.
   return lookup(name).then(
     ({ address }) => address,
     () => name,

@@ -117,7 +117,7 @@ function isReport(entry: Mapping): boolean {
   return 'source' in entry || 'Source' in entry;
 }
 
-/** A value that was only a default stays one. */
+/** Reads an entry of what `config` prints. A value that the user did not set gives null, so that it stays a default. */
 function reportedValue(entry: Mapping): unknown {
   const { value = entry.Value, source = entry.Source } = entry;
   return value !== undefined && (source === 'user' || source === 'model') ? value : null;

@@ -4,7 +4,10 @@ import { warn } from '../output/print.ts';
 import { FLAG_GAPS, type FlagGap, MISSING_COMMANDS } from './gaps.ts';
 import { isLinkedAsJuju } from './link.ts';
 
-/** Their arguments from the first on may be another program's, so none of those is dropped. */
+/**
+ * From their first argument on, these commands' words may be another program's, so no flag there is dropped or
+ * rewritten.
+ */
 const PASS_THROUGH = ['exec', 'ssh'];
 
 /** A script that sets Juju's variables must not act on some other, current model. */

@@ -1,9 +1,9 @@
 // The commands and flags of Juju 3.6 that Wisp lacks. Each is answered by name, with what to do instead.
 
 export interface FlagGap {
-  /** Those that take a value end in `=`. */
+  /** Separated by spaces. A flag that takes a value ends in `=`. */
   flags: string;
-  /** `*` is any command that has no such flag of its own. */
+  /** The commands, separated by spaces. `*` is any command that has no such flag of its own. */
   of: string;
   /** `refuse` ends the command, `warn` goes on without the flag, and `accept` is for what Wisp does anyway. */
   answer: 'refuse' | 'warn' | 'accept';

@@ -2,7 +2,7 @@ import type { WispClient } from '../../shared/contract/api/client.ts';
 import { readAll } from '../../shared/contract/api/paging.ts';
 import { CLOUD_SETTINGS } from '../../shared/contract/kubernetes/labels.ts';
 
-/** A service account that `add-k8s` made. Deleting the ClusterRole of its name takes it along. */
+/** A service account that `add-k8s` made. The ClusterRole of the same name owns it, so deleting that deletes both. */
 export interface ClusterAccount {
   cloud: string;
   name: string;

@@ -12,7 +12,8 @@ import { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { CommandError } from '../errors.ts';
 import { systemFault } from '../input/files.ts';
 
-// The library signs requests in. It merges files otherwise than kubectl does, and falls back to other clusters.
+// The Kubernetes client is used only to authenticate: it merges files differently from kubectl, and falls back
+// to other clusters.
 
 // The default message would quote the value that it found, which may be a token.
 const NOT_A_MAPPING = 'expected a mapping, as kubectl writes it';

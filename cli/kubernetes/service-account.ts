@@ -16,7 +16,8 @@ const RBAC = 'rbac.authorization.k8s.io';
 const TOKEN_WAIT = 30 * SECOND;
 
 const RULES: V1PolicyRule[] = [
-  // Any kind of object can hold a namespace up. These name it and, only when asked to, force it out.
+  // Any kind of object can block a namespace's deletion. The controller lists those and, only when asked to,
+  // forces them out.
   { apiGroups: ['*'], resources: ['*'], verbs: ['list', 'patch', 'delete'] },
   {
     apiGroups: [''],

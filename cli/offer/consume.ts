@@ -10,7 +10,10 @@ import { print, warn } from '../output/print.ts';
 import { type FoundOffer, lookUpOffer } from './lookup.ts';
 import type { OfferUrl } from './url.ts';
 
-/** The offering controller admits a new token, which is all that the consuming one is given. */
+/**
+ * Registers a new token with the offering controller, and gives the consuming one only that token, never the
+ * user's.
+ */
 export async function consumeOffer(
   consumer: ModelConnection,
   source: FoundOffer,
@@ -51,7 +54,7 @@ export async function consumeOffer(
   }
 }
 
-/** A dry run has nothing admitted, so its consumer and token are made up. */
+/** A dry run registers nothing with the offering controller, so its consumer and token are made up. */
 export function rehearsedConsume(model: string, source: FoundOffer, name: string): Input<'consume'> {
   return {
     model,

@@ -13,7 +13,7 @@ export interface FoundOffer extends Connection {
   offer: OfferInfo;
 }
 
-/** For a thing that both an argument and a flag can name. */
+/** Gives the one name that an argument and a flag agree on, and refuses two different ones. */
 export function agreed(kind: string, ...names: (string | undefined)[]): string | undefined {
   const [name, other] = new Set(names.filter((given) => given !== undefined));
   if (other !== undefined) throw new UsageError(`both ${kind} "${name}" and ${kind} "${other}" are named`);

@@ -5,7 +5,7 @@ import { printError } from '../output/print.ts';
 import { indent } from '../output/table.ts';
 import { causesInBrief, qualifyCauses } from '../views/blockers.ts';
 
-/** A command that returns once a removal is recorded must not pass over what already stops it. */
+/** Warns of what already blocks a removal, for a command that does not wait for it to end. */
 export function warnIfBlocked(
   { prefix }: ModelConnection,
   { entity, blockedBy }: { entity: Entity; blockedBy?: RootCauses | undefined },

@@ -54,7 +54,7 @@ export async function removeTargets(given: RemovalTarget[], options: RemovalOpti
 
 type Answer = Output<'remove'> | ApiError;
 
-/** What each removal would do after those before it. A machine goes only with the last of its units, for one. */
+/** What each removal would do after those before it. For example, a machine goes only with the last of its units. */
 async function foresee(
   connection: ModelConnection,
   targets: RemovalTarget[],
@@ -78,7 +78,10 @@ function accepted(answer: Answer): Output<'remove'> {
   return answer;
 }
 
-/** A prompt can stay open for long, and a name can be taken by something else meanwhile. */
+/**
+ * Refuses if the plan now has more than the user confirmed. While a prompt is open, a name can pass to
+ * something else.
+ */
 export function refuseIfGrown(confirmed: string[], plan: string[]): void {
   const added = plan.filter((line) => !confirmed.includes(line));
   if (added.length === 0) return;

@@ -11,6 +11,6 @@ export interface CopyPath {
 export function copyPath(word: string): CopyPath {
   const [, target, path = ''] = REMOTE_PATH.exec(word) ?? [];
   if (target !== undefined) return { target, path };
-  // With a directory in front, scp takes no name for a host's. An empty name must stay no file at all.
+  // `./` stops scp from reading `a:b` as a host. An empty word stays empty, or it would name the working directory.
   return { path: word === '' || isAbsolute(word) ? word : `./${word}` };
 }

@@ -42,7 +42,10 @@ export function addTaskOptions(command: Command, waitDescription: string): Comma
     .option('--background', 'print the ids of the tasks, and do not wait');
 }
 
-/** Scripts take "task failed" with no output to mean that the unit, the action or a parameter is wrong. */
+/**
+ * Scripts written for Juju take "task failed" with no output to mean that the unit, the action or a parameter
+ * is wrong.
+ */
 export function asFailedStart(error: unknown): never {
   if (!hasCode(error, 'not-found') && !hasCode(error, 'invalid-request')) throw error;
   throw new CommandError(`task failed to start: ${causeOf(error)}`, hintOf(error));

@@ -82,7 +82,7 @@ export function causesInProgress(causes: RootCauses, now?: number): string[] {
   );
 }
 
-/** Force on a parent is drawn after its causes, so that their gentler remedies are read first. */
+/** A parent's `--force` commands are drawn after its causes, so that their gentler remedies are read first. */
 export function treeLines(tree: BlockerTree, now: number): string[] {
   const forcing = tree.causes.length > 0 ? tree.commands.filter(isForcing) : [];
   const own = { ...tree, commands: tree.commands.filter((command) => !forcing.includes(command)) };

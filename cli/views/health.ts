@@ -16,8 +16,8 @@ const PROBLEMS_LISTED = 10;
 export function problemLines(status: ModelStatus, kind: EntityKind, id: string): string[] {
   const belongs = (problem: Problem): boolean => {
     if (kind === 'model' || problem.kind === 'controller') return true;
-    const subject = problem.kind === 'leftover' ? problem.status.owner : problem;
-    if (subject.kind === kind && subject.id === id) return true;
+    const entity = problem.kind === 'leftover' ? problem.status.owner : problem;
+    if (entity.kind === kind && entity.id === id) return true;
     return problem.kind === 'unit' && id === (kind === 'machine' ? problem.machine : problem.application);
   };
   const lines = problemsOf(takeInventory(status)).filter(belongs).map(describeProblem).map(escapeLine);

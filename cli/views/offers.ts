@@ -25,7 +25,7 @@ export function offerData(offer: OfferInfo, store: string): object {
   };
 }
 
-function marked({ life }: OfferInfo, name: string): string {
+function withDying({ life }: OfferInfo, name: string): string {
   return life === 'dying' ? `${name} (dying)` : name;
 }
 
@@ -60,7 +60,7 @@ function consumerTable(offers: OfferInfo[], now: number): string[] {
 
 export function modelOfferLines(offers: OfferInfo[], now: number): string[] {
   const rows = offers.map((offer) => [
-    marked(offer, offer.name),
+    withDying(offer, offer.name),
     offer.application,
     offer.url,
     endpointsOf(offer),
@@ -69,7 +69,7 @@ export function modelOfferLines(offers: OfferInfo[], now: number): string[] {
 }
 
 export function foundOfferLines(offers: OfferInfo[], store: string): string[] {
-  const rows = offers.map((offer) => [store, marked(offer, offer.url), offer.access, endpointsOf(offer)]);
+  const rows = offers.map((offer) => [store, withDying(offer, offer.url), offer.access, endpointsOf(offer)]);
   return table(['Store', 'URL', 'Access', 'Interfaces'], rows);
 }
 
@@ -79,7 +79,7 @@ export function oneOfferLines(offer: OfferInfo, store: string, now: number): str
   return sections(
     table(
       ['Store', 'URL', 'Access', 'Charm'],
-      [[store, marked(offer, offer.url), offer.access, offer.charm]],
+      [[store, withDying(offer, offer.url), offer.access, offer.charm]],
     ),
     table(['Endpoint', 'Interface', 'Role'], endpoints),
     users.length > 0 ? table(['User', 'Access'], users) : [],

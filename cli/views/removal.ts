@@ -7,8 +7,8 @@ import type {
 } from '../../shared/contract/api/schemas/removal.ts';
 import {
   countRemaining,
-  describeCharmResource,
   describeEntity,
+  describeResource,
   PHASES,
 } from '../../shared/contract/health/removal-text.ts';
 import { counted } from '../../shared/contract/text/words.ts';
@@ -56,7 +56,7 @@ export function describeLeftover({
   lastError = heldBy,
 }: Leftover): string {
   const fate = goal === 'release' ? 'to be released with its data kept' : 'to be deleted';
-  return `${id}: ${describeCharmResource(kind, owner)}${location ? `, at ${location}` : ''}, ${fate}${lastError ? ` (${lastError})` : ''}`;
+  return `${id}: ${describeResource(kind, owner)}${location ? `, at ${location}` : ''}, ${fate}${lastError ? ` (${lastError})` : ''}`;
 }
 
 export function leftoverWarning(total: number, leftovers: Leftover[]): string[] {
@@ -85,7 +85,7 @@ export function destructionProgress(destruction: Destruction, now?: number): str
 }
 
 export function releasedLines({ released, leftoverCount }: Destruction): string[] {
-  // Among leftovers, its release may be one that the cloud has yet to confirm.
+  // If the model has leftovers, the cloud may not yet have confirmed this storage's release.
   const fate = leftoverCount > 0 ? 'kept' : 'released';
   return released.map(({ storage, location }) => `Storage ${storage} is ${fate}; its data is in ${location}`);
 }

@@ -13,7 +13,7 @@ export interface Traits {
   /** Such as `80/tcp`, `8000-8099/udp` or `icmp`. */
   ports?: string[] | undefined;
   exposed?: boolean | undefined;
-  /** `APPLICATION/leader`, of the unit that is that. */
+  /** `APPLICATION/leader`, if the unit is the leader. */
   leader?: string | undefined;
 }
 

@@ -18,7 +18,7 @@ function byName<Value>(record: Record<string, Value> = {}): [string, Value][] {
   return Object.entries(record).sort(([left], [right]) => compareNames(left, right));
 }
 
-function marked(state: string, ...lives: StatusInfo['life'][]): string {
+function withDying(state: string, ...lives: StatusInfo['life'][]): string {
   return lives.includes('dying') ? `${state} (dying)` : state;
 }
 
@@ -31,7 +31,7 @@ export function saasTable(status: ModelStatus): string[] {
     const { current, message, since, life } = saas['application-status'];
     const [, store = 'local', url] = /^(?:([^:]*):)?(.*)$/s.exec(saas.url) ?? [];
     const note = current === 'error' && since ? `${message} (since ${formatTime(since)})` : message;
-    return [name, marked(current, saas.life, life), store, url, note];
+    return [name, withDying(current, saas.life, life), store, url, note];
   });
   return tableOf(['SAAS', 'Status', 'Store', 'URL', 'Message'], rows);
 }
@@ -42,7 +42,7 @@ export function offerTable({ offers }: ModelStatus): string[] {
       ? ` (${counted(offer['stale-consumer-count'], 'stale consumer')})`
       : '';
     const connected = `${offer['active-connected-count']}/${offer['total-connected-count']}${stale}`;
-    const about = [marked(name, offer.life), offer.application, offer.charm, connected];
+    const about = [withDying(name, offer.life), offer.application, offer.charm, connected];
     return byName(offer.endpoints).map(([endpoint, { interface: kind, role }], index) => [
       ...about.map((cell) => (index === 0 ? cell : '')),
       endpoint,
@@ -61,7 +61,7 @@ export function applicationTable({ applications }: Inventory): string[] {
   const row = (each: Application): Row => {
     const { id: name, status: application, units } = each;
     const { current, message, life } = application['application-status'];
-    const state = marked(current, application.life, life);
+    const state = withDying(current, application.life, life);
     return [
       name,
       application.version,
@@ -119,7 +119,7 @@ function unitRow(name: string, unit: UnitStatus): Row {
   return [
     unit.leader ? `${name}*` : name,
     workload.current,
-    marked(agent.current, agent.life, workload.life),
+    withDying(agent.current, agent.life, workload.life),
     unit.machine ?? unit['provider-id'],
     unit['public-address'] ?? unit.address,
     unit['open-ports']?.join(','),
@@ -130,7 +130,7 @@ function unitRow(name: string, unit: UnitStatus): Row {
 export function machineTable(machines: Record<string, MachineStatus>): string[] {
   const rows = byName(machines).map(([id, machine]) => {
     const { 'juju-status': agent, 'machine-status': instance } = machine;
-    const state = marked(agent.current, agent.life, instance.life);
+    const state = withDying(agent.current, agent.life, instance.life);
     return [id, state, machine['dns-name'], machine['instance-id'], agent.message || instance.message];
   });
   return tableOf(['Machine', 'State', 'Address', 'Inst id', 'Message'], rows);
@@ -154,7 +154,7 @@ export function storageTable(storage: Record<string, StorageStatus>): string[] {
     Object.keys(instance.attachments?.units ?? {}).join(','),
     instance.kind,
     instance['size-mib'] ? formatBytes(instance['size-mib'] * 2 ** 20) : '',
-    marked(instance.status.current, instance.life),
+    withDying(instance.status.current, instance.life),
     instance.location,
     instance.status.message,
   ]);

@@ -6,21 +6,21 @@ import { own } from '../../shared/contract/lists.ts';
 import { isRounded, writeJson } from '../../shared/contract/text/exact-json.ts';
 import { UsageError } from '../errors.ts';
 import { print } from '../output/print.ts';
-import { FIELDS, type Kind, LISTS, type Subject, type Value } from './scopes.ts';
+import { FIELDS, type Kind, LISTS, type Scope, type Value } from './scopes.ts';
 
 jsep.addIdentifierChar('-');
 jsep.addBinaryOp('=>', 0.1);
 
 export interface Query {
-  holds(subject: Subject): boolean;
-  /** The subject's own fields that it names. */
+  holds(scope: Scope): boolean;
+  /** The fields of the outermost scope that the query names. */
   fields: Set<string>;
 }
 
-/** The subject's fields and the variables of `forEach`. */
-type Scope = Subject;
-
-/** `kind` is that of a subject, or of the members of a list. */
+/**
+ * A compiled expression. Its scope also holds the variables of `forEach`. `kind` is that of its value, or of a
+ * list's members.
+ */
 interface Term {
   value(scope: Scope): Value;
   kind?: Kind | undefined;
@@ -53,7 +53,7 @@ export function parseQuery(text: string, kind: Kind): Query {
   const compiler = new Compiler(kind);
   try {
     const term = compiler.compile(jsep(text), {});
-    return { holds: (subject) => isTrue(term.value(subject)), fields: compiler.fields };
+    return { holds: (scope) => isTrue(term.value(scope)), fields: compiler.fields };
   } catch (error) {
     const cause = error instanceof RangeError ? 'it is nested too deeply' : messageOf(error);
     throw new UsageError(`invalid query: ${cause}`);
@@ -82,12 +82,12 @@ class Compiler {
         return { value: (scope) => read(scope, node.name), kind };
       }
       case 'MemberExpression': {
-        const holder = inner(node.object);
+        const container = inner(node.object);
         const key = String(node.computed ? node.property.value : node.property.name);
         if (node.computed && node.property.type !== 'Literal')
           throw new Error('expected a quoted key in [...]');
-        const kind = holder.kind && fieldOf(holder.kind, key);
-        return { value: (scope) => read(holder.value(scope), key), kind };
+        const kind = container.kind && fieldOf(container.kind, key);
+        return { value: (scope) => read(container.value(scope), key), kind };
       }
       case 'UnaryExpression': {
         if (node.operator !== '!') throw new Error(`${node.operator} is not an operator`);
@@ -146,8 +146,8 @@ function call(name: string, terms: Term[]): Term {
   return { value: (scope) => called(...terms.map((term) => term.value(scope))) };
 }
 
-function read(holder: Value, key: string): Value {
-  return own<Value>(Object(holder), key) ?? '';
+function read(container: Value, key: string): Value {
+  return own<Value>(Object(container), key) ?? '';
 }
 
 function sizeOf(value: Value): number {

@@ -1,4 +1,5 @@
-// What a query of `wait-for` can ask about, under Juju's names.
+// A scope is what a query of `wait-for` asks about: a model, application, unit or machine, with Juju's names
+// for its fields.
 import type { ConfigValues } from '../../shared/contract/api/schemas/charm.ts';
 import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
 import { applicationOf } from '../../shared/contract/names.ts';
@@ -36,19 +37,19 @@ export const FIELDS = {
   machine: ['id', 'life', 'status', 'agent-status', 'instance-status', 'base', 'container-type'],
 } as const satisfies Record<Kind, readonly string[]>;
 
-export type Value = string | number | bigint | boolean | Subject | Subject[];
-export interface Subject {
+export type Value = string | number | bigint | boolean | Scope | Scope[];
+export interface Scope {
   [field: string]: Value;
 }
-type SubjectOf<Of extends Kind> = Record<(typeof FIELDS)[Of][number], Value>;
+type ScopeOf<Of extends Kind> = Record<(typeof FIELDS)[Of][number], Value>;
 
-export function describeModel(status: ModelStatus, config: ConfigValues): SubjectOf<'model'> {
+export function describeModel(status: ModelStatus, config: ConfigValues): ScopeOf<'model'> {
   const machines = new Map(Object.keys(status.machines).map((id) => [id, describeMachine(status, id)]));
-  const machinesOf = (ids: unknown[]): Subject[] =>
+  const machinesOf = (ids: unknown[]): Scope[] =>
     [...new Set(ids)].flatMap((id) => machines.get(String(id)) ?? []);
   const units = listUnits(status).map((unit) => describeUnit(status, unit, machinesOf([unit.machine])));
   const applications = Object.entries(status.applications).map(
-    ([name, application]): SubjectOf<'application'> => {
+    ([name, application]): ScopeOf<'application'> => {
       const own = units.filter((unit) => unit.application === name);
       return {
         name,
@@ -77,7 +78,7 @@ export function describeModel(status: ModelStatus, config: ConfigValues): Subjec
   };
 }
 
-function describeUnit(status: ModelStatus, unit: PlacedUnit, machines: Subject[]): SubjectOf<'unit'> {
+function describeUnit(status: ModelStatus, unit: PlacedUnit, machines: Scope[]): ScopeOf<'unit'> {
   const application = applicationOf(unit.name);
   return {
     name: unit.name,
@@ -98,7 +99,7 @@ function describeUnit(status: ModelStatus, unit: PlacedUnit, machines: Subject[]
   };
 }
 
-function describeMachine(status: ModelStatus, id: string): SubjectOf<'machine'> {
+function describeMachine(status: ModelStatus, id: string): ScopeOf<'machine'> {
   const { 'juju-status': agent, 'machine-status': instance, base } = status.machines[id] ?? {};
   return {
     id,
@@ -111,13 +112,13 @@ function describeMachine(status: ModelStatus, id: string): SubjectOf<'machine'> 
   };
 }
 
-export function findSubject(model: Subject, kind: Kind, name: string): Subject | undefined {
+export function findScope(model: Scope, kind: Kind, name: string): Scope | undefined {
   if (kind === 'model') return model;
-  return (model[`${kind}s`] as Subject[]).find((subject) => (subject.name ?? subject.id) === name);
+  return (model[`${kind}s`] as Scope[]).find((scope) => (scope.name ?? scope.id) === name);
 }
 
-/** Stands for one that is gone. */
-export function deadSubject(kind: Kind, name: string): Subject {
+/** The scope of something that is gone: its name, the life "dead", and blanks. */
+export function deadScope(kind: Kind, name: string): Scope {
   const blanks = FIELDS[kind].map((field) => [field, Object.hasOwn(LISTS, field) ? [] : '']);
   return { ...Object.fromEntries(blanks), [kind === 'machine' ? 'id' : 'name']: name, life: 'dead' };
 }

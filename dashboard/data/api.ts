@@ -38,7 +38,7 @@ export async function request<Reply>(path: string, bearer: string, options: Requ
       throw closed('the command that served this page has ended');
     },
   );
-  // Marks that reorder text would let a charm's message pass for something else.
+  // Bidirectional control characters would let a charm's message pass for something else.
   const body = JSON.parse(await response.text(), (_, value) =>
     typeof value === 'string' ? escapeControls(value) : value,
   );

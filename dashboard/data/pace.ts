@@ -5,7 +5,7 @@ import { MINUTE, SECOND, withoutDurations } from '../../shared/contract/text/dur
 export const WATCHING = 3 * SECOND;
 export const GLANCING = 20 * SECOND;
 const LONGEST_PAUSE = MINUTE;
-/** How long an answer may take before the one that it replaces is no longer vouched for. */
+/** How long an answer may take before the page shows the previous one as stale. */
 export const LATE = 8 * SECOND;
 
 /** The controller reads all of a model for each answer about it, so a large one is asked about less often. */

@@ -62,13 +62,13 @@ async function poll<Value>(
     clearTimeout(lateness);
     if (signal.aborted) return;
     report(reading);
-    // The rest of the page would otherwise keep its colours until its own pauses end.
+    // Makes the page's other polls ask now, or they would show their old statuses as current until their pauses end.
     if (OUTAGES.includes(reading.failure?.code) && !before.failure)
       refreshes.dispatchEvent(new Event('outage'));
     const { value, failure } = reading;
     const print = fingerprint(failure?.code ?? value);
     const shortest = value === undefined ? WATCHING : source.shortestPause(value);
-    // Any program may take the port of a command that has ended.
+    // Once `wisp dashboard` has ended, polling stops, since any program may take its port and would be sent the key.
     pause = failure?.code === 'closed' ? Infinity : nextPause(pause, shortest, print !== seen);
     seen = print;
   }

@@ -29,7 +29,7 @@ export async function startSession(): Promise<DashboardSession> {
     localStorage.setItem(STORED, JSON.stringify(session));
     return session;
   } catch (error) {
-    // It may be this browser that used the link.
+    // A link works once. If this browser has used it already, the stored session still works.
     if (!stored) throw error;
     return stored;
   }

@@ -19,7 +19,7 @@ type Query = Pick<Input<'readLog'>, 'model' | 'unit'>;
 export async function readUnitLog(client: Client, query: Query, previous?: UnitLog): Promise<UnitLog> {
   if (!previous) return readLatest(client, query);
   const { items, next, follow } = await client.call('readLog', { ...query, cursor: previous.follow });
-  // Following overlaps the reading before.
+  // The follow cursor overlaps the previous reading, so lines are merged by id.
   const add = (lines: LogLine[]): LogLine[] =>
     [...new Map([...previous.lines, ...lines].map((line) => [line.id, line])).values()].slice(-LINES_KEPT);
   if (next === undefined) return { lines: add(items), follow };

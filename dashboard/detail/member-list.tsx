@@ -29,7 +29,7 @@ export function MemberList({ title, members }: { title: string; members: Problem
   );
 }
 
-/** What the panel has no detail of has no link. */
+/** Links to the detail panel, except for a problem with no `status`, of which the panel has nothing to show. */
 function Name({ of }: { of: Problem }): VNode {
   const name = nameOf(of);
   return 'status' in of ? <a href={hrefWithDetail(of)}>{name}</a> : <span>{name}</span>;

@@ -150,11 +150,14 @@ function RelationDetail({ inventory, member: { status, provider, requirer } }: P
 }
 
 function StorageDetail({ inventory, member: { status } }: Props<Storage>): VNode {
-  const holders = Object.keys(status.attachments?.units ?? {});
+  const attachedUnits = Object.keys(status.attachments?.units ?? {});
   return (
     <>
       <Facts of={{ Location: status.location && <code>{status.location}</code> }} />
-      <MemberList title="Attached to" members={inventory.units.filter(({ id }) => holders.includes(id))} />
+      <MemberList
+        title="Attached to"
+        members={inventory.units.filter(({ id }) => attachedUnits.includes(id))}
+      />
     </>
   );
 }

@@ -31,7 +31,7 @@ function Detail(props: {
   const { inventory, kind, id, member } = props;
   const panel = useRef<HTMLElement>(null);
   const opener = useRef<Element | null>(null);
-  // The keyboard goes into the panel, and when that closes, back to where it came from.
+  // Focus moves into the panel, and returns to where it came from when the panel closes.
   useLayoutEffect(() => {
     const active = document.activeElement;
     if (active !== document.body && !panel.current?.contains(active)) opener.current = active;

@@ -85,7 +85,10 @@ function Foot({ node }: { node: Node }): VNode {
   return <p class="foot">{node.kind === 'saas' ? node.status.url : connectionsOf(node)}</p>;
 }
 
-/** Out of the tab order, which they would make several times as long. The panel lists the same units. */
+/**
+ * A link for each of the worst units. They are out of the tab order, which they would swamp; the panel lists
+ * the same units.
+ */
 function Chips({ units }: { units: Unit[] }): VNode {
   const shown = worstFirst(units).slice(0, units.length > CHIPS ? CHIPS - 1 : CHIPS);
   return (

@@ -22,7 +22,7 @@ export function Graph({ inventory, place }: { inventory: Inventory; place: Place
   const compact = wantsCompact ?? nodes.length > MOST_FULL_BOXES;
   const keys = nodes.map(keyOf);
   const links = edges.map(({ from, to }): [string, string] => [from, to]);
-  // A change of status moves nothing.
+  // The layout depends only on the nodes and edges, so a change of status moves no box.
   const layout = useMemo(
     () => layOut(keys, links, compact ? COMPACT : FULL),
     [JSON.stringify([keys, links]), compact],

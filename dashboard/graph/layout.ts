@@ -84,7 +84,7 @@ function copyInto({ boxes, lines }: Layout, graph: Graph, corner: Point, box: Si
     boxes.set(key, { x: x - box.width / 2, y: y - box.height / 2 });
   }
   for (const edge of graph.edges()) {
-    // Between its ends, dagre's points lie in turn in a gap and in a column.
+    // Between an edge's ends, dagre's points alternate: one in a gap between columns, and then one in a column.
     const bends: Point[] = graph.edge(edge).points.slice(1, -1);
     const passes = bends.filter((_, index) => index % 2 === 1).map(moved);
     const line = route(moved(graph.node(edge.v)), passes, moved(graph.node(edge.w)), box);
@@ -109,7 +109,7 @@ function route(from: Point, passes: Point[], to: Point, box: Size): Line {
   return { path, spots };
 }
 
-/** The point at `t` of such a curve. */
+/** The point at `t`, from 0 to 1, of a Bézier curve that `route` draws. */
 function along(start: Point, end: Point, t: number): Point {
   return {
     x: start.x + (end.x - start.x) * (1.5 * t * (1 - t) + t ** 3),

@@ -57,7 +57,7 @@ export function Lines({ edges, layout, selected, compact }: Props): VNode {
   );
 }
 
-/** The heavier is drawn on top, and labelled first. */
+/** A line with more weight is drawn on top, and labelled first. */
 function weight({ trouble, lit }: Drawn): number {
   return (trouble ? 2 : 0) + Number(lit);
 }

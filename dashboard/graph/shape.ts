@@ -16,7 +16,7 @@ export interface Edge {
   trouble?: Health | undefined;
 }
 
-/** Applications and SAAS share their names, and an offer often has its application's. */
+/** Applications and SAAS share one namespace. An offer often has its application's name, so its key has a prefix. */
 export function keyOf({ kind, id }: { kind: string; id: string }): string {
   return kind === 'offer' ? `offer:${id}` : id;
 }

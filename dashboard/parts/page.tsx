@@ -28,7 +28,7 @@ export function Page<Value>({ title, summary, wide, reading, children }: Props<V
   const heading = useRef<HTMLHeadingElement>(null);
   useEffect(() => {
     document.title = `${title} · ${controller} · Wisp`;
-    // The link that led here may have gone with the view before.
+    // The link that had the focus may have gone with the previous view, so the heading takes it.
     if (document.activeElement === document.body) heading.current?.focus();
   }, [title, controller]);
   return (

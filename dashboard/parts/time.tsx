@@ -39,7 +39,7 @@ export function when(time: string | undefined): VNode | undefined {
   return time === undefined ? undefined : <When time={time} />;
 }
 
-/** For something planned, which may have happened since the last reading. */
+/** For a scheduled time, which may have passed since the last reading. */
 function Due({ time }: { time: string }): VNode {
   return Date.parse(time) > useNow() ? <When time={time} /> : <span>due</span>;
 }

@@ -45,7 +45,7 @@ function Branches({ trees, omitted = 0 }: { trees: BlockerTree[]; omitted: numbe
   );
 }
 
-/** Force on a parent comes after its causes, so that their gentler remedies are read first. */
+/** A parent's `--force` commands come after its causes, so that their gentler remedies are read first. */
 function Branch({ tree, repeats }: { tree: BlockerTree; repeats: boolean }): VNode {
   const { causes, omitted, reason, commands } = tree;
   const forcing = causes.length > 0 && reason !== 'waiting' ? commands.filter(isForcing) : [];

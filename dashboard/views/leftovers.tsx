@@ -3,7 +3,7 @@ import { useContext } from 'preact/hooks';
 import { readAll } from '../../shared/contract/api/paging.ts';
 import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
 import { leftoverHealth, leftoverStatus } from '../../shared/contract/health/health.ts';
-import { describeCharmResource } from '../../shared/contract/health/removal-text.ts';
+import { describeResource } from '../../shared/contract/health/removal-text.ts';
 import { GLANCING } from '../data/pace.ts';
 import { usePoll } from '../data/polling.ts';
 import { Session } from '../data/session.ts';
@@ -53,7 +53,7 @@ function LeftoverCard({ leftover }: { leftover: Leftover }): VNode {
     <article class="card">
       <div class="title">
         <h2>
-          {capitalised(describeCharmResource(kind, owner).replace(/^the /, ''))}{' '}
+          {capitalised(describeResource(kind, owner).replace(/^the /, ''))}{' '}
           <span class="muted">from {model}</span>
         </h2>
         <Status health={health} />

@@ -23,7 +23,7 @@ export function describeEntity({ kind, id, pod }: Entity): string {
 }
 
 /** Such as "machine 0" or "the volume of storage data/0". */
-export function describeCharmResource(kind: string, owner: Entity): string {
+export function describeResource(kind: string, owner: Entity): string {
   return owner.kind === 'machine' ? describeEntity(owner) : `the ${kind} of ${describeEntity(owner)}`;
 }
 

@@ -2,7 +2,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { fetchBundle } from '../../../cli/bundle/fetch.ts';
 import { isLocalCharm } from '../../../cli/charm/reference.ts';
 import { resolveCharm } from '../../../cli/charm/resolve.ts';
-import { findResources } from '../../../cli/charm/resources.ts';
+import { findCharmResources } from '../../../cli/charm/resources.ts';
 import { formatChannel, onTrackOf, parseChannel } from '../../../cli/charmhub/channel.ts';
 import { Charmhub } from '../../../cli/charmhub/client.ts';
 import { UsageError } from '../../../cli/errors.ts';
@@ -154,7 +154,7 @@ describe('a faulty Charmhub', () => {
 test("resources follow the release, unless one is chosen or a user's file is attached", async () => {
   const charm = await resolve({ channel: '1.30' });
   const find = async (choices, attached) =>
-    (await findResources(connection, { ...charm, released: charm.resources }, choices, attached)).map(
+    (await findCharmResources(connection, { ...charm, released: charm.resources }, choices, attached)).map(
       (source) => source.revision,
     );
   const { sha256 } = charm.resources[0].download;

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { UsageError } from '../../../cli/errors.ts';
 import { parseQuery } from '../../../cli/wait-for/query.ts';
-import { describeModel, findSubject } from '../../../cli/wait-for/scopes.ts';
+import { describeModel, findScope } from '../../../cli/wait-for/scopes.ts';
 import { forAll, readsOrRefuses } from '../../support/properties.ts';
 
 const info = (current, more = {}) => ({ current, ...more });
@@ -43,7 +43,7 @@ test.each([
   ['unit', 'log/0', `principal == "db/0" && machine-id == "0" && endsWith(workload-message, '-b')`, true],
   ['machine', '0', 'instance-status != "running"', false],
 ])('of %s %s, %s is %s', (kind, name, text, expected) => {
-  expect(parseQuery(text, kind).holds(findSubject(model, kind, name))).toBe(expected);
+  expect(parseQuery(text, kind).holds(findScope(model, kind, name))).toBe(expected);
 });
 
 test.each([

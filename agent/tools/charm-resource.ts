@@ -15,7 +15,7 @@ export const resourceGet: Tool = {
   async run(context, { args: [name] }): Promise<string> {
     if (!name) throw new UsageError('missing required resource name');
     try {
-      return await context.turns.take(context.over, () => fetchResource(context, name));
+      return await context.turns.take(context.over, () => fetchCharmResource(context, name));
     } catch (error) {
       throw new Error(`could not download resource: ${messageOf(error)}`);
     }
@@ -23,7 +23,7 @@ export const resourceGet: Tool = {
 };
 
 /** The copy on disk is hashed each time, because a hook may have changed it. */
-async function fetchResource(context: HookContext, name: string): Promise<string> {
+async function fetchCharmResource(context: HookContext, name: string): Promise<string> {
   const { file } = await context.ask('resourceUrl', { name });
   if (!file) throw new Error(`resource ${quote(`${context.application}/${name}`)} not found`);
   const resources = join(context.directory, 'resources');

@@ -3,17 +3,17 @@ import type { CharmResource, ResourceReport } from '../../shared/contract/api/sc
 import { formatBytes } from '../../shared/contract/limits.ts';
 import { applicationName } from '../../shared/contract/names.ts';
 import { reportFollowers } from '../charm/followers.ts';
-import type { ResourceChoices } from '../charm/resources.ts';
+import type { CharmResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
-import { addResource, channelOption, type ReleaseOptions } from '../flags/charm.ts';
+import { addCharmResource, channelOption, type ReleaseOptions } from '../flags/charm.ts';
 import { valid } from '../input/values.ts';
 import { type FormatOptions, formatOption, printAs } from '../output/format.ts';
 import { print } from '../output/print.ts';
 import { table } from '../output/table.ts';
 import { interruptible } from '../waiting.ts';
 
-export function addResourceCommands(program: Command): void {
+export function addCharmResourceCommands(program: Command): void {
   defineCommand(program, {
     name: 'attach-resource',
     action: 'attach resource',
@@ -22,9 +22,9 @@ export function addResourceCommands(program: Command): void {
     examples: ['attach-resource web site=./site.tgz', 'attach-resource etcd snapshot=3'],
   })
     .argument('<application>', 'the application', valid(applicationName))
-    .argument('<name=file|revision...>', 'a file, or a revision on Charmhub', addResource)
+    .argument('<name=file|revision...>', 'a file, or a revision on Charmhub', addCharmResource)
     .addOption(modelOption())
-    .action(attachResource);
+    .action(attachCharmResource);
 
   defineCommand(program, {
     name: 'resources',
@@ -36,7 +36,7 @@ export function addResourceCommands(program: Command): void {
     .argument('<application>', 'the application', valid(applicationName))
     .addOption(modelOption())
     .addOption(formatOption())
-    .action(listResources);
+    .action(listAttached);
 
   defineCommand(program, {
     name: 'charm-resources',
@@ -49,21 +49,21 @@ export function addResourceCommands(program: Command): void {
     .addOption(modelOption())
     .addOption(channelOption())
     .addOption(formatOption())
-    .action(listCharmResources);
+    .action(listDeclared);
 }
 
-async function attachResource(
+async function attachCharmResource(
   application: string,
-  choices: ResourceChoices,
+  choices: CharmResourceChoices,
   options: ModelOptions,
 ): Promise<void> {
   const connection = await connectToModel(options.model);
   const { client, model } = connection;
-  const { findResources, uploadResources } = await import('../charm/resources.ts');
+  const { findCharmResources, uploadCharmResources } = await import('../charm/resources.ts');
   const charm = await client.call('getCharm', { model, application });
-  const sources = await findResources(connection, { ...charm, released: [] }, choices, charm.resources);
+  const sources = await findCharmResources(connection, { ...charm, released: [] }, choices, charm.resources);
   if (sources.length === 0) return print(`"${application}" has that revision already.`);
-  const resources = await interruptible((signal) => uploadResources(connection, sources, signal));
+  const resources = await interruptible((signal) => uploadCharmResources(connection, sources, signal));
   const { units } = await client.call('refresh', { model, application, resources });
   print(sources.map(({ name }) => `Attached resource "${name}" to "${application}".`));
   reportFollowers(connection, units, 'the resource');
@@ -73,7 +73,7 @@ function declaration({ name, type, filename, description }: CharmResource): Reco
   return { name, type, path: filename, description };
 }
 
-async function listResources(application: string, options: ModelOptions & FormatOptions): Promise<void> {
+async function listAttached(application: string, options: ModelOptions & FormatOptions): Promise<void> {
   const { client, model } = await connectToModel(options.model);
   const charm = await client.call('getCharm', { model, application });
   const all = (charm.description.resources ?? []).map((declared) => ({
@@ -110,7 +110,7 @@ async function listResources(application: string, options: ModelOptions & Format
   );
 }
 
-async function listCharmResources(
+async function listDeclared(
   reference: string,
   options: ModelOptions & FormatOptions & ReleaseOptions,
 ): Promise<void> {
