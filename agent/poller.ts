@@ -90,11 +90,6 @@ export class Poller {
     return reply;
   }
 
-  /** A controller of an earlier release refuses a request that asks for them. */
-  get offersSpans(): boolean {
-    return this.#latest?.offersSpans === true;
-  }
-
   pollNow(): void {
     this.#wanted = true;
     this.#hurried.ring();
@@ -111,7 +106,7 @@ export class Poller {
 
   /** Hides a task that the latest poll, or one on its way, still lists. */
   taskEnded(task: number): void {
-    const listed = new Set(this.#latest?.tasks?.map(({ id }) => id));
+    const listed = new Set(this.#latest?.tasks.map(({ id }) => id));
     this.#endedTasks = [...this.#endedTasks.filter((id) => listed.has(id)), task];
     this.pollNow();
   }

@@ -140,7 +140,7 @@ class UnitServer {
       // `beginHook` clears the unit's fault at the controller, so the next fault must be reported even if it is
       // the same.
       this.#fault = undefined;
-      const request = { unit: this.#unit, run: this.#run, charm, spans: poller.offersSpans || undefined };
+      const request = { unit: this.#unit, run: this.#run, charm };
       const { hook, askAgainInMs } = await poller.withHeartbeat((heartbeat) =>
         controller.once('beginHook', { ...request, heartbeat }, this.#signal),
       );

@@ -26,7 +26,7 @@ export class ControllerClient extends WispClient {
   readonly #patience: Patience;
 
   constructor(controller: ControllerRecord, prefix: string, patience: Patience = {}) {
-    super({ url: controller.apiUrl, ...patience });
+    super({ url: controller.apiUrl, name: controller.name, ...patience });
     this.#first = controller;
     this.#prefix = prefix;
     this.#patience = patience;

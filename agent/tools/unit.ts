@@ -12,7 +12,7 @@ export const jujuLog: Tool = {
     const asked = flags.has('debug') ? 'DEBUG' : (values.get('log-level') ?? 'INFO');
     // A level that is not known must not fail the hook that only wanted to log.
     const level = parseLogLevel(asked) ?? 'INFO';
-    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(context.hook.logLevel ?? 'TRACE')) return;
+    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(context.hook.logLevel)) return;
     context.log(level, 'juju-log', args.join(' '));
   },
 };
@@ -23,7 +23,7 @@ export const configGet: Tool = {
   mostArguments: 1,
   run({ hook }, { args: [key], flags }): unknown {
     if (key && flags.has('all')) throw new UsageError('cannot use argument --all together with a key');
-    const unset = flags.has('all') ? (hook.unsetOptions ?? []) : [];
+    const unset = flags.has('all') ? hook.unsetOptions : [];
     return pick({ ...Object.fromEntries(unset.map((name) => [name, null])), ...hook.config }, key);
   },
 };
@@ -63,7 +63,7 @@ export const unitGet: Tool = {
   run({ hook }, { args: [setting] }): string {
     if (setting === undefined) throw new UsageError('no setting specified');
     if (setting === 'private-address') return hook.address;
-    if (setting === 'public-address') return hook.publicAddress ?? hook.address;
+    if (setting === 'public-address') return hook.publicAddress;
     throw new UsageError(`unknown setting ${quote(setting)}`);
   },
 };

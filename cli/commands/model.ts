@@ -2,7 +2,6 @@ import type { Command } from 'commander';
 import { readAll } from '../../shared/contract/api/paging.ts';
 import type { ModelInfo } from '../../shared/contract/api/schemas/model.ts';
 import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
-import type { StatusInfo } from '../../shared/contract/api/schemas/status.ts';
 import { credentialName, modelName } from '../../shared/contract/names.ts';
 import { compareNames } from '../../shared/contract/text/order.ts';
 import { counted } from '../../shared/contract/text/words.ts';
@@ -102,11 +101,6 @@ async function addModel(
   print(`Added model "${name}" on cloud "${model.cloud}" of controller "${controller.name}".`);
 }
 
-/** A controller of 0.1.0 gives only the life. */
-function statusOf({ life, status }: ModelInfo): StatusInfo {
-  return status ?? { current: life === 'dying' ? 'destroying' : 'available' };
-}
-
 function readLeftovers({ client }: Connection): Promise<Leftover[]> {
   return readAll((cursor) => client.call('listLeftovers', { cursor }));
 }
@@ -117,7 +111,7 @@ function countLeftovers({ uuid }: ModelInfo, leftovers: Leftover[]): number {
 
 function notesOf(model: ModelInfo, leftovers: Leftover[]): string {
   const count = countLeftovers(model, leftovers);
-  const deadline = model.life === 'dying' && statusOf(model).message;
+  const deadline = model.life === 'dying' && model.status.message;
   return [deadline, count > 0 && counted(count, 'leftover')].filter(Boolean).join('; ');
 }
 
@@ -136,7 +130,7 @@ function jujuModel(model: ModelInfo, controller: ControllerRecord, leftovers: Le
     type: model.cloudType,
     credential: model.credential && { name: model.credential, owner: model.owner, cloud: model.cloud },
     life: model.life,
-    status: { ...statusOf(model), life: undefined },
+    status: { ...model.status, life: undefined },
     'leftover-count': countLeftovers(model, leftovers) || undefined,
     access: model.access,
     // Scripts require `last-connection`, which Wisp does not record.
@@ -165,7 +159,7 @@ async function listModels(options: ControllerOptions & FormatOptions): Promise<v
   const rows = models.map((model) => [
     model.name === current ? `${model.name}*` : model.name,
     model.cloud,
-    statusOf(model).current,
+    model.status.current,
     model.owner,
     model.access,
     notesOf(model, leftovers),

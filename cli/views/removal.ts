@@ -56,7 +56,7 @@ export function describeLeftover({
   lastError = heldBy,
 }: Leftover): string {
   const fate = goal === 'release' ? 'to be released with its data kept' : 'to be deleted';
-  return `${id}: ${describeResource(kind, owner)}${location ? `, at ${location}` : ''}, ${fate}${lastError ? ` (${lastError})` : ''}`;
+  return `${id}: ${describeResource(kind, owner)}, at ${location}, ${fate}${lastError ? ` (${lastError})` : ''}`;
 }
 
 export function leftoverWarning(total: number, leftovers: Leftover[]): string[] {

@@ -1,7 +1,7 @@
 import type {
   MachineStatus,
-  ModelStatus,
   RelationStatus,
+  StatusFacts,
   StatusInfo,
   StorageStatus,
   UnitStatus,
@@ -26,7 +26,7 @@ function tableOf(headings: string[], rows: Row[]): string[] {
   return rows.length > 0 ? table(headings, rows) : [];
 }
 
-export function saasTable(status: ModelStatus): string[] {
+export function saasTable(status: StatusFacts): string[] {
   const rows = byName(status['application-endpoints']).map(([name, saas]) => {
     const { current, message, since, life } = saas['application-status'];
     const [, store = 'local', url] = /^(?:([^:]*):)?(.*)$/s.exec(saas.url) ?? [];
@@ -36,7 +36,7 @@ export function saasTable(status: ModelStatus): string[] {
   return tableOf(['SAAS', 'Status', 'Store', 'URL', 'Message'], rows);
 }
 
-export function offerTable({ offers }: ModelStatus): string[] {
+export function offerTable({ offers }: StatusFacts): string[] {
   const rows = byName(offers).flatMap(([name, offer]) => {
     const stale = offer['stale-consumer-count']
       ? ` (${counted(offer['stale-consumer-count'], 'stale consumer')})`
@@ -53,7 +53,7 @@ export function offerTable({ offers }: ModelStatus): string[] {
   return tableOf(['Offer', 'Application', 'Charm', 'Connected', 'Endpoint', 'Interface', 'Role'], rows);
 }
 
-function principalUnits({ applications }: ModelStatus): [string, UnitStatus][] {
+function principalUnits({ applications }: StatusFacts): [string, UnitStatus][] {
   return byName(applications).flatMap(([, application]) => byName(application.units));
 }
 
@@ -92,7 +92,7 @@ function scaleOf(units: number, wanted = units): string | number {
   return units === wanted ? units : `${units}/${wanted}`;
 }
 
-export function unitTable(status: ModelStatus): string[] {
+export function unitTable(status: StatusFacts): string[] {
   const rows = principalUnits(status).flatMap(([name, unit]) => [
     unitRow(name, unit),
     ...byName(unit.subordinates).map(([subordinateName, subordinate]) =>

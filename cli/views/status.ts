@@ -82,7 +82,7 @@ function modelTable({ model, controller }: ModelStatus, controllerName: string):
 }
 
 function wholeModelNote({ health }: ModelStatus): string[] {
-  return health?.problems.length ? [`The model needs attention: ${health.message}`] : [];
+  return health.problems.length > 0 ? [`The model needs attention: ${health.message}`] : [];
 }
 
 function blockerSection(status: ModelStatus): string[] {

@@ -171,7 +171,7 @@ function LeftoverDetail({ member: { id, status } }: Props<Leftover>): VNode {
           Goal: `${status.goal} its ${status.kind}`,
           Since: when(status.status.since),
           Cloud: status.cloud,
-          Location: status.location && <code>{status.location}</code>,
+          Location: <code>{status.location}</code>,
         }}
       />
       <LeftoverCommands id={id} />

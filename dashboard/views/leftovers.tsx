@@ -67,7 +67,7 @@ function LeftoverCard({ leftover }: { leftover: Leftover }): VNode {
           Tries: leftover.attempts,
           'Next try': due(leftover.nextRetry),
           Cloud: leftover.cloud,
-          Location: location && <code>{location}</code>,
+          Location: <code>{location}</code>,
         }}
       />
       <LeftoverCommands id={id} />

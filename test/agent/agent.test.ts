@@ -95,7 +95,7 @@ test('deletes nothing for a controller that is unreachable, refuses its token or
     ...machine.identity,
     [key]: '9',
   }));
-  const noUnits = { state: 'active', cursor: '', pollInMs: 20, leaseMs: 1000, units: [] };
+  const noUnits = { state: 'active', cursor: '', pollInMs: 20, leaseMs: 1000, units: [], tasks: [] };
   const replies = [
     null,
     refusal(401, 'unauthorized'),

@@ -12,6 +12,7 @@ test('heartbeats put off the polls of a listening agent up to their limit, and a
     ...identity,
     state: 'active',
     units: [],
+    tasks: [],
     socketUrl: '/wake',
     pollInMs: 6 * MINUTE,
     pollWithinMs: 12 * MINUTE,

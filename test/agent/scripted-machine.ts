@@ -22,8 +22,12 @@ const SNAPSHOT = {
   name: 'install',
   model: { name: 'default', uuid: MODEL_UUID },
   address: '127.0.0.1',
+  publicAddress: '127.0.0.1',
   leader: false,
   config: {},
+  unsetOptions: [],
+  logLevel: 'TRACE',
+  environment: {},
   status: { status: 'unknown', message: '' },
   relations: [],
   endpoints: [],
@@ -130,7 +134,15 @@ export class ScriptedMachine {
   #handlers = {
     poll: () => {
       const units = [...this.units.values()].map(({ due: _, ...unit }) => unit);
-      return { state: 'active', ...this.identity, cursor: '', pollInMs: 20, leaseMs: this.leaseMs, units };
+      return {
+        state: 'active',
+        ...this.identity,
+        cursor: '',
+        pollInMs: 20,
+        leaseMs: this.leaseMs,
+        units,
+        tasks: [],
+      };
     },
     charmUrl: ({ unit }) => ({ url: `${this.url}/archive?unit=${unit}` }),
     beginHook: ({ unit: name, run }) => {

@@ -12,11 +12,13 @@ import { runCode } from './application.ts';
 export const charmHandlers: Handlers<keyof typeof charmRoutes> = {
   getCharm: ({ context, model, input }) => reportCharm(new Change(context), model, input.application),
 
-  refresh(call) {
+  async refresh(call) {
     if (call.input.trust) requireRightToTrust(call.user);
-    return runCode(call, (change, model) =>
+    const reply = await runCode(call, (change, model) =>
       refresh(change, { blobs: call.context.blobs, user: call.user.name }, model, call.input),
     );
+    // A repeated request gets the stored answer, and Wisp 0.1.0 stored neither list.
+    return { ...reply, changed: reply.changed ?? [], units: reply.units ?? [] };
   },
 };
 

@@ -4,6 +4,7 @@ import { requestDestroy } from '../../../shared/features/teardown/destroy.ts';
 import { forgetLeftover, listLeftovers, retryLeftover } from '../../../shared/features/teardown/leftovers.ts';
 import { explain, removalProgress, reportDestruction } from '../../../shared/features/teardown/progress.ts';
 import { requestRemoval } from '../../../shared/features/teardown/request.ts';
+import { withLocation } from '../../../shared/features/teardown/stored-leftover.ts';
 import type { Handlers } from '../call.ts';
 
 export const teardownHandlers: Handlers<keyof typeof teardownRoutes> = {
@@ -21,7 +22,8 @@ export const teardownHandlers: Handlers<keyof typeof teardownRoutes> = {
 
   listLeftovers: ({ context, user, input }) => listLeftovers(context, user, input),
 
-  retryLeftover: ({ once, user, input }) => once((change) => retryLeftover(change, user, input)),
+  retryLeftover: ({ once, user, input }) =>
+    once((change) => retryLeftover(change, user, input)).then(withLocation),
 
   async forgetLeftover({ once, user, input }) {
     await once((change) => forgetLeftover(change, user, input.id));

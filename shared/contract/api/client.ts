@@ -3,9 +3,12 @@ import pRetry from 'p-retry';
 import { messageOf } from '../errors.ts';
 import { readResponse } from '../http.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
+import { isMapping } from '../lists.ts';
 import { readJson, writeJson } from '../text/exact-json.ts';
 import { parseJson } from '../text/json.ts';
+import { quote } from '../text/words.ts';
 import { withDeadline } from '../timing.ts';
+import { WISP_VERSION } from '../version.ts';
 import { hasBody, IDEMPOTENCY_HEADER, pathFields, type Route } from './route.ts';
 import { type Input, type Output, type RouteName, routes } from './routes/index.ts';
 import { errorBody } from './schemas/common.ts';
@@ -33,6 +36,8 @@ export class ApiError extends Error {
 export interface ClientOptions {
   url: string;
   token?: string | undefined;
+  /** What the user calls the controller, for the commands in hints. */
+  name?: string;
   /** How many times a transient failure is tried again, under the same idempotency key. Default: 4. */
   retries?: number;
   /** For each try. Default: 35 s, just past the gateway's own limit. */
@@ -118,7 +123,7 @@ export class WispClient {
       const message = `cannot ${route.action}: the controller at ${url.origin} is unreachable (${messageOf(cause)})`;
       throw new ApiError({ code: 'unreachable', message, cause }, true);
     }
-    if (text !== undefined) return readReply(route, url, status, text);
+    if (text !== undefined) return readReply(route, url, status, text, this.#options.name);
     throw new ApiError({
       code: 'bad-reply',
       message: `cannot ${route.action}: the answer of ${url.origin} is too large`,
@@ -133,13 +138,22 @@ interface PreparedRequest {
   body?: string;
 }
 
-function readReply(route: Route, url: URL, status: number, text: string): unknown {
+function readReply(route: Route, url: URL, status: number, text: string, name = 'NAME'): unknown {
   const body = parseJson(text, readJson);
   const transient = status === 429 || status >= 500;
   const output = status === 200 ? route.output.safeParse(body) : undefined;
   if (output?.success) return output.data;
   const failure = errorBody.safeParse(body);
   if (failure.success) throw new ApiError(failure.data.error, transient);
+  // Public routes are how a client finds out what is at an address, so their replies may come from any server.
+  if (output && isMapping(body) && route.access !== 'public') {
+    const field = quote(output.error.issues[0]?.path.join('.'));
+    throw new ApiError({
+      code: 'bad-reply',
+      message: `cannot ${route.action}: the controller at ${url.origin} reported success, but Wisp ${WISP_VERSION} cannot read its answer (${field} is missing or not valid)`,
+      hint: `If it runs an older release, run "wisp upgrade-controller ${name}". If it runs a newer one, upgrade this client.`,
+    });
+  }
   const cause =
     status === 429
       ? 'the controller is throttling requests'

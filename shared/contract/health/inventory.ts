@@ -3,10 +3,10 @@ import type {
   ApplicationStatus,
   LeftoverStatus,
   MachineStatus,
-  ModelStatus,
   OfferStatus,
   RelationStatus,
   SaasStatus,
+  StatusFacts,
   StorageStatus,
   UnitStatus,
 } from '../api/schemas/status.ts';
@@ -43,7 +43,7 @@ export type Leftover = Thing<'leftover', LeftoverStatus>;
 export type Member = Unit | Application | Saas | Offer | Machine | Relation | Storage | Leftover;
 
 export interface Inventory {
-  status: ModelStatus;
+  status: StatusFacts;
   applications: Application[];
   units: Unit[];
   saas: Saas[];
@@ -54,7 +54,7 @@ export interface Inventory {
   leftovers: Leftover[];
 }
 
-export function takeInventory(status: ModelStatus): Inventory {
+export function takeInventory(status: StatusFacts): Inventory {
   const now = Date.parse(status.controller.timestamp);
   const holdUps = new Map(
     status.blockers.map((blocker) => [
@@ -123,7 +123,7 @@ function worseIfUrgent(own: Health, other: Health | undefined): Health {
 }
 
 /** Every unit by name, with each subordinate on its principal's machine. */
-function unitsOf({ applications }: ModelStatus): Record<string, UnitStatus> {
+function unitsOf({ applications }: StatusFacts): Record<string, UnitStatus> {
   const principals = Object.values(applications).flatMap(({ units = {} }) => Object.entries(units));
   const subordinates = principals.flatMap(([, { subordinates: all = {}, machine }]) =>
     Object.entries(all).map(([name, unit]) => [name, { ...unit, machine }]),

@@ -1,5 +1,5 @@
 // The one verdict on a model, which the API, the CLI and the page all give.
-import type { ModelStatus } from '../api/schemas/status.ts';
+import type { StatusFacts } from '../api/schemas/status.ts';
 import { blockerHealth, type Health, needsAttention, worstFirst } from './health.ts';
 import { type Inventory, type Member, membersOf } from './inventory.ts';
 import { describeEntity } from './removal-text.ts';
@@ -32,7 +32,7 @@ export function problemsOf(inventory: Inventory): Problem[] {
   return worstFirst<Problem>([...concernsOf(inventory.status), ...members]);
 }
 
-export function concernsOf({ model, controller, blockers }: ModelStatus): Concern[] {
+export function concernsOf({ model, controller, blockers }: StatusFacts): Concern[] {
   const now = Date.parse(controller.timestamp);
   const concerns = (controller.troubles ?? []).map(
     (message): Concern => ({

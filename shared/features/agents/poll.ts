@@ -75,7 +75,6 @@ export async function poll(
     ...paceOf(context.settings, listening, now - changedAt),
     leaseMs: context.settings['agent-lost-after'],
     socketUrl: socketUrlOf(context),
-    offersSpans: true,
     units: watched.units,
     tasks: watched.tasks,
     discard,
@@ -94,7 +93,7 @@ async function watchMachine(
   change: Change,
   agent: AgentToken,
   previous: Hint | undefined,
-): Promise<{ units: PolledUnit[]; tasks?: PolledTask[]; keys: ItemKey[] }> {
+): Promise<{ units: PolledUnit[]; tasks: PolledTask[]; keys: ItemKey[] }> {
   change.actor = agent.machine;
   const hinted = (previous?.keys ?? []).map(([partition, sk]) => ({ pk: `${partition}#${agent.model}`, sk }));
   const [model, machine] = await Promise.all([
@@ -102,7 +101,7 @@ async function watchMachine(
     change.get(machines.key(agent.model, agent.machine)),
     change.prefetch(hinted),
   ]);
-  if (!model || !machine) return { units: [], keys: [] };
+  if (!model || !machine) return { units: [], tasks: [], keys: [] };
   const read = await Promise.all(machine.units.map((name) => readUnit(change, model, name)));
   const watched: { unit: PolledUnit; keys: ItemKey[] }[] = [];
   // In turn, or two units of one application could each find its leadership free.

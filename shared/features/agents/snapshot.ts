@@ -49,7 +49,7 @@ export async function takeSnapshot(
     model: { name: model.name, uuid: model.uuid },
     principal: unit.principal,
     address,
-    publicAddress: publicAddressOf(state, unit.machine),
+    publicAddress: publicAddressOf(state, unit.machine) ?? address,
     leader,
     config,
     unsetOptions: Object.keys(description.options).filter((name) => !Object.hasOwn(config, name)),

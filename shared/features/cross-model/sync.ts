@@ -205,7 +205,7 @@ export class SaasSync {
   }
 
   /** After the bags of each side were read and before they are stored, so no bag names a secret that has yet to come. */
-  async #exchangeSecrets(relation: Linked, theyHaveSome = false): Promise<boolean> {
+  async #exchangeSecrets(relation: Linked, theyHaveSome: boolean): Promise<boolean> {
     if (!theyHaveSome && !(await hasSecrets(new Change(this.#context), this.#model, relation.id)))
       return true;
     return syncSecrets(

@@ -2,7 +2,7 @@ import {
   type CommandSet,
   MODEL_ACCESS,
   type ModelAccess,
-  type ModelInfo,
+  type ModelSummary,
 } from '../../contract/api/schemas/model.ts';
 import { WispError } from '../../contract/errors.ts';
 import { own } from '../../contract/lists.ts';
@@ -61,7 +61,7 @@ export function refuseIfDisabled(model: Model, impact: Impact): void {
   );
 }
 
-export function describeModel(model: Model, user: User): ModelInfo {
+export function describeModel(model: Model, user: User): ModelSummary {
   const access = accessTo(model, user) ?? 'read';
   return {
     name: model.name,

@@ -1,10 +1,10 @@
-import type { HealthReport, ModelStatus } from '../../contract/api/schemas/status.ts';
+import type { HealthReport, StatusFacts } from '../../contract/api/schemas/status.ts';
 import { takeInventory } from '../../contract/health/inventory.ts';
 import { modelHealth, problemsOf } from '../../contract/health/model-health.ts';
 
 const PROBLEMS_REPORTED = 100;
 
-export function reportHealth(status: ModelStatus): HealthReport {
+export function reportHealth(status: StatusFacts): HealthReport {
   const inventory = takeInventory(status);
   const problems = problemsOf(inventory);
   const { tone, label, message } = modelHealth(inventory);

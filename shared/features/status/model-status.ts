@@ -1,4 +1,9 @@
-import type { ApplicationStatus, ModelStatus, UnitStatus } from '../../contract/api/schemas/status.ts';
+import type {
+  ApplicationStatus,
+  ModelStatus,
+  StatusFacts,
+  UnitStatus,
+} from '../../contract/api/schemas/status.ts';
 import { leftoverStatus } from '../../contract/health/health.ts';
 import { groupBy, unlessEmpty } from '../../contract/lists.ts';
 import { applicationOf } from '../../contract/names.ts';
@@ -35,7 +40,7 @@ export function modelStatus(seen: Observation, troubles: string[]): ModelStatus 
   const storage = section(state.storage, (each) => storageStatus(seen, each));
   const leftovers = new Map(leftoversOf(seen).map((leftover) => [leftover.id, leftover]));
   const own = ownResource(state);
-  const status: ModelStatus = {
+  const status: StatusFacts = {
     model: {
       name: model.name,
       type: isKubernetes(model) ? 'caas' : 'iaas',

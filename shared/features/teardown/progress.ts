@@ -12,6 +12,7 @@ import { isKubernetes } from '../pods/unit-plan.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf } from './effects.ts';
 import { describeLeftover, leftoversOf } from './leftovers.ts';
+import { withLocation } from './stored-leftover.ts';
 
 // What waiting commands and `why` read.
 
@@ -122,7 +123,7 @@ export async function reportDestruction(context: Context, model: Model): Promise
     },
     causes: forced && state.units.size > 0 ? { blockers: [], omitted: 0 } : new Blockers(seen).rootCauses(),
     leftoverCount: outcome?.leftoverCount ?? 0,
-    leftovers: outcome?.leftovers ?? [],
+    leftovers: outcome?.leftovers.map(withLocation) ?? [],
     released,
   };
 }

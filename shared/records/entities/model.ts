@@ -10,6 +10,9 @@ import type { Store } from '../../kernel/store/store.ts';
 import type { CloudPlace } from './cloud.ts';
 import { isForced, type Removal } from './removal.ts';
 
+/** Wisp 0.1.0 stored no location for a resource that its cloud had never described. */
+export type StoredLeftover = Omit<Leftover, 'location'> & { location?: string | undefined };
+
 export interface Destruction {
   removal: Removal;
   /** Names the execution that may write this record. Any earlier one is fenced off. */
@@ -21,7 +24,7 @@ export interface Destruction {
   /** Set once an attempt has been started because nothing was left in the model. */
   emptied?: boolean;
   released: { storage: string; location: string }[];
-  outcome?: { endedAt: number; leftoverCount: number; leftovers: Leftover[]; purged: boolean };
+  outcome?: { endedAt: number; leftoverCount: number; leftovers: StoredLeftover[]; purged: boolean };
 }
 
 export interface DisabledCommands {

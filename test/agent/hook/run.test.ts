@@ -71,15 +71,6 @@ test("a unit's runs are numbered in order", async () => {
   expect(isEarlierRun(first.run, second.run)).toBe(true);
 });
 
-test('the agent asks for spans only where the controller offers them', async () => {
-  await machine.run('true');
-  expect(machine.inputs('beginHook').at(-1)).not.toHaveProperty('spans');
-  machine.overrides.poll = (_, usual) => ({ body: { ...usual().body, offersSpans: true } });
-  await machine.untilPolls(2);
-  await machine.run('true');
-  expect(machine.inputs('beginHook').at(-1)).toHaveProperty('spans', true);
-});
-
 test('after a hook that was the last one due, the agent waits for the time to pass', async () => {
   const asked = [];
   machine.overrides.beginHook = (_, usual) => {

@@ -47,13 +47,10 @@ export const agentRoutes = {
       "A `run` that differs from the unit's latest only by lower last eight digits is a late copy, and starts nothing. " +
       '`charm` is the hash of the charm on disk: no hook starts while a poll would name another. ' +
       '`heartbeat` renews the presence of a listening agent, as its poll would. ' +
-      'With `spans`, the members of a large relation come as `memberSpans`.',
-    input: z.strictObject({
-      ...inRun,
-      charm: sha256.optional(),
-      heartbeat: z.boolean().optional(),
-      spans: z.boolean().optional(),
-    }),
+      'The members of a large relation come as `memberSpans`.',
+    // Unknown fields are ignored. An agent of 0.1.0 sends one until its first poll after the controller's upgrade, and
+    // a refusal would show its unit as failed.
+    input: z.object({ ...inRun, charm: sha256.optional(), heartbeat: z.boolean().optional() }),
     output: z.object({ hook: hookSnapshot.optional(), askAgainInMs: z.number().optional() }),
   },
   finishHook: {

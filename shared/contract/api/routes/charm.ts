@@ -76,9 +76,8 @@ export const charmRoutes = {
       droppedOptions: z.array(z.string()),
       changed: z
         .array(z.string())
-        .default([])
         .describe('Which of channel, base, storage, options and trust are now different.'),
-      units: z.array(unitGroup).default([]).describe('The units that do not simply follow.'),
+      units: z.array(unitGroup).describe('The units that do not simply follow.'),
     }),
   },
 } as const satisfies Record<string, Route>;

@@ -13,7 +13,7 @@ import type { Route } from '../route.ts';
 import { configValue, empty, inModel, message, pageOf, paging, textMap } from '../schemas/common.ts';
 import { logLine } from '../schemas/hook.ts';
 import { logLevel } from '../schemas/log.ts';
-import { commandSet, modelAccess, modelConfig, modelInfo } from '../schemas/model.ts';
+import { commandSet, modelAccess, modelConfig, modelInfo, modelSummary } from '../schemas/model.ts';
 import { modelStatus, statusLogEntry } from '../schemas/status.ts';
 
 export const modelRoutes = {
@@ -39,7 +39,7 @@ export const modelRoutes = {
       credential: credentialName.optional(),
       config: textMap(configValue).default({}),
     }),
-    output: modelInfo,
+    output: modelSummary,
   },
   showModel: {
     method: 'GET',
@@ -76,7 +76,7 @@ export const modelRoutes = {
     action: 'grant access',
     description: "Raises a user's access to at least this level.",
     input: z.strictObject({ ...inModel, user: userName, access: modelAccess }),
-    output: modelInfo,
+    output: modelSummary,
   },
   revoke: {
     method: 'DELETE',
@@ -93,7 +93,7 @@ export const modelRoutes = {
     access: 'admin',
     action: 'disable commands',
     input: z.strictObject({ ...inModel, set: commandSet, message: message.default('') }),
-    output: modelInfo,
+    output: modelSummary,
   },
   enableCommands: {
     method: 'DELETE',
@@ -101,7 +101,7 @@ export const modelRoutes = {
     access: 'admin',
     action: 'enable commands',
     input: z.strictObject({ ...inModel, set: commandSet }),
-    output: modelInfo,
+    output: modelSummary,
   },
   status: {
     method: 'GET',

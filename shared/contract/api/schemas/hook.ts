@@ -43,12 +43,10 @@ export const pollReply = z.discriminatedUnion('state', [
     leaseMs: z.number(),
     /** A WebSocket on which any message means "poll now". It may be relative to the API's address. */
     socketUrl: z.string().optional(),
-    /** Whether `beginHook` may be asked for `spans`. */
-    offersSpans: z.boolean().optional(),
     /** Every unit of the machine. One that is not listed has been removed, and never comes back. */
     units: z.array(polledUnit),
     /** The unfinished tasks of the machine and its units. One that is not listed is over. */
-    tasks: z.array(polledTask).optional(),
+    tasks: z.array(polledTask),
     discard,
     /** Set while the machine is being removed with its workloads kept, so that a unit which goes leaves its own. */
     keepInstance: z.boolean().optional(),
@@ -63,11 +61,11 @@ export const relationSnapshot = z.object({
   peer: z.boolean(),
   /** Always set, through relation-broken too. The unit's own application in a peer relation. */
   remoteApplication: z.string(),
-  /** The model of the other side. */
+  /** The model of the other side. Absent once the SAAS or consumer on that side has been removed. */
   modelUuid: z.string().optional(),
   /** What relation-list gives. */
   members: z.array(z.string()),
-  /** In place of `members`, if they are many and the agent asked for `spans`: the first and last number of each run. */
+  /** In place of `members` in a large relation: the first and last of each range of consecutive unit numbers. */
   memberSpans: z.array(z.tuple([z.int(), z.int()])).optional(),
   /** Data by unit or application name. Whatever is missing here is read with `readRelationData`. */
   bags: z.record(z.string(), relationData),
@@ -101,19 +99,19 @@ export const hookSnapshot = z.object({
   model: z.object({ name: z.string(), uuid: z.string() }),
   principal: z.string().optional(),
   address: z.string(),
-  publicAddress: z.string().optional(),
+  publicAddress: z.string(),
   leader: z.boolean(),
   /** Every option that has a value or a default. */
   config: z.record(z.string(), configValue),
   /** The options that have neither. */
-  unsetOptions: z.array(z.string()).optional(),
+  unsetOptions: z.array(z.string()),
   status: reportedStatus,
   /** For the leader, once it has been set. */
   applicationStatus: reportedStatus.optional(),
   /** What `juju-log` logs below this level is dropped. */
-  logLevel: logLevel.optional(),
+  logLevel,
   /** Variables for the hook that follow from its model and cloud. */
-  environment: z.record(z.string(), z.string()).optional(),
+  environment: z.record(z.string(), z.string()),
   ports: openedPorts.optional(),
   relations: z.array(relationSnapshot),
   /** The names that the charm declares, to tell an unused one from an unknown one. */

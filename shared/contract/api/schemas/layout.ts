@@ -33,7 +33,6 @@ export const modelLayout = z.object({
   applications: z.record(z.string(), applicationLayout),
   nextUnits: z
     .record(z.string(), z.int())
-    .default({})
     .describe("The number of the next unit of each name that an application has had. Any other name's is 0."),
   machines: z.record(z.string(), machineLayout),
   relations: z

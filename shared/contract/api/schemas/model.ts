@@ -11,7 +11,8 @@ export type ModelAccess = z.infer<typeof modelAccess>;
 export const commandSet = z.enum(['destroy-model', 'remove-object', 'all']);
 export type CommandSet = z.infer<typeof commandSet>;
 
-export const modelInfo = z.object({
+/** The reply to a change of a model. */
+export const modelSummary = z.object({
   name: z.string(),
   uuid: z.string(),
   owner: z.string(),
@@ -20,14 +21,18 @@ export const modelInfo = z.object({
   region: z.string().optional(),
   credential: z.string().optional(),
   life,
-  /** When it is listed or shown: `available`, `destroying`, or `error` while the controller's host is in trouble. */
-  status: statusInfo.optional(),
   createdAt: timestamp,
   /** The caller's own. */
   access: modelAccess,
   /** Model admins see every grant, and other users only their own. */
   users: z.record(z.string(), modelAccess),
   disabledCommands: z.array(z.object({ set: commandSet, message: z.string(), user: z.string() })),
+});
+export type ModelSummary = z.infer<typeof modelSummary>;
+
+export const modelInfo = modelSummary.extend({
+  /** `available`, `destroying`, or `error` while the controller's host is in trouble. */
+  status: statusInfo,
 });
 export type ModelInfo = z.infer<typeof modelInfo>;
 

@@ -100,7 +100,7 @@ export const exchangeReply = z.discriminatedUnion('state', [
     /** Whether more bags are news than fitted. */
     more: z.boolean(),
     /** Whether either side has granted secrets, which are then exchanged before these bags are stored. */
-    secrets: z.boolean().optional(),
+    secrets: z.boolean(),
   }),
   z.object({ state: z.literal('suspended') }),
   z.object({ state: z.literal('ended') }),

@@ -108,10 +108,7 @@ export const leftover = z.object({
   owner: entity,
   /** Whether it is to be deleted, or to be released with its data. */
   goal: z.enum(['delete', 'release']),
-  location: z
-    .string()
-    .optional()
-    .describe('Where it is or, if its creation never answered, where it would be.'),
+  location: z.string().describe('Where it is or, if its creation never answered, where it would be.'),
   since: timestamp,
   attempts: z.int(),
   lastError: z.string().optional(),

@@ -175,8 +175,8 @@ export const modelStatus = z.object({
     /** Why what it needs of its cloud, such as a namespace, cannot be made. */
     'provisioning-error': z.string().optional(),
   }),
-  /** Of the whole model, on every page. A controller of 0.1.0 gives none. */
-  health: healthReport.optional(),
+  /** Of the whole model, on every page. */
+  health: healthReport,
   machines: z.record(z.string(), machineStatus),
   applications: z.record(z.string(), applicationStatus),
   'application-endpoints': z.record(z.string(), saasStatus).optional(),
@@ -189,6 +189,8 @@ export const modelStatus = z.object({
   controller: z.object({ timestamp, troubles }),
 });
 export type ModelStatus = z.infer<typeof modelStatus>;
+/** A status document without the verdict that is derived from the rest of it. */
+export type StatusFacts = Omit<ModelStatus, 'health'>;
 
 export const statusLogEntry = z.object({
   type: z.enum(['workload', 'juju-unit']),

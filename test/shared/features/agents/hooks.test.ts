@@ -269,3 +269,11 @@ describe('an agent', () => {
     expect(await codeOf('charmUrl', { unit: 'web/0' })).toBe('not-found');
   });
 });
+
+test('an agent of 0.1.0 that has not polled since the upgrade is still given its hook', async () => {
+  const model = await plane.addModel();
+  await model.deploy('app', charm());
+  await plane.settle();
+  const request = { unit: 'app/0', run: randomUUID(), spans: true };
+  expect((await model.agent(0).client.call('beginHook', request)).hook.name).toBe('install');
+});
