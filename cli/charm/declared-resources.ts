@@ -2,21 +2,21 @@ import * as z from 'zod';
 import {
   type CharmResource,
   charmResource,
-  resourceFilename,
-  resourceName,
-} from '../../shared/contract/api/schemas/resource.ts';
+  charmResourceFilename,
+  charmResourceName,
+} from '../../shared/contract/api/schemas/charm-resource.ts';
 
 const declaration = z
   .object({
     type: charmResource.shape.type.nullish(),
-    filename: resourceFilename.nullish(),
+    filename: charmResourceFilename.nullish(),
     description: z.string().nullish(),
   })
   .refine(({ type, filename }) => type === 'oci-image' || filename, 'a file resource needs a "filename"');
 
 /** The `resources` of metadata.yaml. */
 export const declaredCharmResources = z
-  .record(resourceName, declaration)
+  .record(charmResourceName, declaration)
   .transform((declared): CharmResource[] =>
     Object.entries(declared).map(([name, { type, filename, description }]) => ({
       name,

@@ -1,6 +1,6 @@
 import type { Input } from '../../shared/contract/api/routes/index.ts';
 import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
-import type { ResourceUpload } from '../../shared/contract/api/schemas/resource.ts';
+import type { CharmResourceUpload } from '../../shared/contract/api/schemas/charm-resource.ts';
 import type { ModelConnection } from '../connection.ts';
 import type { ResolvedCharm } from './resolve.ts';
 import {
@@ -23,7 +23,7 @@ export type Refreshment = WithCharmResources<Input<'refresh'>>;
 /** Uploads files, and gives the ids by which a request names them. A dry run differs only in making the ids up. */
 export interface Uploads {
   charm(charm: ResolvedCharm): Promise<{ upload: string; description: CharmDescription }>;
-  resources(sources: CharmResourceSource[]): Promise<ResourceUpload[]>;
+  resources(sources: CharmResourceSource[]): Promise<CharmResourceUpload[]>;
 }
 
 export function uploadsTo(connection: ModelConnection, signal: AbortSignal): Uploads {

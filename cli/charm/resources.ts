@@ -1,8 +1,11 @@
 import { stat } from 'node:fs/promises';
 import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
+import type {
+  CharmResourceReport,
+  CharmResourceUpload,
+} from '../../shared/contract/api/schemas/charm-resource.ts';
 import type { CharmOrigin } from '../../shared/contract/api/schemas/origin.ts';
-import type { ResourceReport, ResourceUpload } from '../../shared/contract/api/schemas/resource.ts';
-import { findDeclaredResource } from '../../shared/contract/charm/resources.ts';
+import { findDeclaredCharmResource } from '../../shared/contract/charm/charm-resources.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
 import { fingerprintOf } from '../../shared/contract/host/download.ts';
 import { ifMissing } from '../../shared/contract/host/files.ts';
@@ -30,11 +33,11 @@ export async function findCharmResources(
   connection: ModelConnection,
   { description, origin, released }: Charm & { released: Released[] },
   choices: CharmResourceChoices = {},
-  attached: ResourceReport[] = [],
+  attached: CharmResourceReport[] = [],
 ): Promise<CharmResourceSource[]> {
   const chosen: CharmResourceSource[] = [];
   for (const [name, choice] of Object.entries(choices)) {
-    findDeclaredResource(description, name);
+    findDeclaredCharmResource(description, name);
     if (typeof choice === 'string') {
       chosen.push({ name, path: await checkFile(name, choice) });
     } else if (origin.source === 'charmhub') {
@@ -49,7 +52,8 @@ export async function findCharmResources(
       );
     }
   }
-  const present = (name: string): ResourceReport | undefined => attached.find((each) => each.name === name);
+  const present = (name: string): CharmResourceReport | undefined =>
+    attached.find((each) => each.name === name);
   const following = released.filter(
     ({ name }) =>
       description.resources?.some((declared) => declared.name === name) &&
@@ -81,8 +85,8 @@ export async function uploadCharmResources(
   connection: ModelConnection,
   sources: CharmResourceSource[],
   signal: AbortSignal,
-): Promise<ResourceUpload[]> {
-  const uploads: ResourceUpload[] = [];
+): Promise<CharmResourceUpload[]> {
+  const uploads: CharmResourceUpload[] = [];
   for (const source of sources) {
     const { name } = source;
     const what = `resource "${name}"`;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { CharmResource, ResourceReport } from '../../shared/contract/api/schemas/resource.ts';
+import type { CharmResource, CharmResourceReport } from '../../shared/contract/api/schemas/charm-resource.ts';
 import { formatBytes } from '../../shared/contract/limits.ts';
 import { applicationName } from '../../shared/contract/names.ts';
 import { reportFollowers } from '../charm/followers.ts';
@@ -92,7 +92,7 @@ async function listAttached(application: string, options: ModelOptions & FormatO
     timestamp: file?.attachedAt,
     username: file?.user,
   }));
-  const cells = (file: ResourceReport | undefined): (string | number)[] =>
+  const cells = (file: CharmResourceReport | undefined): (string | number)[] =>
     file
       ? [
           file.origin === 'charmhub' ? 'charmhub' : file.user,

@@ -1,6 +1,6 @@
 // The flags that choose a charm and its charm resources.
 import { Option } from 'commander';
-import { resourceName } from '../../shared/contract/api/schemas/resource.ts';
+import { charmResourceName } from '../../shared/contract/api/schemas/charm-resource.ts';
 import type { CharmResourceChoices } from '../charm/resources.ts';
 import { formatChannel, parseChannel } from '../charmhub/channel.ts';
 import { UsageError } from '../errors.ts';
@@ -34,7 +34,7 @@ export function addCharmResource(text: string, previous: CharmResourceChoices = 
   const [, key, value = ''] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
   if (key === undefined)
     throw new UsageError(`expected NAME=FILE or NAME=REVISION, got ${JSON.stringify(text)}`);
-  const name = valid(resourceName)(key);
+  const name = valid(charmResourceName)(key);
   if (Object.hasOwn(previous, name)) throw new UsageError(`resource "${name}" is given twice`);
   return { ...previous, [name]: /^\d{1,9}$/.test(value) ? Number(value) : value };
 }

@@ -4,7 +4,7 @@ import type { Handlers } from './call.ts';
 import { agentHandlers } from './handlers/agent.ts';
 import { agentProgramHandlers } from './handlers/agent-program.ts';
 import { applicationHandlers } from './handlers/application.ts';
-import { charmHandlers, resourceAgentHandlers } from './handlers/charm.ts';
+import { charmHandlers, charmResourceAgentHandlers } from './handlers/charm.ts';
 import { cloudHandlers } from './handlers/cloud.ts';
 import { controllerHandlers } from './handlers/controller.ts';
 import { enrolmentHandlers } from './handlers/enrolment.ts';
@@ -38,7 +38,7 @@ const handlers: Handlers<Exclude<RouteName, 'rehearse'>> = {
   ...remoteHandlers,
   ...hostHandlers,
   ...agentProgramHandlers,
-  ...resourceAgentHandlers,
+  ...charmResourceAgentHandlers,
   ...agentHandlers,
   ...hookToolHandlers,
   ...hookSecretHandlers,

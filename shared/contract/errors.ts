@@ -19,7 +19,7 @@ export const ERROR_STATUS = {
 
 export type ErrorCode = keyof typeof ERROR_STATUS;
 
-/** A fault that the user can act on. Its message is the cause; the edge adds "cannot <action>: ". */
+/** A fault that the user can act on. Its message is the cause; the route or command adds "cannot <action>: ". */
 export class WispError extends Error {
   override readonly name: string = 'WispError';
   readonly code: ErrorCode;
@@ -38,7 +38,7 @@ export function messageOf(error: unknown): string {
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
-  // An error from another context, such as the timeout of node:vm, is no instance of this one's Error.
+  // No `instanceof`: an error from another realm, such as the timeout of node:vm, is no instance of this one's Error.
   return codes.includes(Object(error).code);
 }
 

@@ -4,9 +4,9 @@ const SERVICE = 'wisp-agent.service';
 /** Where an installed agent lives on its host. */
 export const HOST = {
   root: ROOT,
-  /** Whoever creates this file has the host. Its first line is the machine's directory, and its second says whose it is. */
+  /** Creating this file claims the host. Its first line is the machine's directory, and its second says whose that is. */
   owner: `${ROOT}/owner`,
-  /** A directory for each enrolment, so that one never meets what another left. */
+  /** Holds a directory for each enrolment, so that a new one never finds an earlier one's files. */
   machines: `${ROOT}/machines`,
   storage: `${ROOT}/storage`,
   service: SERVICE,

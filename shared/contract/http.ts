@@ -17,7 +17,7 @@ export async function readResponse(response: Response, maxBytes: number): Promis
   return Buffer.concat(parts).toString();
 }
 
-/** Plain HTTP may carry a token only to such an address. */
+/** A token may be sent over plain HTTP only to a loopback address. */
 export function isLoopback({ hostname }: URL): boolean {
   return /^(?:127(?:\.\d{1,3}){3}|\[::1\]|localhost)$/.test(hostname);
 }

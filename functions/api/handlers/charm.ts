@@ -1,4 +1,4 @@
-import type { charmRoutes, resourceAgentRoutes } from '../../../shared/contract/api/routes/charm.ts';
+import type { charmResourceAgentRoutes, charmRoutes } from '../../../shared/contract/api/routes/charm.ts';
 import { applicationOf } from '../../../shared/contract/names.ts';
 import { requireRunningUnit } from '../../../shared/features/agents/running-hook.ts';
 import { findCharmResource } from '../../../shared/features/applications/charm-resources.ts';
@@ -22,7 +22,7 @@ export const charmHandlers: Handlers<keyof typeof charmRoutes> = {
   },
 };
 
-export const resourceAgentHandlers: Handlers<keyof typeof resourceAgentRoutes> = {
+export const charmResourceAgentHandlers: Handlers<keyof typeof charmResourceAgentRoutes> = {
   async resourceUrl({ context, agent, input }) {
     const reading = new Change(context);
     const { model, unit } = await requireRunningUnit(reading, agent, input);

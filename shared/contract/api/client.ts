@@ -72,7 +72,10 @@ export class WispClient {
     return output as Output<Name>;
   }
 
-  /** Asked before each try, so that a subclass can follow a controller that moves, or refuse to send. */
+  /**
+   * Gives where to send the request. It is called before each try, so that a subclass can follow a controller that
+   * moves, or refuse to send.
+   */
   protected async address(_route: Route, _signal?: AbortSignal): Promise<Address> {
     return this.#options;
   }

@@ -1,4 +1,4 @@
-// wisp-control-plane/client. Every name here is a promise to users.
+// The package's entry point `wisp-control-plane/client`. Every name here is public API.
 
 import { WispClient as Client, type ClientOptions } from './client.ts';
 import type { Input, Output, RouteName, routes } from './routes/index.ts';

@@ -1,13 +1,13 @@
 const authorities = new Map<string, string>();
 
-/** For a request that is not made with `fetch`. */
+/** The certificate authority that is pinned for a URL's origin, for a request that is not made with `fetch`. */
 export function pinnedAuthority(url: string | URL): string | undefined {
   return authorities.get(new URL(url).origin);
 }
 
 /**
- * From now on, `fetch` accepts only this authority at the controller's origin, which also serves its presigned
- * URLs. Without one, as on AWS, the usual authorities hold.
+ * Makes `fetch` trust only the controller's `caCert` at its origin, which also serves its presigned URLs. Without a
+ * `caCert`, as on AWS, the usual certificate authorities apply.
  */
 export async function pinController(controller: {
   apiUrl: string;
@@ -18,7 +18,7 @@ export async function pinController(controller: {
   const { Agent, install, Pool, setGlobalDispatcher } = (await import('undici')).default;
   const factory = (origin: string | URL, options: object): InstanceType<typeof Pool> =>
     new Pool(origin, { ...options, connect: { ca: pinnedAuthority(origin) } });
-  // Node's own `fetch` is another release of undici, and need not heed this one's dispatcher.
+  // Node's own `fetch` is another release of undici and may ignore this one's dispatcher, so it is replaced.
   install();
   setGlobalDispatcher(new Agent({ factory }));
 }

@@ -2,7 +2,7 @@ import type * as z from 'zod';
 
 /**
  * Who may call a route.
- * - `public`: anyone. `registration`: the holder of a one-time registration token.
+ * - `public`: anyone. `registration`: whoever has a one-time registration token.
  * - `user`: any user. `superuser`: a controller admin.
  * - `read`, `write`, `admin`: a user with that access to the model in the path.
  * - `agent`: a machine's agent. `consumer`: a controller that consumes one offer.

@@ -40,7 +40,7 @@ export class CharmArchive {
     return buffer(this.#content(entry));
   }
 
-  /** Reads every file, to find damage and sizes that were declared falsely. */
+  /** Reads every file, to find damage and false declared sizes. */
   async verify(): Promise<void> {
     await this.#eachFile(async (entry) => {
       for await (const _ of this.#content(entry));
@@ -57,12 +57,12 @@ export class CharmArchive {
     );
     for (const { path, kind, mode, target } of entries) {
       if (target !== undefined) await symlink(target, join(directory, path));
-      // The owner keeps the right to empty it, or the unit could never be removed.
+      // A directory stays writable by its owner, or the unit's files could never be deleted.
       else if (kind === 'directory') await chmod(join(directory, path), mode | 0o700);
     }
   }
 
-  /** Ends only when no file is in use any more, even after a fault. */
+  /** Visits files in parallel. Even after a failure, it settles only when every visit has ended. */
   async #eachFile(visit: (entry: ArchiveEntry) => Promise<void>): Promise<void> {
     const faults: unknown[] = [];
     const files = this.layout.entries.filter(({ kind }) => kind === 'file');
@@ -87,7 +87,7 @@ export class CharmArchive {
     this.layout.check();
   }
 
-  /** The library stops at the first byte past the declared size, but leaves checksums to its caller. */
+  /** Reads one file and verifies its checksum. yauzl enforces the declared size, but leaves checksums to its caller. */
   async *#content({ path, stored }: ArchiveEntry): AsyncGenerator<Buffer> {
     let checksum = 0;
     try {

@@ -2,7 +2,7 @@ import { WispError } from '../errors.ts';
 
 export const DEFAULT_CHARMHUB_URL = 'https://api.charmhub.io';
 
-/** Every reader of the model can see it, so it holds no password. Gives it without a trailing slash. */
+/** Gives the URL without a trailing slash. Every reader of the model can see this setting, so it may hold no password. */
 export function checkCharmhubUrl(text: string): string {
   if (/^https?:\/\/[^\s@?#]+$/.test(text) && URL.canParse(text)) return text.replace(/\/+$/, '');
   throw new WispError(

@@ -28,7 +28,7 @@ export function coerceOption(name: string, type: CharmOption['type'], value: Con
   const coerced = coerce(type, value);
   if (coerced !== undefined) return coerced;
   if (type === 'secret') {
-    // The value is not quoted, since it may be the very password.
+    // The error leaves the value out, since it may be the password itself.
     const hint = 'Store the value with "wisp add-secret", run "wisp grant-secret", and give the URI here.';
     throw new WispError('invalid-request', `option ${quote(name)} expected a secret URI`, hint);
   }
@@ -94,7 +94,7 @@ export function changeConfig(
   return changed;
 }
 
-/** The values that a new charm can take, as its own types. */
+/** Converts config values to a new charm's types, and drops those that the charm cannot take. */
 export function carryConfig(options: Options, values: ConfigValues): ConfigValues {
   const carried = Object.entries(values).flatMap(([name, value]) => {
     const type = own(options, name)?.type;

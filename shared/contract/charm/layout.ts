@@ -41,12 +41,13 @@ export class CharmLayout<Entry extends CharmEntry = CharmEntry> {
     }
   }
 
-  /** Call it once every entry is added, since their order says nothing. */
+  /** Call this after the last `add`, since an archive may list its entries in any order. */
   check(): void {
     for (const { path, kind } of this.#entries.values()) {
       for (let parent = posix.dirname(path); parent !== '.'; parent = posix.dirname(parent)) {
-        const holder = this.#entries.get(parent)?.kind ?? 'directory';
-        if (holder !== 'directory') refuse(`${quote(path)} is inside ${quote(parent)}, which is a ${holder}`);
+        const parentKind = this.#entries.get(parent)?.kind ?? 'directory';
+        if (parentKind !== 'directory')
+          refuse(`${quote(path)} is inside ${quote(parent)}, which is a ${parentKind}`);
       }
       if (kind === 'link') this.#resolve(path);
     }
@@ -57,12 +58,15 @@ export class CharmLayout<Entry extends CharmEntry = CharmEntry> {
     return this.#entries.get(this.#resolve(path));
   }
 
-  /** Archives need not list their directories. */
+  /** Also true of a directory that only its entries imply, since archives need not list directories. */
   has(path: string): boolean {
     return this.#entries.has(path) || this.entries.some((entry) => entry.path.startsWith(`${path}/`));
   }
 
-  /** Walks as the kernel does: `..` after a link is the parent of its target, which no textual check sees. */
+  /**
+   * Resolves a path as the kernel does. `..` after a link is the parent of the link's target, which normalizing the
+   * text would miss.
+   */
   #resolve(path: string): string {
     const ahead = path.split('/').reverse();
     const reached: string[] = [];

@@ -2,9 +2,9 @@ import type { CharmDescription, CharmEndpoint, CharmStorage } from '../api/schem
 import { WispError } from '../errors.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
 import { jsonBytes } from '../text/exact-json.ts';
+import { checkCharmResources } from './charm-resources.ts';
 import { coerceOption } from './config.ts';
 import { refuse } from './layout.ts';
-import { checkResources } from './resources.ts';
 
 const RESERVED = /^juju(?:-|$)/;
 
@@ -20,7 +20,7 @@ export function checkCharm(description: CharmDescription): void {
       'Use a machine charm.',
     );
   }
-  checkResources(description.resources);
+  checkCharmResources(description.resources);
 }
 
 function checkSize(description: CharmDescription): void {

@@ -1,4 +1,4 @@
-// What a charm's storage allows. A client may check this before it asks.
+// Checks requests for storage against what a charm declares. The controller uses these rules, and a client may too.
 import type { StorageRequest } from '../api/routes/application.ts';
 import type { CharmStorage } from '../api/schemas/charm.ts';
 import { WispError } from '../errors.ts';
@@ -11,7 +11,7 @@ export interface UnitStorage {
   sizeMib?: number | undefined;
 }
 
-/** What each unit gets: what was asked for, and otherwise the least that the charm accepts. */
+/** The storage that each unit gets: what was asked for, and otherwise the least that the charm accepts. */
 export function resolveStorage(declared: CharmStorage[], requests: StorageRequest[]): UnitStorage[] {
   for (const [index, { name }] of requests.entries()) {
     findDeclared(declared, name);
@@ -19,7 +19,7 @@ export function resolveStorage(declared: CharmStorage[], requests: StorageReques
       throw new WispError('invalid-request', `storage "${name}" is given twice`);
     }
   }
-  const plans = declared.map((store): UnitStorage => {
+  const resolved = declared.map((store): UnitStorage => {
     const request = requests.find(({ name }) => name === store.name);
     const count = request ? (request.count ?? Math.max(1, store.minimumCount)) : store.minimumCount;
     if (count < store.minimumCount) {
@@ -29,8 +29,8 @@ export function resolveStorage(declared: CharmStorage[], requests: StorageReques
     checkRoomFor(store, count);
     return { name: store.name, count, sizeMib: sizeFor(store, request?.sizeMib) };
   });
-  checkTotal(plans.reduce((sum, plan) => sum + plan.count, 0));
-  return plans;
+  checkTotal(resolved.reduce((sum, { count }) => sum + count, 0));
+  return resolved;
 }
 
 export function findDeclared(declared: CharmStorage[], name: string): CharmStorage {

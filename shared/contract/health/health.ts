@@ -1,4 +1,5 @@
-// How well one thing is. The controller, the CLI and the page all load this, so it reads no records.
+// The health of one entity, from its status. The controller, the CLI and the dashboard all load this, so it reads no
+// records.
 import type { Blocker, Leftover } from '../api/schemas/removal.ts';
 import type { LeftoverStatus, StatusInfo, UnitStatus } from '../api/schemas/status.ts';
 import { MINUTE } from '../text/duration.ts';
@@ -23,17 +24,17 @@ const STATUSES: Record<Exclude<Tone, 'unknown'>, string[]> = {
   ok: ['active', 'idle', 'started', 'running', 'joined', 'attached'],
 };
 
-/** After this long, a wait that time alone should have ended needs a look. */
+/** A blocker that time alone should clear needs attention once it has lasted this long. */
 const LONG_WAIT = 10 * MINUTE;
 
 export function healthOf({ current, message, life }: StatusInfo): Health {
   const tone = TONES.find((each) => each !== 'unknown' && STATUSES[each].includes(current)) ?? 'unknown';
-  // A fault is why a removal does not end, so it stays in view.
+  // A dying entity still shows its fault, since that is what blocks its removal.
   if (life === 'dying' && tone !== 'fault') return { tone: 'leaving', label: 'removing', message };
   return { tone, label: current, message };
 }
 
-/** What a workload last said is stale once its agent is lost. */
+/** An agent's fault hides the workload's status, which is stale once the agent is lost. */
 export function unitHealth(unit: UnitStatus): Health {
   const { 'provisioning-error': message } = unit;
   if (message) return { tone: 'fault', label: 'provisioning error', message };
@@ -54,7 +55,7 @@ export function leftoverStatus(leftover: Leftover): LeftoverStatus {
   return { kind, owner, cloud, goal, location, status };
 }
 
-/** Nothing waits for a leftover any more, so it needs attention even while its cloud reports no error. */
+/** A leftover needs attention even while its cloud reports no error, since no removal waits for it any more. */
 export function leftoverHealth({ goal, status: { current, message } }: LeftoverStatus): Health {
   return current === 'error'
     ? { tone: 'fault', label: `cannot ${goal}`, message }

@@ -1,4 +1,4 @@
-// A model's status as lists of things, each with its health.
+// A model's status as lists of its entities, each with its health.
 import type {
   ApplicationStatus,
   LeftoverStatus,
@@ -62,7 +62,7 @@ export function takeInventory(status: StatusFacts): Inventory {
       blockerHealth(blocker, now),
     ]),
   );
-  /** What holds up a removal can be worse than anything that the thing says of itself. */
+  /** Lists one kind of entity. One that blocks a removal takes its blocker's health, if that is worse than its own. */
   function list<Kind extends string, Status>(
     kind: Kind,
     records: Record<string, Status> | undefined,
@@ -82,7 +82,7 @@ export function takeInventory(status: StatusFacts): Inventory {
     (unit): Unit => ({ ...unit, application: unit.id.replace(/\/.*/, ''), machine: unit.status.machine }),
   );
   const byApplication = groupBy(units, ({ application }) => application);
-  // A leader can call its application active while a unit is blocked.
+  // A leader can set its application's status to active while a unit is blocked, so the worst unit counts too.
   const applications = list('application', status.applications, (application, id) =>
     worseIfUrgent(
       healthOf(application['application-status']),
@@ -135,7 +135,7 @@ function relationHealth({ status = 'joined', message, life }: RelationStatus): H
   return healthOf({ current: status, message, life });
 }
 
-/** A SAAS whose offer has gone stays until someone removes it. */
+/** A terminated SAAS needs attention, since it stays until someone removes it. */
 function saasHealth(saas: SaasStatus): Health {
   const health = healthOf(saas['application-status']);
   return health.label === 'terminated' ? { ...health, tone: 'blocked' } : health;

@@ -1,10 +1,10 @@
-// The one verdict on a model, which the API, the CLI and the page all give.
+// The health of a whole model. The API, the CLI and the dashboard all derive it here, so they agree.
 import type { StatusFacts } from '../api/schemas/status.ts';
 import { blockerHealth, type Health, needsAttention, worstFirst } from './health.ts';
 import { type Inventory, type Member, membersOf } from './inventory.ts';
 import { describeEntity } from './removal-text.ts';
 
-/** What is wrong with something that status does not list. */
+/** A problem with the controller, the model itself or a pod, which have no entry in the status's lists. */
 export interface Concern {
   kind: 'controller' | 'model' | 'pod';
   id: string;
@@ -17,7 +17,7 @@ export function isDestroying({ status }: Pick<Inventory, 'status'>): boolean {
   return status.model['model-status'].current === 'destroying';
 }
 
-/** All that needs an operator, worst first. An application or machine is left out when a unit tells the same story. */
+/** All that needs an operator, worst first. An application or machine is left out when a unit shows the same problem. */
 export function problemsOf(inventory: Inventory): Problem[] {
   const lost = new Set(
     inventory.units.filter(({ health }) => health.label === 'lost').map(({ machine }) => machine),
@@ -77,7 +77,7 @@ export function modelHealth(inventory: Inventory): Health {
     const message = cause
       ? `${describeEntity(cause.entity)}: ${cause.message}`
       : leaving && describeProblem(leaving);
-    // Not "removing", which would be said of the model itself.
+    // The label is not "removing", which would suggest that the model itself is being removed.
     return { tone: 'leaving', label: destroying ? 'destroying' : 'busy', message };
   }
   const [workload] = worstFirst<Member>([...units, ...applications, ...saas]);

@@ -2,7 +2,7 @@
 import type { Destruction, Entity } from '../api/schemas/removal.ts';
 import { counted } from '../text/words.ts';
 
-/** Reasons that time alone will clear. */
+/** The blocker reasons that time alone will clear. */
 export const PASSING_REASONS = [
   'waiting',
   'hooks-pending',

@@ -21,12 +21,15 @@ export async function syncDirectory(path: string): Promise<void> {
   await directory.sync().finally(() => directory.close());
 }
 
-/** Gives the first directory that it had to make. It is synchronous, as Node 20's other form reports a full disk as ENOENT. */
+/**
+ * Gives the first directory that it had to make. It is synchronous because Node 20's asynchronous `mkdir` reports a
+ * full disk as ENOENT.
+ */
 export function makeDirectories(path: string, mode?: number): string | undefined {
   return mkdirSync(path, { recursive: true, mode });
 }
 
-/** Survives a power cut, with the parents that it had to make. */
+/** Makes a directory and any missing parents, for their owner alone, so that they survive a power cut. */
 export async function makePrivateDirectory(path: string): Promise<void> {
   const first = makeDirectories(resolve(path), 0o700);
   if (first === undefined) return;
@@ -49,7 +52,7 @@ export async function ensureFile(path: string, content: string, mode = 0o600): P
   await syncDirectory(dirname(path));
 }
 
-/** For what someone is then told is gone, and so must not come back after a power cut. */
+/** Deletes a tree so that it stays deleted after a power cut. Use it before reporting that something is gone. */
 export async function removeForGood(path: string): Promise<void> {
   await removeTree(path);
   await syncDirectory(dirname(path)).catch(ifMissing);

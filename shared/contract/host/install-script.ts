@@ -19,7 +19,7 @@ const OLDEST_NODE = { major: 20, minor: 19 };
 /** The exit status of a script that found the host taken. What it printed says by whom. */
 export const ALREADY_PROVISIONED = 73;
 
-/** Defines what the steps use, and changes nothing. */
+/** Defines the shell functions and variables that the steps use, and changes nothing. */
 export const PRELUDE = `
 umask 022
 cd /
@@ -63,12 +63,12 @@ undo() {
 }
 service= pid= claimed= made=`;
 
-/** Only reads. */
+/** Fails unless the host runs Linux and has no agent of Wisp or Juju. It changes nothing. */
 export const GUARD_STEP = `
 [ "$(uname -s)" = Linux ] || fail "the host runs $(uname -s), and agents run only on Linux"
 guard`;
 
-/** Of any number of attempts, only one can create the owner's file. */
+/** Claims the host by creating its owner file, which only one of any concurrent attempts can do. */
 export function claimStep(id: string, owner: string): string {
   return `
 directory=${machineDirectory(id)}
@@ -122,7 +122,7 @@ export function reachStep(controller: Pick<AgentConfig, 'apiUrl' | 'caCert' | 'c
   return `"$node" -e ${shellQuote(REACH_CONTROLLER)} ${shellQuote(argument)} || exit 1`;
 }
 
-/** `printf` is built in, so the token is on no command line. */
+/** Writes the agent's configuration. `printf` is a shell builtin, so the token appears on no command line. */
 export function configureStep(agent: AgentConfig, owner: string): string {
   // Only systemd would start the agent again, so a host without it is not rebooted.
   const config = agentConfigText({ ...agent, rebootCommand: ['systemctl', 'reboot'] });
@@ -135,7 +135,7 @@ export function fetchStep(tries?: number): string {
   return `"$node" -e ${shellQuote(FETCH_AGENT)} "$directory" ${tries ?? ''} || exit 1`;
 }
 
-/** A removed agent exits with 0 and stays down. Workloads outlive a restart of the agent. */
+/** The systemd unit. A removed agent exits with 0 and is not restarted, and workloads outlive a restart of the agent. */
 function serviceUnit(id: string): string {
   return `[Unit]
 Description=Wisp machine agent
@@ -154,7 +154,10 @@ WantedBy=multi-user.target
 `;
 }
 
-/** The agent starts only when its files would survive a power cut. Once it is ready, nothing is undone any more. */
+/**
+ * Starts the agent, after syncing its files against a power cut. Once it is ready, an exit no longer undoes the
+ * install.
+ */
 export function startStep(id: string): string {
   const directory = machineDirectory(id);
   const variables = `PATH=${SYSTEM_PATH.join(':')} LANG=C.UTF-8 ${TAG_VARIABLE}=${agentTag(directory)}`;

@@ -5,7 +5,7 @@ import { hasCode } from '../errors.ts';
 
 /**
  * Takes a host-wide lock and gives the way to let go of it, or undefined if it is held. It is an abstract socket:
- * the kernel frees it when its holder dies, and deleting a directory does not.
+ * the kernel frees it when its process dies, and deleting a directory does not.
  */
 export async function tryLock(name: string): Promise<(() => void) | undefined> {
   const server = createServer((socket) => socket.destroy()).unref();

@@ -58,7 +58,7 @@ export function writeAgentConfig(directory: string, config: AgentConfig): Promis
   return ensureFile(agentConfigPath(directory), agentConfigText(config));
 }
 
-/** All that an agent or a hook starts with. Nothing is inherited. */
+/** The whole environment that an agent or a hook starts with. Nothing is inherited. */
 export function cleanEnvironment(): { PATH: string; HOME: string; LANG: string } {
   const node = dirname(process.execPath);
   const path = SYSTEM_PATH.includes(node) ? SYSTEM_PATH : [node, ...SYSTEM_PATH];
@@ -68,12 +68,12 @@ export function cleanEnvironment(): { PATH: string; HOME: string; LANG: string }
 /** What a machine's agent needs to reach its controller. */
 export interface AgentConfig {
   apiUrl: string;
-  /** The only authority to trust there. Without one, the usual ones are. */
+  /** The only certificate authority to trust at `apiUrl`. Without one, the usual authorities are trusted. */
   caCert?: string | undefined;
   token: string;
   controllerUuid: string;
   modelUuid: string;
   machine: string;
-  /** Only an agent that is installed on a host of its own has one, so no other can reboot anything. */
+  /** Set only for an agent that is installed on a host of its own, so no other agent can reboot anything. */
   rebootCommand?: string[] | undefined;
 }

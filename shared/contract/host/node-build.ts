@@ -2,7 +2,7 @@
 
 export interface NodeBuild {
   version: string;
-  /** Of each official `.tar.gz` for Linux. */
+  /** The hash of each official `.tar.gz` for Linux. */
   sha256: { x64: string; arm64: string };
 }
 

@@ -1,6 +1,6 @@
 // The formats of the files under /proc/PID.
 
-/** Gives nothing for a process that has ended. Its name comes first, in brackets, and may hold any character. */
+/** Gives undefined for a process that has ended. The command's name, in parentheses, may hold any character. */
 export function parseStat(stat: string): { parent: number; session: number } | undefined {
   const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
   const [state, parent, , session] = fields;
@@ -16,7 +16,7 @@ export function variableIn(environ: string, name: string): string | undefined {
     ?.slice(name.length + 1);
 }
 
-/** `link` is where a file descriptor leads. */
+/** The process tag that a file descriptor carries, if its `link` in /proc leads to a deleted tag file. */
 export function deletedTag(link: string): string | undefined {
   return /^(.*\.mark) \(deleted\)$/s.exec(link)?.[1];
 }

@@ -8,7 +8,10 @@ import { deletedTag, parseStat, variableIn } from './proc.ts';
 // It inherits the tag in two ways, because some daemons overwrite their environment and others close their files.
 
 export const TAG_VARIABLE = 'WISP_PROCESS_MARK';
-/** Above those that shells use. It is open on a deleted file, which no stranger can come to hold. */
+/**
+ * The descriptor that carries the tag, above those that shells use. Its file is deleted, so no other process can open
+ * it.
+ */
 export const TAG_DESCRIPTOR = 19;
 
 export interface HostProcess {
@@ -55,9 +58,9 @@ export async function endSelected(select: (all: HostProcess[]) => HostProcess[])
 function withRelatives(all: HostProcess[], isOurs: TagTest, sessions: Set<number>): HostProcess[] {
   const living = new Set([process.pid, ...all.map(({ pid }) => pid)]);
   const found = new Map(all.filter(({ tag }) => tag && isOurs(tag)).map((each) => [each.pid, each]));
-  // A map's iterator also visits what is added on the way.
+  // A map's iterator also visits entries that are added during the loop, so this finds all descendants.
   for (const { pid, session } of found.values()) {
-    // A session that a stranger leads is the stranger's.
+    // A session counts as ours only if its leader is ours or has exited.
     if (session > 0 && (found.has(session) || !living.has(session))) sessions.add(session);
     for (const other of all)
       if (other.parent === pid || sessions.has(other.session)) found.set(other.pid, other);
@@ -77,7 +80,7 @@ async function readTag(pid: number): Promise<string | undefined> {
   );
 }
 
-/** The process has ended, or is another user's. */
+/** For `catch`: a file under /proc reads as empty if its process has ended or is another user's. */
 function outOfSight(error: NodeJS.ErrnoException): string {
   if (['ENOENT', 'ESRCH', 'EACCES', 'EPERM'].includes(error.code ?? '')) return '';
   throw error;

@@ -7,12 +7,12 @@ import { exists, ifMissing, removeForGood } from './files.ts';
 import { agentConfigPath } from './machine-directory.ts';
 import { endProcesses, taggedWithin } from './processes.ts';
 
-/** False for a local machine or a pod, which have nothing outside their directory. */
+/** Whether the agent is installed on its host. A local machine's or a pod's has nothing outside its directory. */
 export function isInstalled(directory: string): boolean {
   return dirname(directory) === HOST.machines;
 }
 
-/** Each part is undefined if it cannot be read. */
+/** Reads the host's owner file. Each part is undefined if it cannot be read. */
 export async function readOwner(): Promise<{
   directory?: string | undefined;
   description?: string | undefined;
@@ -22,7 +22,7 @@ export async function readOwner(): Promise<{
   return { directory: isInstalled(directory) ? directory : undefined, description: description || undefined };
 }
 
-/** Leaves the agent running, so that it can do this itself. */
+/** Removes the systemd service without stopping it, so that the agent itself can call this. */
 export async function removeService(): Promise<void> {
   if (!(await exists(HOST.serviceFile))) return;
   await systemctl('disable', HOST.service);
@@ -34,7 +34,10 @@ export async function systemctl(...words: string[]): Promise<void> {
   if (await exists(HOST.systemd)) await promisify(execFile)('systemctl', words);
 }
 
-/** Workloads that are kept may run from their charm's directory, and on the Node that was fetched for the agent. */
+/**
+ * Deletes a machine's directory and ends its processes. With `keepWorkloads` only the agent's own files go, since
+ * workloads may run from their charm's directory and on the Node that was fetched for the agent.
+ */
 export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
   if (!keepWorkloads) {
     await endProcesses(taggedWithin(directory));
@@ -44,7 +47,7 @@ export async function clearMachine(directory: string, keepWorkloads: boolean): P
   for (const path of [agentConfigPath(directory), ...own]) await removeForGood(path);
 }
 
-/** The last step: from here another enrolment may begin. Storage stays. */
+/** The last step of an uninstall, after which the host can be enrolled again. Storage stays. */
 export async function freeHost(): Promise<void> {
   for (const folder of [HOST.machines, HOST.storage]) await removeIfEmpty(folder);
   await removeForGood(HOST.owner);

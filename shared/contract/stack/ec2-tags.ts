@@ -1,6 +1,6 @@
-/** What Wisp puts on all that it makes in EC2. The stack's policy reads these names too. */
+/** The tags on all that Wisp makes in EC2. The stack's IAM policy reads these names too. */
 export const TAGS = {
-  /** The controller's first table. A policy can name it, which it cannot do for the controller's UUID. */
+  /** Names the controller's first table. An IAM policy can match that, which it cannot do for the controller's UUID. */
   table: 'wisp-table',
   controller: 'wisp-controller',
   model: 'wisp-model',

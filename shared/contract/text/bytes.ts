@@ -26,12 +26,12 @@ export function showBytes(text: string): string {
   return text.replace(CARRIED_BYTE, (carrier) => `\\x${byteOf(carrier).toString(16)}`);
 }
 
-/** False if it holds such a byte, or any other half of a surrogate pair. */
+/** False if the text carries a byte that is not UTF-8, or has any other lone surrogate. */
 export function isText(text: string): boolean {
   return !/\p{Surrogate}/u.test(text);
 }
 
-/** Whether a word is a secret's `key=value`, which alone on a command line can hold any bytes. */
+/** Whether a word looks like a secret's `key=value`, the only argument that may hold bytes which are not UTF-8. */
 export function isContentPair(word: string): boolean {
   return /^[a-z][a-z0-9-]*=/.test(word);
 }

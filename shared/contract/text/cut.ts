@@ -1,4 +1,4 @@
-// Every cut of text goes through here. A length counts UTF-16 units, as `text.length` and the API's schemas do.
+// Shortens text without splitting a character. A length counts UTF-16 units, as `text.length` and the API's schemas do.
 
 /** The start of the text, at most `length` long with `ending`, which is added only if something was left out. */
 export function cut(text: string, length: number, ending = ''): string {

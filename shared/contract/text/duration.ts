@@ -40,7 +40,7 @@ export function formatDuration(milliseconds: number): string {
   return parts.map(([amount, unit]) => (amount > 0 ? `${amount}${unit}` : '')).join('');
 }
 
-/** For telling whether anything has changed: a blocker that has only grown older has not. */
+/** Strips durations from a message, so that a blocker which has only grown older compares as unchanged. */
 export function withoutDurations(text: string): string {
   return text.replace(/\b(?:\d+(?:ms|h|m|s))+\b/g, '');
 }

@@ -2,7 +2,10 @@
 // whatever prints their values go through here. Node 20's own JSON has no way to reach or write a number's digits.
 import { isMapping } from '../lists.ts';
 
-/** Every integer past 2^53 has this. Text without it, which is nearly all, takes the engine's own path. */
+/**
+ * Every integer past 2^53 has sixteen digits. Text without such a run, which is nearly all, needs only the built-in
+ * JSON.
+ */
 const SIXTEEN_DIGITS = /\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d\d/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const LONG_INTEGER = /^-?\d{16,}$/;
@@ -31,7 +34,7 @@ export function writeJson(value: unknown): string {
     const text = JSON.stringify(value);
     if (!SIXTEEN_DIGITS.test(text)) return text;
   } catch (error) {
-    // It throws this for a bigint.
+    // `JSON.stringify` throws a TypeError for a bigint.
     if (!(error instanceof TypeError)) throw error;
   }
   return writeEach(value);

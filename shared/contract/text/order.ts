@@ -1,6 +1,6 @@
 import { isMapping } from '../lists.ts';
 
-/** Made when first needed: it is slow to make, and an agent's requests never use it. */
+/** Made lazily: a collator is slow to construct, and an agent's requests never use it. */
 let collator: Intl.Collator | undefined;
 
 /** Orders `db/2` before `db/10`. */

@@ -1,6 +1,6 @@
 // Text from charms and servers passes through here before it reaches a terminal.
 
-/** Control characters other than tab and newline, Unicode's line breaks, and marks that reorder text. */
+/** Control characters other than tab and newline, Unicode's line breaks, and bidirectional controls. */
 const UNSAFE = /(?![\t\n])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 export function hasControls(text: string): boolean {

@@ -18,7 +18,7 @@ export function isoTime(time: number | undefined): string | undefined {
 
 const LONGEST_QUOTE = 200;
 
-/** For a user's text in a message, which may be of any length. */
+/** Quotes a user's text for a message, and shortens it if it is long. */
 export function quote(text = ''): string {
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${cut(text, LONGEST_QUOTE)}...` : text);
 }

@@ -2,7 +2,10 @@ import { Document, visit } from 'yaml';
 import { encodeBytes, showBytes } from './bytes.ts';
 import { escapeControls, hasControls } from './terminal.ts';
 
-/** Left bare, these would be taken for a pasted indent, a byte-order mark or a document's edge. PyYAML refuses a tab. */
+/**
+ * Strings that need quotes, or they would be read as a pasted indent, a byte-order mark or the start or end of a
+ * document. PyYAML refuses a bare tab.
+ */
 const MISREAD = /^(?:[\u00a0\ufeff]|---(?:\s|$)|\.\.\.(?:\s|$)|[^\n]*\t[^\n]*$)/;
 
 /**
@@ -29,7 +32,8 @@ export function writeYaml(value: unknown, { asGo = false } = {}): string {
   });
   const options = { lineWidth: 0, doubleQuotedAsJSON: true, indentSeq: !asGo, singleQuote: asGo || null };
   if (typeof value !== 'string') return escapeControls(document.toString(options));
-  // The library does not indent a block that is the whole document, and libyaml cannot read that. An item's it does.
+  // The library does not indent a block scalar that is the whole document, and libyaml cannot read that. So the string
+  // is written as a list's item, and the dash is cut off.
   document.contents = document.createNode([document.contents]);
   return escapeControls(document.toString(options)).slice('- '.length);
 }

@@ -22,18 +22,18 @@ const DEEPEST = 128;
 const MOST_ALIASES = 1000;
 const STANDARD = 'tag:yaml.org,2002:';
 const BINARY = `${STANDARD}binary`;
-/** As in Juju, these say nothing that the value does not. Old charms have Python's. */
+/** Tags that are ignored, as in Juju, since they add nothing to the value. Old charms have Python's. */
 const IGNORED_TAG = /^(?:!|!!(?:str|map|seq|set|omap|pairs|merge|timestamp|python\/(?:str|unicode)))$/;
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 
 export interface YamlOptions {
-  /** A fault never quotes the file. */
+  /** If set, no error quotes the file, since it holds secrets. */
   secret?: boolean | undefined;
   /** `!!binary` may hold any bytes, which are carried as bytes.ts describes. */
   bytes?: boolean | undefined;
 }
 
-/** Of a value with its aliases written out. */
+/** The size of a value with its aliases expanded. */
 interface Size {
   values: number;
   characters: number;
@@ -41,8 +41,8 @@ interface Size {
 }
 
 /**
- * Refuses what the library would read wrongly or without bound, in one pass that expands nothing, and gives tagged
- * scalars their values. One of these checks all the documents of a file, which so share its limits.
+ * Refuses YAML that the library would misread or expand without bound, in one pass that expands nothing, and gives
+ * tagged scalars their values. One checker takes all the documents of a file, so they share its limits.
  */
 export class YamlChecker {
   /** What each alias stands for. */
@@ -63,12 +63,12 @@ export class YamlChecker {
       this.#anchors.clear();
       this.#measure(contents, 0, undefined);
     }
-    // The library searches all anchors for each alias that it follows.
+    // The library searches all anchors for each alias that it follows, so unused anchors are dropped.
     const used = new Set(this.targets.values());
     for (const node of this.#sizes.keys()) if (!used.has(node)) node.anchor = undefined;
   }
 
-  /** `key` is the nearest one that holds the node. */
+  /** `key` is that of the nearest mapping entry that contains the node, for errors to name. */
   #measure(node: unknown, depth: number, key: unknown): Size {
     const size = { values: 1, characters: 0, depth: 0 };
     if (!isNode(node)) return size;
@@ -79,7 +79,7 @@ export class YamlChecker {
     else if (node.tag) this.#applyTag(node, key);
     if (isScalar(node)) {
       if (node.type === 'QUOTE_DOUBLE' && node.tag !== BINARY && !isText(node.source ?? ''))
-        throw this.#fault(node, `${subjectOf(key)} has half of a surrogate pair, and so is not text`);
+        throw this.#fault(node, `${describeValueAt(key)} has half of a surrogate pair, and so is not text`);
       size.characters = node.source?.length ?? 0;
     }
     if (isMap(node)) this.#checkKeys(node);
@@ -120,7 +120,7 @@ export class YamlChecker {
     const keys = new Set<unknown>();
     for (const { key } of map.items) {
       if (!isScalar(key) || key.source === '<<') continue;
-      // It would be taken for an unknown key, and its section for an empty one.
+      // A key indented with a no-break space would be read as an unknown key, and its section as empty.
       if (key.type === 'PLAIN' && key.source?.startsWith(NO_BREAK_SPACE))
         throw this.#fault(key, 'the line is indented with a no-break space');
       if (keys.has(key.value)) throw this.#fault(key, `the key ${JSON.stringify(key.value)} appears twice`);
@@ -128,7 +128,7 @@ export class YamlChecker {
     }
   }
 
-  /** The library drops a tag that it cannot apply, and so reads `password: !abc` as empty. */
+  /** Refuses a tag that cannot be applied. The library would drop it, and so read `password: !abc` as empty. */
   #applyTag(node: Node, key: unknown): void {
     const tag = node.tag?.replace(STANDARD, '!!') ?? '';
     if (IGNORED_TAG.test(tag)) return;
@@ -137,23 +137,26 @@ export class YamlChecker {
       if (typeof node.value !== 'string') return;
     }
     const named = this.#options.secret ? 'a tag' : `the tag ${tag}`;
-    throw this.#fault(node, `${subjectOf(key)} has ${named} that cannot be applied; quote it if it is text`);
+    throw this.#fault(
+      node,
+      `${describeValueAt(key)} has ${named} that cannot be applied; quote it if it is text`,
+    );
   }
 
   #decodeBinary(scalar: Scalar, key: unknown): void {
     const encoded = scalar.source?.replace(/\s/g, '') ?? '';
     if (!BASE64.test(encoded) || encoded.length % 4 !== 0)
-      throw this.#fault(scalar, `${subjectOf(key)} is !!binary, but not valid base64`);
+      throw this.#fault(scalar, `${describeValueAt(key)} is !!binary, but not valid base64`);
     const text = decodeBytes(Buffer.from(encoded, 'base64'));
     if (!this.#options.bytes && !isText(text))
       throw this.#fault(
         scalar,
-        `${subjectOf(key)} is not UTF-8 text, and only a secret can hold other bytes`,
+        `${describeValueAt(key)} is not UTF-8 text, and only a secret can hold other bytes`,
       );
     Object.assign(scalar, { value: text, source: text });
   }
 }
 
-function subjectOf(key: unknown): string {
+function describeValueAt(key: unknown): string {
   return isScalar(key) ? `the value of ${quote(String(key.value))}` : 'this';
 }

@@ -24,7 +24,7 @@ import { NO_BREAK_SPACE, TOO_DEEP, YamlChecker, type YamlOptions } from './yaml-
 export type YamlPath = readonly PropertyKey[];
 
 export const YAML_BYTES = LIMITS.requestBytes;
-/** What copying and pasting does to a line, which the parser would explain in its own terms. */
+/** Common damage from copying and pasting, with plainer messages than the parser's. */
 const SLIPS: [RegExp, string][] = [
   [/^\s*```/, 'the line is a Markdown fence, which is not part of the YAML'],
   [/^ *\t/, 'the line is indented with a tab'],
@@ -113,14 +113,14 @@ export class YamlFile {
 
   #toValue(document: Document | undefined): unknown {
     try {
-      // The library's own count of aliases misses those of empty lists, and `YamlChecker` has bounded them all.
+      // The library's alias limit is off: it misses aliases of empty lists, and `YamlChecker` has bounded them all.
       return document?.toJS({ maxAliasCount: -1 }) ?? null;
     } catch (error) {
       throw new WispError('invalid-request', `${this.#name}: ${messageOf(error)}`);
     }
   }
 
-  /** Finds the value, or else the nearest thing that holds it. */
+  /** The offset of the value at this path or, if there is none, of its nearest ancestor. */
   #offsetOf(path: YamlPath): number | undefined {
     let node: unknown = this.#document?.contents;
     let offset = isNode(node) ? node.range?.[0] : undefined;
@@ -166,7 +166,7 @@ function parseAll(
     customTags: jujuTags,
     merge: true,
     stringKeys: true,
-    // The library's own check takes quadratic time.
+    // The library's check takes quadratic time, so `YamlChecker` finds duplicate keys.
     uniqueKeys: false,
     prettyErrors: false,
     lineCounter: lines,

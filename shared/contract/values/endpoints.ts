@@ -100,15 +100,18 @@ function summarize({ application }: Side, candidates: Candidate[]): string {
   return parts.length > 0 ? `${listed(parts, 10)}.` : `${application} has no endpoints.`;
 }
 
-/** Holds all that hooks need to know of its application, since that may be forced away before the relation ends. */
+/**
+ * One side of a relation. It has all that hooks need to know of its application, which may be forced away before the
+ * relation ends.
+ */
 export interface RelationEnd {
   application: string;
   endpoint: string;
   role: CharmEndpoint['role'];
   subordinate: boolean;
-  /** The `juju-info` endpoint that every application provides without declaring it. */
+  /** Set for the `juju-info` endpoint that every application provides without declaring it. */
   implicit?: boolean;
-  /** Its application is in another model, and its bags here are copies. */
+  /** Set if the application is in another model, so that its relation data here is a copy. */
   remote?: boolean;
 }
 

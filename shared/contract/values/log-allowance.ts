@@ -2,7 +2,7 @@ import { formatBytes, LIMITS } from '../limits.ts';
 import { SECOND } from '../text/duration.ts';
 import { counted } from '../text/words.ts';
 
-/** A token bucket: the bytes of log that a unit, or a machine for its own lines, had left at a time. */
+/** A token bucket: how many bytes a unit, or a machine for its own lines, could still log at time `at`. */
 export interface Allowance {
   bytes: number;
   at: number;
@@ -18,7 +18,7 @@ export const AGENT_RATE: LogRate = {
   bytesPerSecond: LIMITS.logBytesPerSecond,
 };
 
-/** Twice the agent's, so that the agent's own notes and a backlog after an outage still fit. */
+/** Twice the agent's rate, so that the agent's own lines and those held up by an outage still fit. */
 export const CONTROLLER_RATE: LogRate = {
   burstBytes: 2 * AGENT_RATE.burstBytes,
   bytesPerSecond: 2 * AGENT_RATE.bytesPerSecond,

@@ -1,4 +1,4 @@
-// What a client may check before it asks.
+// Rules about offers. The controller enforces them, and a client may check them before it asks.
 import type { CharmDescription } from '../api/schemas/charm.ts';
 import { OFFER_ACCESS, type OfferAccess, type OfferEndpoint } from '../api/schemas/offer.ts';
 import { WispError } from '../errors.ts';

@@ -1,5 +1,5 @@
-// An agent numbers a unit's runs in the end of one random UUID. So the controller can tell a late copy of an old
-// request from a new one, with no clock and no list of past runs. Ids that are each drawn afresh are never in order.
+// A run's id is a random UUID whose last digits count the unit's runs. So the controller can tell a late copy of an old
+// request from a new one, with no clock and no list of past runs. Ids from different UUIDs have no order.
 
 const COUNTER_DIGITS = 8;
 

@@ -19,7 +19,7 @@ export async function readContent(
 ): Promise<SecretContent | undefined> {
   const entries = file === undefined ? [] : entriesOfFile(await readFile(file), file);
   for (const [index, pair] of pairs.entries()) {
-    // Padding aside, or a bare value in base64 would be taken for a key.
+    // Trailing `=` is ignored in finding the separator, or a bare base64 value would be taken for a key.
     const split = pair.replace(/={1,2}$/, '').indexOf('=');
     if (split < 1) throw invalid(`key value ${index + 1} not valid: expected key=value, with a value`);
     const [name, value] = [pair.slice(0, split), pair.slice(split + 1)];
@@ -79,7 +79,7 @@ export function decodeContent(content: SecretContent): Record<string, string> {
   return Object.fromEntries(keys.map((key) => [key, decodeBytes(Buffer.from(content[key] ?? '', 'base64'))]));
 }
 
-/** For JSON, which holds only text: any other value is under `key#base64`, as it would be given. */
+/** The content for JSON output. A value that is not text goes under `KEY#base64`, as a user would give it. */
 export function contentAsText(content: SecretContent): Record<string, string> {
   const entries = Object.entries(decodeContent(content));
   return Object.fromEntries(

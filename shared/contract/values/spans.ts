@@ -1,4 +1,4 @@
-// The units of one application, as runs of their numbers. Thousands of names are mostly a few runs.
+// The units of one application, as ranges of consecutive numbers. Thousands of units usually make only a few.
 
 import { unitNames } from '../names.ts';
 

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { WispError } from '../errors.ts';
 import { formatBytes, LIMITS } from '../limits.ts';
 
-/** The model setting that holds them, one on each line. */
+/** The model setting that holds the SSH keys, one on each line. */
 export const AUTHORIZED_KEYS = 'authorized-keys';
 
 export interface SshKey {
@@ -34,7 +34,7 @@ export function parseSshKey(line: string): SshKey {
   return { line, fingerprint, sha256, comment };
 }
 
-/** A key is a series of fields that each start with their length. One that was cut short has none. */
+/** Splits a key into its fields, each of which starts with its length. A truncated key gives none. */
 function fieldsOf(blob: Buffer): Buffer[] {
   const fields: Buffer[] = [];
   let start = 0;

@@ -35,7 +35,7 @@ export async function beginHook(
   request: Parsed<'beginHook'>,
 ): Promise<Reply> {
   if (request.heartbeat) await renewPresence(context, agent, true);
-  // A heartbeat comes from a quiet agent, whose update-status leaves no history.
+  // A request with a heartbeat is a quiet agent's, most likely for update-status, which writes no status history.
   const history = request.heartbeat ? [] : [histories.key(agent.model, request.unit)];
   for (;;) {
     const reply = await transact(context, async (change) => {
@@ -59,12 +59,15 @@ export async function beginHook(
   }
 }
 
-/** Its hook has already run. Taken as new, it would fail the open hook, or begin one that its old result then ends. */
+/**
+ * Whether the request is a delayed copy of one whose hook has run. Taken as new, it would fail the open hook, or begin
+ * a hook that the old run's result would then end.
+ */
 function isLateCopy({ run, lastRun }: Unit, id: string): boolean {
   return id === lastRun?.id || isEarlierRun(id, lastRun?.id) || isEarlierRun(id, run?.id);
 }
 
-/** Makes one change that needs no hook, if any is due. It commits alone, and the records are then read again. */
+/** Makes one due change that needs no hook, and says whether it did. The caller commits that alone and rereads. */
 async function tidyUp(change: Change, state: ModelState, unit: Unit, address: string): Promise<boolean> {
   const model = state.model.uuid;
   const hookless = relationsToEnter(state, unit).find(
@@ -115,7 +118,7 @@ async function openRun(
     (await dueSecretHook(change, state, unit)) ??
     update;
   if (!due) return { askAgainInMs: updateAt && updateAt - change.now };
-  // Nothing else is due, unless this repeats a request that began the run earlier.
+  // update-status runs last, so nothing else is due. That is unknown for a repeated request, whose run is open.
   const isLast = due === update;
   const hook = withCurrentVersion(due, state, unit, sides);
   await enterIfCreated(change, state, unit, hook, address);

@@ -33,7 +33,7 @@ import { requireRun } from './running-hook.ts';
 type Request = Parsed<'finishHook'>;
 type Reply = Output<'finishHook'>;
 
-/** The unit's record is read by every poll, so it keeps the start of a long line and the log keeps the rest. */
+/** Every poll reads the unit's record, so a failure stores only the start of each output line. The log has the rest. */
 const OUTPUT_LINE_KEPT = 300;
 const REJECTIONS = ['invalid-request', 'forbidden', 'refused', 'dying', 'too-large'];
 
@@ -88,7 +88,10 @@ async function finish(
   return {};
 }
 
-/** Rests on nothing that is read unguarded, because a removal may begin between this change's reads and its commit. */
+/**
+ * Whether a removal may have been waiting for this hook. A removal can begin between this change's reads and its
+ * commit, so the answer uses only records that the commit checks.
+ */
 async function mayEndAWait(change: Change, model: Model, unit: Unit, hook: Hook): Promise<boolean> {
   if (hook.kind === 'broken' || hook.kind === 'storage-detaching' || !owesHooks(unit)) return true;
   if (!('relation' in hook) || owesRelationHooks(unit, hook.relation)) return false;

@@ -40,7 +40,7 @@ async function relationGoals(
   const saas = link && (await change.get(saases.key(state.model.uuid, link.saas)));
   const removal = relationRemoval(state, relation) ?? saas?.removal;
   const status = removal ? 'broken' : (describeRelation(relation, false).status ?? 'joined');
-  // A relation records no time of its own.
+  // A relation's record has no timestamp, so `since` is now unless it is dying.
   const goal = { status, since: isoTime(removal?.since ?? change.now) };
   if (link) return saas ? { [saasUrl(saas)]: goal } : {};
   const { application } = endsFor(relation, unit.name).remote;
@@ -54,11 +54,11 @@ async function unitGoals(
   application: string,
 ): Promise<Goals> {
   const { model } = known;
-  // Orders are read first: one that is used up between the two reads has become units.
+  // Orders for units that are still to be made are read first, so one that is filled between the reads shows as units.
   const orders = await change.list(unitOrders.range(model.uuid));
   const members = await change.list(units.range(model.uuid, `${application}/`));
   const { createdAt = change.now } = (await change.get(applications.key(model.uuid, application))) ?? {};
-  // Without machines or heartbeats no agent is lost, so each unit shows what it last reported.
+  // This state has no machines or heartbeats, so no agent looks lost and each unit shows what it last reported.
   const state = { ...emptyState(model), applications: known.applications };
   const seen = { state, settings: change.context.settings, now: change.now };
   const ordered = orders

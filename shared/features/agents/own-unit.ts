@@ -12,7 +12,7 @@ import type { AgentToken } from '../../records/entities/token.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
 import { nextCounterparts } from '../relations/counterparts/index.ts';
 
-/** This is where an agent is kept to its own machine: any other unit does not exist for it. */
+/** Confines an agent to its own machine: a unit on any other is `not-found`. */
 export async function requireOwnUnit(
   change: Change,
   agent: AgentToken,
@@ -29,7 +29,7 @@ export async function requireOwnUnit(
   throw new WispError('not-found', `unit "${name}" is not on machine ${agent.machine}`);
 }
 
-/** What starting a hook reads that follows from the unit's name alone, and so can come in the first request. */
+/** The keys that every hook's start reads and that follow from the unit's name, so they can be fetched with the unit. */
 export function keysOfEveryHook({ model, machine }: AgentToken, unit: string): ItemKey[] {
   const ofApplication = [applications, leaders, descriptions, configs].map((collection) =>
     collection.key(model, applicationOf(unit)),
@@ -37,7 +37,10 @@ export function keysOfEveryHook({ model, machine }: AgentToken, unit: string): I
   return [...ofApplication, machines.key(model, machine)];
 }
 
-/** Run beside `loadSurroundings`, this shares its requests. */
+/**
+ * Prefetches the relation data that the next hook is likely to need. Run with `loadSurroundings`, it shares its
+ * batches.
+ */
 export async function prefetchBags(change: Change, { uuid }: Model, unit: Unit): Promise<void> {
   const ofRelations = Object.entries(unit.relations).map(async ([id, progress]) => {
     const relation = await change.get(relations.key(uuid, id));

@@ -25,8 +25,8 @@ import { paceOf } from '../wake-ups/pace.ts';
 import { renewPresence } from './presence.ts';
 
 /**
- * The cursor is only a hint: the keys that the last poll read, so that this one can read them in one request,
- * and when they last changed. The reply never rests on it.
+ * What a poll's cursor holds: the keys that the last poll read, so that this one can fetch them in one request, and
+ * when their records last changed, which sets the pace. It is only a hint: a wrong one changes no unit's revision.
  */
 const hint = z.object({
   keys: z
@@ -82,7 +82,7 @@ export async function poll(
   };
 }
 
-/** On the API's own host it is given as a path, which holds whichever way the agent reaches that host. */
+/** A socket on the API's host is given as a path, so that it works at whatever address the agent reaches that host. */
 function socketUrlOf({ socketUrl, apiUrl }: ApiContext): string | undefined {
   if (socketUrl === undefined) return undefined;
   const { host, pathname } = new URL(socketUrl);
@@ -104,7 +104,7 @@ async function watchMachine(
   if (!model || !machine) return { units: [], tasks: [], keys: [] };
   const read = await Promise.all(machine.units.map((name) => readUnit(change, model, name)));
   const watched: { unit: PolledUnit; keys: ItemKey[] }[] = [];
-  // In turn, or two units of one application could each find its leadership free.
+  // One unit at a time, or two units of one application could each find the leadership free and claim it.
   for (const surroundings of read)
     watched.push(...(surroundings ? await watchUnit(change, surroundings) : []));
   const tasks = polledTasks(
@@ -131,7 +131,8 @@ async function watchUnit(
   await failIfOverdue(change, state.model, unit);
   await adoptCharmIfStuck(change, state, unit);
   const leader = await claimIfFree(change, state, unit);
-  // Units count by their content, so that update-status neither wakes an agent nor quickens its polls.
+  // The revision covers each unit's content and not its version, so that update-status neither wakes an agent nor
+  // quickens its polls.
   const ofUnits = new Map(
     [...state.units].map(([id, record]) => [
       keyText(units.key(state.model.uuid, id)),
@@ -143,9 +144,10 @@ async function watchUnit(
     ...keys.map((key) => `${keyText(key)}=${ofUnits.get(keyText(key)) ?? change.versionOf(key)}`).sort(),
   ]);
   const { sha256, size } = charmOf(application, unit);
-  // A follower reads the leader's presence, to take over when it lapses. It is no part of the revision.
-  const holder = state.leaders.get(application.name);
-  const lease = leader || holder?.unit === undefined ? [] : [presences.key(state.model.uuid, holder.machine)];
+  // A follower also reads the leader's heartbeat, to take over when it lapses. That is no part of the revision.
+  const incumbent = state.leaders.get(application.name);
+  const lease =
+    leader || incumbent?.unit === undefined ? [] : [presences.key(state.model.uuid, incumbent.machine)];
   return [
     {
       unit: { name, revision, charm: { sha256, size }, leader, run: unit.run?.id },

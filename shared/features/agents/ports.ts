@@ -17,7 +17,7 @@ export async function readNeighbourPorts(
   return Object.fromEntries(neighbours.flatMap((other) => (other?.ports ? [[other.name, other.ports]] : [])));
 }
 
-/** The tool has checked for conflicts, but a neighbour's previous hook may have committed since. */
+/** `open-port` has checked for conflicts, but a hook of another unit on the machine may have committed since. */
 export async function setPorts(
   change: Change,
   model: string,

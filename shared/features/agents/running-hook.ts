@@ -12,7 +12,7 @@ import { recordStatus } from '../hooks/history.ts';
 import { mostSevere } from '../status/unit-status.ts';
 import { requireOwnUnit } from './own-unit.ts';
 
-// What a hook may do at once, without waiting for its commit.
+// The agent's requests that take effect at once, unlike a hook's writes, which commit when it succeeds.
 
 export function requireRun(unit: Unit, id: string): Run {
   if (unit.run?.id === id) return unit.run;

@@ -32,7 +32,7 @@ interface OwnTask {
   unit?: Unit | undefined;
 }
 
-/** Only its own machine's queues exist for an agent. */
+/** Finds a task only in the queues of the agent's own machine and units. */
 async function findOwnTask(
   change: Change,
   agent: AgentToken,
@@ -59,7 +59,7 @@ export async function beginTask(
   const { id, open, model, unit } = task;
   const progress = await change.get(taskProgress.key(model.uuid, id));
   const operation = await change.get(operations.key(model.uuid, open.operation));
-  // It was cancelled before it reached this queue.
+  // The task was cancelled before it reached this queue.
   if (!operation || operation.pruned || (progress && isFinished(progress.status))) {
     await closeTask(change, model.uuid, task);
     return {};
@@ -122,7 +122,7 @@ async function finish(
   if (task?.open.run?.id !== request.run) return;
   const { failure, output, writes } = request;
   if (task.unit && writes) await applyWrites(context, change, task.model, task.unit, writes);
-  // One that ended by itself before its agent heard of the cancellation has had its effect, and says so.
+  // A task that exited before its agent heard of the cancellation has had its effect, so it is not `aborted`.
   const aborted = task.open.aborting && output.exitCode === undefined;
   const status = aborted ? 'aborted' : failure === undefined ? 'completed' : 'failed';
   await closeTask(change, agent.model, task, { status, message: failure });

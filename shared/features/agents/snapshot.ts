@@ -75,7 +75,7 @@ export async function takeSnapshot(
   };
 }
 
-/** For data that the snapshot had no room for, or whose owner has departed. */
+/** Reads relation data that the hook's snapshot had no room for, or whose unit has departed. */
 export async function readRelationData(
   change: Change,
   state: ModelState,
@@ -142,7 +142,7 @@ async function snapshotRelations(
   });
   const wanted = [
     ...entries.flatMap(({ snapshot, main }) => main.map((owner) => ({ snapshot, owner }))),
-    // A large relation names no members here. The few that fit would save little, and burden each of its hooks.
+    // A large relation lists no `members`, so their bags stay out: the few that fit would only slow each of its hooks.
     ...entries.flatMap(({ snapshot }) => snapshot.members.map((owner) => ({ snapshot, owner }))),
   ];
   const [models] = await Promise.all([
@@ -152,7 +152,7 @@ async function snapshotRelations(
   return entries.map(({ snapshot }, index) => ({ ...snapshot, modelUuid: models[index] }));
 }
 
-/** Another hook commits several bags at once, and reads can straddle that. So they are checked by version. */
+/** Another hook's commit of several bags can land between these reads, so their versions are checked afterwards. */
 async function fillBags(
   change: Change,
   model: string,

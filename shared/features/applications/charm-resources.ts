@@ -1,6 +1,6 @@
 import type { CharmDescription } from '../../contract/api/schemas/charm.ts';
-import type { ResourceReport, ResourceUpload } from '../../contract/api/schemas/resource.ts';
-import { findDeclaredResource } from '../../contract/charm/resources.ts';
+import type { CharmResourceReport, CharmResourceUpload } from '../../contract/api/schemas/charm-resource.ts';
+import { findDeclaredCharmResource } from '../../contract/charm/charm-resources.ts';
 import { WispError } from '../../contract/errors.ts';
 import { isoTime } from '../../contract/text/words.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -16,13 +16,13 @@ export async function setCharmResources(
   model: Model,
   application: string,
   charm: CharmDescription,
-  uploads: ResourceUpload[],
+  uploads: CharmResourceUpload[],
 ): Promise<void> {
   const key = charmResourceFiles.key(model.uuid, application);
   const previous = (await change.get(key)) ?? [];
   const added: CharmResourceFile[] = [];
   for (const { name, upload, revision } of uploads) {
-    findDeclaredResource(charm, name);
+    findDeclaredCharmResource(charm, name);
     if (added.some((file) => file.name === name)) {
       throw new WispError('invalid-request', `resource "${name}" is given twice`);
     }
@@ -51,7 +51,7 @@ export async function findCharmResource(
   return file && filename !== undefined ? { ...file, filename } : undefined;
 }
 
-export function describeCharmResource(file: CharmResourceFile): ResourceReport {
+export function describeCharmResource(file: CharmResourceFile): CharmResourceReport {
   const origin = file.revision === undefined ? 'upload' : 'charmhub';
   return { ...file, origin, attachedAt: isoTime(file.attachedAt) };
 }

@@ -6,7 +6,10 @@ import { requireUnit, type Unit } from '../../records/entities/unit.ts';
 import { unitRemoval } from '../../records/state/lineage.ts';
 import { loadSurroundings } from '../../records/state/surroundings.ts';
 
-/** A unit that may take storage. The commit depends on its application, whose removal may say to destroy it. */
+/**
+ * Gives a unit that is not dying, and so may take storage. The commit fails if its application changes, since a removal
+ * of that may say to destroy the storage.
+ */
 export async function requireLiveUnit(change: Change, model: Model, name: string): Promise<Unit> {
   refuseIfDying(model);
   const unit = await requireUnit(change, model, name);

@@ -12,12 +12,12 @@ import { detachingHooks, leavingHooks, owedChanged, teardownHooks } from './tear
 /** The other side of each live relation that the unit is in, by relation id. */
 export type RemoteSides = Map<number, RemoteSide>;
 
-/** The hook that is due for a unit that has none open, in Juju's order. */
+/** The hook that is due next, in Juju's order, for a unit with no running or failed hook. */
 export function nextHook(state: ModelState, unit: Unit, sides: RemoteSides): Hook | undefined {
   if (unitRemoval(state, unit)) return teardownHooks(unit)[0];
   const joined = Object.entries(unit.relations).map(([id, progress]) => [Number(id), progress] as const);
   const [owed] = joined.flatMap(([id, progress]) => owedChanged(id, progress));
-  // A unit that is being set up again in a new container owes these only once it is installed.
+  // A unit that is being set up again in a new container runs `install` before either of these.
   if (owed && unit.phase !== 'new') return owed;
   if (unit.upgrading && unit.phase !== 'new') return { kind: 'upgrade-charm' };
   const storage = storageHook(state, unit);
@@ -49,7 +49,7 @@ export function relationsToEnter(state: ModelState, unit: Unit): Relation[] {
   );
 }
 
-/** A hook is shown the present, so one that is run again or was owed takes today's version. */
+/** A hook always sees current data, so a retried or owed one is recorded with the current version of that data. */
 export function withCurrentVersion(hook: Hook, state: ModelState, unit: Unit, sides: RemoteSides): Hook {
   if (hook.kind === 'config-changed') return configHook(state, unit) ?? hook;
   if (hook.kind !== 'changed') return hook;
@@ -90,7 +90,7 @@ function configHook(state: ModelState, unit: Unit): Hook | undefined {
   return version === unit.seenConfig ? undefined : { kind: 'config-changed', version };
 }
 
-/** A relation without a side is dying or suspended. */
+/** `side` is absent if the relation is dying or suspended, and the unit then leaves it. */
 function relationHook(
   relation: number,
   progress: RelationProgress,

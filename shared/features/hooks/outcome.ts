@@ -22,7 +22,7 @@ import { isInRoutineRun } from './update-status.ts';
 
 // The ways in which a hook ends.
 
-/** Its own report of a timeout is better, since it has the hook's output. */
+/** How long the agent gets to report a timeout itself. Its report is better, since it has the hook's output. */
 const AGENTS_HEAD_START = 10 * SECOND;
 
 export async function completeHook(change: Change, model: string, unit: Unit, hook: Hook): Promise<void> {
@@ -35,7 +35,7 @@ export async function completeHook(change: Change, model: string, unit: Unit, ho
   await recordStatus(change, model, unit.name, { type: 'juju-unit', status: 'idle', message: '' });
 }
 
-/** Forgets the open hook. An agent that is still running it kills it after its next poll. */
+/** Forgets the running or failed hook. An agent that is still running it kills it after its next poll. */
 export function closeHook(change: Change, model: string, unit: Unit): void {
   Object.assign(unit, { run: undefined, failure: undefined, idleSince: change.now });
   saveUnit(change, model, unit);
@@ -58,7 +58,10 @@ export async function failHook(
   await recordStatus(change, model, unit.name, { type: 'juju-unit', status: 'error', message });
 }
 
-/** The agent enforces the timeout that a hook began with. This is for one that was set, or shortened, since. */
+/**
+ * Fails a hook that has outlasted a `hook-timeout` set or shortened since it began. The agent enforces only the timeout
+ * that the hook began with.
+ */
 export async function failIfOverdue(change: Change, model: Model, unit: Unit): Promise<void> {
   const timeout = modelDuration(model, change.context.settings, 'hook-timeout');
   if (!unit.run || timeout === 0 || change.now < unit.run.startedAt + timeout + AGENTS_HEAD_START) return;
@@ -71,12 +74,12 @@ export function failureMessage({ hook }: HookFailure): string {
   return `hook failed: "${hookName(hook)}"`;
 }
 
-/** When the failed hook runs again, if it does without being resolved. */
+/** When the failed hook runs again. Undefined if it waits for `wisp resolved`. */
 export function retryTime(model: Model, failure: HookFailure): number | undefined {
   return failure.resolved || retriesHooks(model) ? failure.retryAt : undefined;
 }
 
-/** Needs no agent: without `retry`, the hook is recorded as done here. */
+/** Carries out `wisp resolved`. It needs no agent: without `retry`, the hook is recorded as done here. */
 export async function resolveUnit(
   change: Change,
   model: Model,

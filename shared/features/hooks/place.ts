@@ -5,7 +5,9 @@ import type { Model } from '../../records/entities/model.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
 import { provideStorage } from '../storage/attachments.ts';
 
-/** Puts a new unit on a machine, with its storage. The caller guards the unit's other parents. */
+/**
+ * Puts a new unit on a machine, with its storage. The caller makes the commit depend on the model and the application.
+ */
 export async function placeUnit(
   change: Change,
   model: Model,

@@ -4,7 +4,7 @@ import { forgetCounterpart, recordCounterpart } from '../relations/counterparts/
 
 const PHASE_AFTER = { install: 'installed', start: 'started', stop: 'stopped', remove: 'removed' } as const;
 
-/** Records that the charm has been told. */
+/** Advances the unit's record past a hook that has succeeded or been skipped. */
 export function recordHookDone(unit: Unit, hook: Hook): void {
   switch (hook.kind) {
     case 'install':

@@ -11,8 +11,8 @@ import type { ModelState } from '../../records/state/state.ts';
 import { placeUnit } from './place.ts';
 
 /**
- * Gives a principal one subordinate that a relation calls for, and says whether it did. One that is still
- * dying from an earlier relation is waited for, so a principal never has two of one application.
+ * Adds one subordinate unit that a principal's relations call for, and says whether it did. It waits for one that is
+ * still dying from an earlier relation, so a principal never has two of one application.
  */
 export async function addMissingSubordinate(
   change: Change,

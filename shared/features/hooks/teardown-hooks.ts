@@ -3,7 +3,8 @@ import { openHook, type RelationProgress, type Unit } from '../../records/entiti
 import { counterparts, justJoinedCounterpart } from '../relations/counterparts/index.ts';
 import { recordHookDone } from './progress.ts';
 
-// What a unit still owes follows from its own record, so the controller can tell without the agent.
+// The teardown hooks that a unit has yet to run follow from its own record, so the controller knows them without the
+// agent.
 
 /** Every hook between this unit and its removal, in order. */
 export function teardownHooks(unit: Unit): Hook[] {
@@ -36,7 +37,7 @@ export function owedChanged(relation: number, progress: RelationProgress): Relat
   return remoteUnit === undefined ? [] : [{ kind: 'changed', relation, endpoint, remoteUnit, version: 1 }];
 }
 
-/** Names what `hooksOf` gives, after the open hook and with what that would have led to. */
+/** Names the unit's running or failed hook, and then the hooks that `hooksOf` would give once that one is done. */
 export function outstandingHooks(unit: Unit, hooksOf: (unit: Unit) => Hook[]): string[] {
   const open = openHook(unit);
   if (!open) return hooksOf(unit).map((hook) => describeHook(hook));

@@ -1,4 +1,4 @@
-// How a unit follows its application to a new charm or new resources.
+// How a unit follows its application to a new charm or new charm resources.
 
 import { applicationOf } from '../../contract/names.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -15,12 +15,12 @@ export function isBehind(application: Application, unit: Unit): boolean {
   return unit.charm.version !== application.charmVersion;
 }
 
-/** Whether it will not take its application's charm or resources until it is resolved, or a refresh forces it. */
+/** Whether a unit in error keeps its old charm and charm resources until it is resolved, or a refresh forces it. */
 export function keepsEarlierCharm(application: Application, unit: Unit): boolean {
   return isBehind(application, unit) && unit.failure !== undefined && !application.forceUnits;
 }
 
-/** Scripts wait for `idle`, which a unit must not look before its upgrade is over. */
+/** Whether the unit has yet to finish an upgrade. Scripts wait for `idle`, so it must not show that meanwhile. */
 export function isUpgrading(state: ModelState, unit: Unit): boolean {
   const application = state.applications.get(applicationOf(unit.name));
   return (
@@ -47,7 +47,7 @@ export async function adoptCharm(change: Change, state: ModelState, unit: Unit):
   if (unit.failure ? !application.forceUnits : dying || owes) return false;
 
   const { model } = state;
-  // Or its charm could be retired, found unused and deleted before this commits.
+  // Without this guard, a refresh could replace this charm, and its archive be deleted as unused, before the commit.
   change.guard(applications.key(model.uuid, application.name));
   if (!dying) await provideNewStorage(change, state, application, unit);
   unit.charm = { id: application.charm.id, version: application.charmVersion };
@@ -57,13 +57,16 @@ export async function adoptCharm(change: Change, state: ModelState, unit: Unit):
   return true;
 }
 
-/** An agent that cannot install its charm asks for no hook, so its poll must be what brings it a better one. */
+/** An agent that cannot install a unit's charm asks for no hook, so its poll must give the unit a refreshed charm. */
 export async function adoptCharmIfStuck(change: Change, state: ModelState, unit: Unit): Promise<void> {
-  // The machine's other units have their turn at the next poll.
+  // Only one unit adopts in a commit. The machine's other units have their turn at the next poll.
   if (unit.fault && !unit.run && change.size === 0) await adoptCharm(change, state, unit);
 }
 
-/** Storage that the unit's charm knew already is only raised to the new minimum, since a user may have detached some. */
+/**
+ * Adds the storage that the new charm brings. Storage that the old charm declared too is only raised to the new
+ * minimum, since a user may have detached some.
+ */
 async function provideNewStorage(
   change: Change,
   { model }: ModelState,
@@ -75,13 +78,15 @@ async function provideNewStorage(
     readUnitCharm(change, model, unit),
     readDescription(change, model, application.name),
   ]);
-  const plans = application.storage.flatMap((plan) => {
+  const added = application.storage.flatMap((wanted) => {
     const [before, after] = [previous, next].map(({ storage }) =>
-      storage.find(({ name }) => name === plan.name),
+      storage.find(({ name }) => name === wanted.name),
     );
-    if (!before) return [plan];
-    return after && after.minimumCount > before.minimumCount ? [{ ...plan, count: after.minimumCount }] : [];
+    if (!before) return [wanted];
+    return after && after.minimumCount > before.minimumCount
+      ? [{ ...wanted, count: after.minimumCount }]
+      : [];
   });
   change.guard(models.key(model.uuid));
-  await provideStorage(change, model, unit, plans);
+  await provideStorage(change, model, unit, added);
 }

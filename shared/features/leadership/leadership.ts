@@ -13,21 +13,24 @@ export function mayLead(state: ModelState, unit: Unit): boolean {
   return !unitRemoval(state, unit) || applicationRemoval(state, applicationOf(unit.name)) !== undefined;
 }
 
-/** Makes the unit leader if nobody holds a lease. Its machine must just have been heard from, and claims for its units take turns. */
+/**
+ * Makes the unit leader if no lease is in force, and says whether it leads. The caller must just have renewed the
+ * heartbeat of the unit's machine, and must claim for one unit at a time.
+ */
 export async function claimIfFree(change: Change, state: ModelState, unit: Unit): Promise<boolean> {
   const model = state.model.uuid;
   const key = leaders.key(model, applicationOf(unit.name));
   const leader = await change.get(key);
   if (leader?.unit === unit.name) return true;
   if (!mayLead(state, unit)) return false;
-  const holder = leader?.unit === undefined ? undefined : leader.machine;
-  const lease = holder === undefined ? undefined : presences.key(model, holder);
+  const leaderMachine = leader?.unit === undefined ? undefined : leader.machine;
+  const lease = leaderMachine === undefined ? undefined : presences.key(model, leaderMachine);
   const heldUntil =
     leader?.unit === undefined ? leader?.vacantUntil : lease && (await change.get(lease))?.leaseUntil;
-  if (holder === unit.machine || (heldUntil ?? 0) > change.now) return false;
-  // What does not fit in this commit is claimed by the next poll.
+  if (leaderMachine === unit.machine || (heldUntil ?? 0) > change.now) return false;
+  // A claim that does not fit in this commit is made by the next poll.
   if (change.size > MAX_WRITES / 2) return false;
-  // If the old leader's heartbeat lands first, this commit fails. If it lands later, its poll sees the new one.
+  // If the old leader's heartbeat lands first, this commit fails. If it lands later, that poll sees the new leader.
   if (lease) change.guard(lease);
   change.guard(units.key(model, unit.name));
   change.put(key, { unit: unit.name, machine: unit.machine });
@@ -37,7 +40,7 @@ export async function claimIfFree(change: Change, state: ModelState, unit: Unit)
 /** Ends the unit's leadership, if it has it. While it runs a hook or task, nobody may follow until its lease is over. */
 export async function resign(change: Change, model: string, unit: Unit): Promise<void> {
   const key = leaders.key(model, applicationOf(unit.name));
-  // Guarded even when another unit leads, or a claim that lands now would leave a leader that does not exist.
+  // Guarded even when another unit leads, or a concurrent claim by this unit could outlive the unit itself.
   const leader = await change.get(key);
   change.guard(key);
   if (leader?.unit !== unit.name) return;

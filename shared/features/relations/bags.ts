@@ -13,6 +13,7 @@ import { saveUnit, type Unit } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
 import { eraseCounterparts } from './counterparts/index.ts';
 
+/** A bag is one unit's or one application's data in a relation. Saving it marks the change as due to be announced. */
 export function saveBag(change: Change, model: string, relation: number, bag: Bag): void {
   change.put(bagKey(model, relation, bag.owner), bag);
   change.markDue({
@@ -22,7 +23,10 @@ export function saveBag(change: Change, model: string, relation: number, bag: Ba
   });
 }
 
-/** Commits only if the relation has not begun to die, since its removal counts on seeing everyone in it. */
+/**
+ * Puts a unit in a relation. It commits only if the relation has not begun to die, since a removal must see every unit
+ * in it.
+ */
 export async function enterRelation(
   change: Change,
   model: string,
@@ -68,6 +72,10 @@ export async function withdraw(change: Change, model: string, unit: Unit, relati
   if (bag) saveBag(change, model, relation, { ...bag, member: false, version: bag.version + 1 });
 }
 
+/**
+ * Announces that an application's bags have changed. It rewrites the stamp that the polls of related units read, and
+ * marks a poll as due for each relation across models.
+ */
 export async function announceChanges(context: WorkerContext, { model, id }: WorkKey): Promise<undefined> {
   await transact(context, async (change) => {
     const stamp = await change.get(stamps.key(model, id));

@@ -3,7 +3,7 @@ import { type Relation, relations } from '../../records/entities/relation.ts';
 import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { graceful, type Removal } from '../../records/entities/removal.ts';
 
-/** Ends a relation because of something else. Force does not pass to it: the units that stay keep their hooks. */
+/** Starts a relation's removal because of another. It inherits no force, so the units that stay run their hooks. */
 export async function doomRelation(
   change: Change,
   model: string,
@@ -14,7 +14,7 @@ export async function doomRelation(
   if (relation && !relation.removal) saveRelation(change, model, { ...relation, removal: graceful(cause) });
 }
 
-/** For a change that the other side of a relation across models should hear of at once. */
+/** Saves a relation and, if it crosses models, marks a poll as due, so that the other side hears at once. */
 export function saveRelation(change: Change, model: string, relation: Relation): void {
   change.put(relations.key(model, relation.id), relation);
   markPollDue(change, relation.link?.poller);

@@ -45,7 +45,7 @@ export async function integrate(
     );
   }
   const pairing = pairEndpoints(left, right);
-  // The SAAS's own list, so that a relation to one that it replaced is no duplicate.
+  // A SAAS is checked against its own relations, so one to an earlier SAAS of the same name is no duplicate.
   refuseDuplicate(model, pairing, (right.saas ? right : left).existing);
   for (const side of [left, right]) refuseOverLimit(pairing, side);
   const saas = left.saas ?? right.saas;

@@ -12,15 +12,18 @@ import type { Change } from '../../kernel/change.ts';
 import { type Relation, relations, sidesOf } from '../../records/entities/relation.ts';
 import { bagKey, bags, stampKey } from '../../records/entities/relation-data.ts';
 
-// How bags cross between models. Each side keeps a copy of the other's, and a newer version always wins,
-// so exchanges may be lost, repeated or reordered.
+// How relation data crosses between models, in bags: one for each unit and application. Each side keeps a copy of the
+// other's, and a newer version always wins, so exchanges may be lost, repeated or reordered.
 
-/** Changes some time after this side's bags do. Read it before them, and nothing can be missed. */
+/** A value that changes soon after this side's bags do. Read it before the bags, so that no change is missed. */
 export async function localRevision(change: Change, model: string, relation: Relation): Promise<string> {
   return String((await change.get(stampKey(model, relation, sidesOf(relation).local)))?.at);
 }
 
-/** Read units first: a leader's one commit may then show its application data early, but never late. */
+/**
+ * Reads the units' bags before the application's. If a leader writes both in between, the application's data then shows
+ * early, never late.
+ */
 export async function readSide(
   change: Change,
   model: string,
@@ -87,7 +90,10 @@ export async function takeNews(
   return have;
 }
 
-/** Wakes the agents on this side. The guard keeps a relation that has been deleted from getting data again. */
+/**
+ * Rewrites the stamp that this side's polls read, which wakes their agents. The guard keeps a deleted relation from
+ * getting data again.
+ */
 async function restamp(change: Change, model: string, relation: Relation): Promise<void> {
   const key = stampKey(model, relation, sidesOf(relation).remote);
   change.put(key, { at: Math.max(change.now, ((await change.get(key))?.at ?? 0) + 1) });

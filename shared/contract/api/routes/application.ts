@@ -11,13 +11,13 @@ import {
 } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { charmDescription, charmOption } from '../schemas/charm.ts';
+import { charmResourceUploads } from '../schemas/charm-resource.ts';
 import { configValue, empty, inModel, pageOf, paging, sha256, textMap } from '../schemas/common.ts';
 import { constraintsText } from '../schemas/constraints.ts';
 import { egressSubnets } from '../schemas/exposure.ts';
 import { relationData } from '../schemas/hook.ts';
 import { charmOrigin } from '../schemas/origin.ts';
 import { blockedBy } from '../schemas/removal.ts';
-import { resourceUploads } from '../schemas/resource.ts';
 import { relationStatus } from '../schemas/status.ts';
 
 const unitCount = z
@@ -93,8 +93,8 @@ export const applicationRoutes = {
       upload: z.uuid(),
       charm: charmDescription,
       origin: charmOrigin.default({ source: 'local' }),
-      resources: resourceUploads,
-      /** One by default, and none for a subordinate. */
+      resources: charmResourceUploads,
+      /** How many units to add: one by default, and none for a subordinate. */
       units: unitCount.min(0).optional(),
       to: placements,
       ...machineWishes,

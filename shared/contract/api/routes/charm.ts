@@ -2,21 +2,25 @@ import * as z from 'zod';
 import { applicationName, baseName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { charmDescription } from '../schemas/charm.ts';
+import {
+  charmResourceFilename,
+  charmResourceReport,
+  charmResourceUploads,
+} from '../schemas/charm-resource.ts';
 import { configValue, inModel, sha256, textMap } from '../schemas/common.ts';
 import { inRun } from '../schemas/hook.ts';
 import { charmOrigin, charmRevision } from '../schemas/origin.ts';
-import { resourceFilename, resourceReport, resourceUploads } from '../schemas/resource.ts';
 import { storageRequest } from './application.ts';
 
 const charmReport = z.object({
   name: z.string(),
-  /** Charmhub's, or for a local charm the number of refreshes from local charms. */
+  /** The revision on Charmhub or, for a local charm, the number of refreshes from local charms. */
   revision: charmRevision,
   sha256,
   origin: charmOrigin,
   base: z.string().optional(),
   description: charmDescription,
-  resources: z.array(resourceReport),
+  resources: z.array(charmResourceReport),
 });
 export type CharmReport = z.infer<typeof charmReport>;
 
@@ -55,11 +59,11 @@ export const charmRoutes = {
       charm: z
         .strictObject({ upload: z.uuid(), description: charmDescription, origin: charmOrigin })
         .optional(),
-      /** A new channel to follow, for a charm from Charmhub that stays. */
+      /** A new Charmhub channel to follow, when the charm itself is not replaced. */
       channel: z.string().min(1).max(200).optional(),
-      resources: resourceUploads,
+      resources: charmResourceUploads,
       config: textMap(configValue).default({}),
-      /** Options to give their defaults. */
+      /** Options to reset to their defaults. */
       reset: z.array(z.string()).default([]),
       /** For the machines that are added later. */
       base: baseName.optional(),
@@ -82,7 +86,7 @@ export const charmRoutes = {
   },
 } as const satisfies Record<string, Route>;
 
-export const resourceAgentRoutes = {
+export const charmResourceAgentRoutes = {
   resourceUrl: {
     method: 'GET',
     path: '/v1/agent/runs/{run}/resource',
@@ -91,7 +95,7 @@ export const resourceAgentRoutes = {
     description: 'Gives no `file` for a resource that the charm does not declare, or that has none yet.',
     input: z.strictObject({ ...inRun, name: z.string().min(1).max(200) }),
     output: z.object({
-      file: z.object({ url: z.string(), filename: resourceFilename, sha256, size: z.int() }).optional(),
+      file: z.object({ url: z.string(), filename: charmResourceFilename, sha256, size: z.int() }).optional(),
     }),
   },
 } as const satisfies Record<string, Route>;

@@ -5,10 +5,10 @@ import type { Route } from '../route.ts';
 import { empty, inModel } from '../schemas/common.ts';
 import { cidr } from '../schemas/exposure.ts';
 
-const subject = {
+const ofEndpoints = {
   ...inModel,
   application: applicationName,
-  /** None means all. */
+  /** An empty list means every endpoint. */
   endpoints: z.array(endpointName).max(LIMITS.pageSize).default([]),
 };
 
@@ -20,7 +20,7 @@ export const exposureRoutes = {
     action: 'expose',
     description:
       'Replaces the CIDRs of these endpoints, and keeps those of the others. No CIDRs means everyone.',
-    input: z.strictObject({ ...subject, cidrs: z.array(cidr).default([]) }),
+    input: z.strictObject({ ...ofEndpoints, cidrs: z.array(cidr).default([]) }),
     output: empty,
   },
   unexpose: {
@@ -28,7 +28,7 @@ export const exposureRoutes = {
     path: '/v1/models/{model}/applications/{application}/unexpose',
     access: 'write',
     action: 'unexpose',
-    input: z.strictObject(subject),
+    input: z.strictObject(ofEndpoints),
     output: empty,
   },
 } as const satisfies Record<string, Route>;

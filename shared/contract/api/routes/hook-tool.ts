@@ -7,7 +7,7 @@ import { openedPorts } from '../schemas/ports.ts';
 const settings = textMap(z.string());
 const goals = z.record(z.string(), z.object({ status: z.string(), since: timestamp }));
 
-/** What few hooks need, and so is asked for when a tool is called and is no part of a snapshot. */
+/** Data that few hooks need. It is left out of a hook's snapshot, and fetched when a hook tool asks for it. */
 export const hookToolRoutes = {
   neighbourPorts: {
     method: 'GET',

@@ -4,7 +4,8 @@ import { baseName } from '../../names.ts';
 import type { Route } from '../route.ts';
 import { empty, inModel, message, sha256 } from '../schemas/common.ts';
 
-// These appear in commands that are suggested to other users, so they hold nothing that a shell or ssh would act on.
+// A host's name and directory appear in commands that are suggested to other users, so they may hold nothing that a
+// shell or ssh would act on.
 const hostText = z.string().regex(/^[\w[:][\w.@:[\]-]{0,399}$/, 'expected a host name or address');
 const directory = z.string().regex(new RegExp(`^${HOST.machines}/\\w[\\w-]{0,63}$`));
 

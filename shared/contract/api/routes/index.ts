@@ -2,7 +2,7 @@ import type * as z from 'zod';
 import { agentRoutes } from './agent.ts';
 import { agentProgramRoutes } from './agent-program.ts';
 import { applicationRoutes } from './application.ts';
-import { charmRoutes, resourceAgentRoutes } from './charm.ts';
+import { charmResourceAgentRoutes, charmRoutes } from './charm.ts';
 import { cloudRoutes } from './cloud.ts';
 import { controllerRoutes } from './controller.ts';
 import { enrolmentRoutes } from './enrolment.ts';
@@ -36,7 +36,7 @@ export const routes = {
   ...remoteRoutes,
   ...hostRoutes,
   ...agentProgramRoutes,
-  ...resourceAgentRoutes,
+  ...charmResourceAgentRoutes,
   ...agentRoutes,
   ...hookToolRoutes,
   ...hookSecretRoutes,

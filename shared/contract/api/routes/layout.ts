@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { applicationName, baseName, machineId } from '../../names.ts';
 import type { Route } from '../route.ts';
+import { charmResourceName } from '../schemas/charm-resource.ts';
 import { empty, inModel, pageOf, paging, sha256 } from '../schemas/common.ts';
 import { constraintsText } from '../schemas/constraints.ts';
 import { annotated, annotations, modelLayout } from '../schemas/layout.ts';
-import { resourceName } from '../schemas/resource.ts';
 import { firstUnit } from './application.ts';
 
 /** What a client needs to deploy a bundle, and to write one. */
@@ -58,11 +58,15 @@ export const layoutRoutes = {
   applicationFile: {
     method: 'GET',
     path: '/v1/models/{model}/applications/{application}/file',
-    // A resource may hold the password of a registry.
+    // Read access is not enough, since a charm resource may hold the password of a registry.
     access: 'write',
     action: 'download',
     description: "Gives a URL for the archive of the application's charm, or for one of its resources.",
-    input: z.strictObject({ ...inModel, application: applicationName, resource: resourceName.optional() }),
+    input: z.strictObject({
+      ...inModel,
+      application: applicationName,
+      resource: charmResourceName.optional(),
+    }),
     output: z.object({ url: z.string(), sha256, size: z.int() }),
   },
 } as const satisfies Record<string, Route>;

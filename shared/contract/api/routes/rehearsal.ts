@@ -3,7 +3,7 @@ import { LIMITS } from '../../limits.ts';
 import type { Route } from '../route.ts';
 import { errorBody, inModel } from '../schemas/common.ts';
 
-/** Their handlers change nothing but the table. */
+/** The routes that a dry run may include. Their handlers change only the table, so their writes can be discarded. */
 export const REHEARSED_ROUTES = [
   'addOffer',
   'addUnitWithMachine',
@@ -22,7 +22,7 @@ export const REHEARSED_ROUTES = [
 ] as const;
 export type RehearsedRoute = (typeof REHEARSED_ROUTES)[number];
 
-/** Stands for the machine that an earlier request of the same rehearsal makes. */
+/** A placeholder for the id of the machine that an earlier request of the same dry run makes. */
 export function machineOfRequest(index: number): string {
   return `$${index}`;
 }

@@ -72,7 +72,7 @@ export const teardownRoutes = {
       done: z.boolean(),
       remaining: z.int(),
       causes: rootCauses,
-      /** What force stopped waiting for. */
+      /** The cloud resources that force stopped waiting for. */
       leftovers: z.array(leftover),
     }),
   },

@@ -17,7 +17,7 @@ export const executionGroup = z.string().min(1).max(LIMITS.nameLength);
 
 export const charmAction = z.object({
   description: z.string(),
-  /** Whether it may run beside the hooks of the machine's other units. */
+  /** Whether the action may run beside the hooks of the machine's other units. */
   parallel: z.boolean(),
   executionGroup: executionGroup.optional(),
   schema: textMap(z.unknown()).describe('JSON Schema, draft 4, for its parameters.'),

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { applicationName, endpointName, storageName } from '../../names.ts';
 import { actionName, charmAction } from './action.ts';
+import { charmResource } from './charm-resource.ts';
 import { configValue, textMap } from './common.ts';
-import { charmResource } from './resource.ts';
 
 export type ConfigValue = z.infer<typeof configValue>;
 export type ConfigValues = Record<string, ConfigValue>;
@@ -41,7 +41,7 @@ export const charmDescription = z.object({
   name: applicationName,
   subordinate: z.boolean(),
   endpoints: z.array(charmEndpoint),
-  /** Names for `network-get` and ports that are no relation's endpoint. */
+  /** Binding names that `network-get` and `open-port` accept, beyond those of the endpoints. */
   extraBindings: z.array(endpointName).optional(),
   storage: z.array(charmStorage),
   resources: z.array(charmResource).optional(),

@@ -8,7 +8,7 @@ export const milliseconds = z.int().min(0).max(LONGEST_DURATION);
 export const sha256 = z.string().regex(/^[0-9a-f]{64}$/, 'expected a SHA-256 hash in hexadecimal');
 export const message = z.string().max(LIMITS.messageLength);
 export const empty = z.object({});
-/** An integer that a number would round is a bigint, which is a plain number in JSON. */
+/** An integer past 2^53 is a bigint here, and a plain number in JSON. */
 export const configValue = z.union([z.string(), z.number(), z.boolean(), z.bigint()]);
 export const life = z.enum(['alive', 'dying']);
 
@@ -32,9 +32,7 @@ export const errorBody = z.object({
   error: z.object({ code: z.string(), message: z.string(), hint: z.string().optional() }),
 });
 
-/**
- * A map whose keys are users' text. `z.record` drops the key `__proto__` without a word, so it is refused first.
- */
+/** A map whose keys users choose. `z.record` silently drops the key `__proto__`, so that key is refused first. */
 export function textMap<Value extends z.ZodType>(
   value: Value,
 ): z.ZodType<Record<string, z.output<Value>>, Record<string, z.input<Value>>> {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 
 const [ipv4, ipv6] = [z.cidrv4(), z.cidrv6()];
 
-/** Clouds store the network's own address, so any other spelling would never match what they report. */
+/** A CIDR in canonical form. Clouds report that form, so a rule in any other spelling would never match theirs. */
 export const cidr = z.string().transform((text, context) => {
   const refuse = (why: string): never => {
     context.addIssue(`${JSON.stringify(text)} is not a valid CIDR (${why})`);

@@ -37,7 +37,10 @@ export const pollReply = z.discriminatedUnion('state', [
     /** Send it with the next poll, which then costs less. */
     cursor: z.string(),
     pollInMs: z.number(),
-    /** If set, `pollInMs` counts from the last `heartbeat`, but the next poll comes within this time of this one. */
+    /**
+     * If set, a `beginHook` with `heartbeat` restarts `pollInMs`, and this is the longest that the next poll may be put
+     * off.
+     */
     pollWithinMs: z.number().optional(),
     /** Leadership in this reply holds for this long from when the poll was sent. */
     leaseMs: z.number(),
@@ -48,7 +51,10 @@ export const pollReply = z.discriminatedUnion('state', [
     /** The unfinished tasks of the machine and its units. One that is not listed is over. */
     tasks: z.array(polledTask),
     discard,
-    /** Set while the machine is being removed with its workloads kept, so that a unit which goes leaves its own. */
+    /**
+     * Set while the machine is being removed with `--keep-instance`: the agent then leaves a removed unit's workload
+     * alone.
+     */
     keepInstance: z.boolean().optional(),
   }),
   z.object({ state: z.literal('removed'), ...pollIdentity, keepInstance: z.boolean(), discard }),
@@ -59,7 +65,7 @@ export const relationSnapshot = z.object({
   id: z.int(),
   endpoint: z.string(),
   peer: z.boolean(),
-  /** Always set, through relation-broken too. The unit's own application in a peer relation. */
+  /** Set in relation-broken too. In a peer relation, it is the unit's own application. */
   remoteApplication: z.string(),
   /** The model of the other side. Absent once the SAAS or consumer on that side has been removed. */
   modelUuid: z.string().optional(),
@@ -103,10 +109,10 @@ export const hookSnapshot = z.object({
   leader: z.boolean(),
   /** Every option that has a value or a default. */
   config: z.record(z.string(), configValue),
-  /** The options that have neither. */
+  /** The options that have no value and no default. */
   unsetOptions: z.array(z.string()),
   status: reportedStatus,
-  /** For the leader, once it has been set. */
+  /** Only for the leader, and only once a leader has set it. */
   applicationStatus: reportedStatus.optional(),
   /** What `juju-log` logs below this level is dropped. */
   logLevel,
@@ -114,13 +120,13 @@ export const hookSnapshot = z.object({
   environment: z.record(z.string(), z.string()),
   ports: openedPorts.optional(),
   relations: z.array(relationSnapshot),
-  /** The names that the charm declares, to tell an unused one from an unknown one. */
+  /** The endpoints and storage that the charm declares, so that tools can tell an unused name from an unknown one. */
   endpoints: z.array(z.string()),
   storageNames: z.array(z.string()),
   storage: z.array(
     z.object({ id: z.string(), kind: z.literal('filesystem'), location: z.string(), disk: disk.optional() }),
   ),
-  /** The mount points to let go of once the hook has succeeded. */
+  /** The mount points to unmount once the hook has succeeded. */
   unmount: z.array(z.string()).optional(),
 });
 export type HookSnapshot = z.infer<typeof hookSnapshot>;

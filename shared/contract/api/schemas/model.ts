@@ -22,7 +22,7 @@ export const modelSummary = z.object({
   credential: z.string().optional(),
   life,
   createdAt: timestamp,
-  /** The caller's own. */
+  /** The caller's own access. */
   access: modelAccess,
   /** Model admins see every grant, and other users only their own. */
   users: z.record(z.string(), modelAccess),

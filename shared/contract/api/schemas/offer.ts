@@ -39,7 +39,7 @@ export const offerConsumer = consumerLabel.omit({ modelUuid: true }).extend({
   id: z.string(),
   user: z.string(),
   lastHeard: timestamp.optional(),
-  /** It has missed several polls. */
+  /** Whether the consumer has missed several polls. */
   stale: z.boolean(),
   relations: z.array(
     z.object({
@@ -60,7 +60,7 @@ export const offerInfo = offerSummary.extend({
   application: z.string(),
   charm: z.string(),
   life,
-  /** The caller's own. */
+  /** The caller's own access. */
   access: offerAccess,
   /** Admins of the offer see every grant, and other users only their own. */
   users: z.record(z.string(), offerAccess),
@@ -83,7 +83,7 @@ export const remoteController = z.object({
   uuid: z.string(),
   name: z.string(),
   url: z.string(),
-  /** Those in models that the caller may read. */
+  /** The SAAS that use this controller, in models that the caller may read. */
   consumers: z.array(z.object({ model: z.string(), modelUuid: z.string(), saas: z.string() })),
   lastPoll: timestamp.optional(),
   /** Present while polls fail. */

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-/** The action that a command is listed as. */
+/** The action name under which a `wisp exec` command is listed. */
 export const EXEC_ACTION = 'juju-exec';
 
 export const polledTask = z.object({
@@ -9,13 +9,13 @@ export const polledTask = z.object({
   unit: z.string().optional(),
   parallel: z.boolean(),
   executionGroup: z.string().optional(),
-  /** Set once it has begun. */
+  /** The id of its run, once the task has begun. */
   run: z.string().optional(),
   aborting: z.boolean().optional(),
 });
 export type PolledTask = z.infer<typeof polledTask>;
 
-/** Whether every hook on the machine waits for it, and not only those of its own unit. */
+/** Whether every hook on the machine waits for this task, and not only those of its own unit. */
 export function holdsMachine(task: Pick<PolledTask, 'parallel' | 'executionGroup'>): boolean {
   return !task.parallel && task.executionGroup === undefined;
 }

@@ -16,7 +16,10 @@ const version = z.int().positive();
 /** The consumer's id for a relation. Each side has its own. */
 export const relationKey = z.int().min(0);
 
-/** A unit's number, or `application`. Each side gives the other's units its own name for their application. */
+/**
+ * Whose relation data a bag is: a unit's number, or `application`. No name is sent, since each side has its own name
+ * for the other's application.
+ */
 const bagOwner = z.string().regex(/^(?:application|0|[1-9][0-9]{0,8})$/);
 const bagVersions = z
   .record(bagOwner, version)
@@ -63,7 +66,7 @@ export type CheckResult = z.infer<typeof checkResult>;
 
 export const challenge = z.strictObject({
   nonce: z.string().min(16).max(200),
-  /** When it was sent, in milliseconds since 1970. A check that is too old is refused. */
+  /** When the challenge was sent, in milliseconds since 1970. A check that is too old is refused. */
   time: z.int().default(0),
   checks: z.array(check).max(CHECKS_PER_REQUEST).default([]),
   /** How soon the sender expects to check again. */
@@ -71,7 +74,10 @@ export const challenge = z.strictObject({
 });
 export type Challenge = z.infer<typeof challenge>;
 
-/** It travels as the exact text that was signed, so that fields can be added without breaking the signature. */
+/**
+ * The offering controller's signed answer to a challenge. It travels as the exact text that was signed, so that fields
+ * can be added without breaking the signature.
+ */
 export const statement = z.object({
   nonce: opaque,
   uuid: z.uuid(),
@@ -85,7 +91,10 @@ export const relationExchange = z.strictObject({
   /** The offer's endpoint, and the consuming application's. */
   endpoint: endpointName,
   consumerEndpoint: endpointName,
-  /** The versions of the offering side's bags that the consumer has, and its own bags that are news. */
+  /**
+   * The versions of the offering side's bags that the consumer has, and the consumer's bags that the offering side
+   * lacks.
+   */
   have: bagVersions,
   bags: sharedBags,
 });
@@ -97,7 +106,7 @@ export const exchangeReply = z.discriminatedUnion('state', [
     revision: opaque,
     have: bagVersions,
     bags: sharedBags,
-    /** Whether more bags are news than fitted. */
+    /** Whether the consumer lacks more bags than fit in this reply. */
     more: z.boolean(),
     /** Whether either side has granted secrets, which are then exchanged before these bags are stored. */
     secrets: z.boolean(),

@@ -73,7 +73,7 @@ export const blockerTree: z.ZodType<BlockerTree> = blocker
   .extend({ causes: z.array(z.lazy(() => blockerTree)), omitted: z.int().optional() })
   .meta({ id: 'BlockerTree' });
 
-/** Root causes alone, faults first. */
+/** The blockers that do more than wait for others, with faults first. */
 export const rootCauses = z.object({ blockers: z.array(blocker), omitted: z.int() });
 export type RootCauses = z.infer<typeof rootCauses>;
 

@@ -5,7 +5,7 @@ import { charmOwner, revisionNumber, rotatePolicy, secretId } from './secret.ts'
 export const secretInfo = z.object({
   id: secretId,
   owner: z.object({ kind: z.enum(['model', 'application', 'unit']), name: z.string() }),
-  /** Of a user's secret, its name. */
+  /** For a user's secret, this is its name. */
   label: z.string().optional(),
   description: z.string().optional(),
   rotate: rotatePolicy,

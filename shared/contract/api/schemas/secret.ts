@@ -10,7 +10,7 @@ export const secretLabel = z
   .string()
   .min(1)
   .max(LIMITS.secretLabelLength, `a label is at most ${LIMITS.secretLabelLength} characters`);
-/** A user's secret by name, or any by id. It travels in a path. */
+/** The name of a user's secret, or the id of any secret. It must be usable as a segment of a URL's path. */
 export const secretName = z
   .string()
   .max(LIMITS.secretLabelLength, `a secret's name is at most ${LIMITS.secretLabelLength} characters`)
@@ -45,7 +45,7 @@ const secretChange = z.object({
   description: message.optional(),
   expiresAt: timestamp.optional(),
   rotate: rotatePolicy.optional(),
-  /** In order. Without a unit, each is about the relation's other application. */
+  /** Grants and revocations, in order. One without a unit is about the relation's other application. */
   access: z
     .array(
       z.object({

@@ -9,7 +9,7 @@ export const statusInfo = z.object({
   current: z.string(),
   message: z.string().optional(),
   since: timestamp.optional(),
-  /** Only ever `dying`. */
+  /** Set only while the entity is dying. */
   life: life.optional(),
 });
 export type StatusInfo = z.infer<typeof statusInfo>;
@@ -128,7 +128,7 @@ export const offerStatus = z.object({
   application: z.string(),
   charm: z.string(),
   life: life.optional(),
-  /** Relations in all, and those that are neither suspended, dying nor of a stale consumer. */
+  /** How many relations the offer has, and how many of them are neither suspended, dying nor of a stale consumer. */
   'total-connected-count': z.int(),
   'active-connected-count': z.int(),
   'stale-consumer-count': z.int().optional(),
@@ -172,10 +172,10 @@ export const modelStatus = z.object({
     'model-status': statusInfo,
     /** Set once its destroy is past its deadline. */
     'deadline-passed': z.boolean().optional(),
-    /** Why what it needs of its cloud, such as a namespace, cannot be made. */
+    /** Why the model's own cloud resource, such as a namespace, cannot be made. */
     'provisioning-error': z.string().optional(),
   }),
-  /** Of the whole model, on every page. */
+  /** The health of the whole model. Every page has it. */
   health: healthReport,
   machines: z.record(z.string(), machineStatus),
   applications: z.record(z.string(), applicationStatus),

@@ -46,8 +46,8 @@ export function withValueAt(values: Values, [key = '', ...rest]: string[], value
 
 const values = textMap(z.unknown());
 
-function atMost(bytes: number, subject: string): [(value: unknown) => boolean, string] {
-  return [(value) => jsonBytes(value) <= bytes, `${subject} at most ${formatBytes(bytes)}`];
+function atMost(bytes: number, lead: string): [(value: unknown) => boolean, string] {
+  return [(value) => jsonBytes(value) <= bytes, `${lead} at most ${formatBytes(bytes)}`];
 }
 
 export const taskParameters = values.refine(...atMost(LIMITS.taskInputBytes, 'parameters take'));

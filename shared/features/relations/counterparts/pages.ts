@@ -13,7 +13,7 @@ import { spansUnit, withUnits } from './spans.ts';
 
 const PAGE_LENGTH = 100;
 const KEPT_IN_RECORD = 200;
-/** Leaves a transaction room for the rest of a hook's start. What is left is filed as the next hook starts. */
+/** Leaves room in the transaction for the rest of a hook's start. Further pages are filed as the next hook starts. */
 const PAGES_AT_ONCE = 8;
 
 /** One unit's place in one relation. */

@@ -1,10 +1,10 @@
 import type { CharmDescription } from '../api/schemas/charm.ts';
-import type { CharmResource } from '../api/schemas/resource.ts';
+import type { CharmResource } from '../api/schemas/charm-resource.ts';
 import { WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { listed } from '../text/words.ts';
 
-export function checkResources(resources: CharmResource[] = []): void {
+export function checkCharmResources(resources: CharmResource[] = []): void {
   const images = resources.filter(({ type }) => type === 'oci-image').map(({ name }) => name);
   if (images.length > 0) {
     throw new WispError(
@@ -23,7 +23,7 @@ export function checkResources(resources: CharmResource[] = []): void {
   if (unnamed) throw new WispError('invalid-request', `resource "${unnamed.name}" has no filename`);
 }
 
-export function findDeclaredResource({ resources = [] }: CharmDescription, name: string): CharmResource {
+export function findDeclaredCharmResource({ resources = [] }: CharmDescription, name: string): CharmResource {
   const found = resources.find((resource) => resource.name === name);
   if (found) return found;
   const names = resources.map((resource) => `"${resource.name}"`);
