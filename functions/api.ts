@@ -3,7 +3,7 @@ import { keyedContext, secret, variable } from './context.ts';
 
 export const handler = createApi({
   ...keyedContext('api'),
-  clouds: {},
+  connectCloud: () => Promise.reject(new Error('only the cloud-api function reaches clouds')),
   adminSecret: secret('adminSecret'),
   socketUrl: variable('socketUrl'),
 });

@@ -7,9 +7,9 @@ import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { EventBus } from '../shared/aws/event-bus.ts';
 import { S3Blobs } from '../shared/aws/s3-blobs.ts';
 import { secretReader } from '../shared/aws/secrets.ts';
+import { builtInClouds } from '../shared/clouds/registry.ts';
 import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
 import { HOST_DISK, type HostDisk, STACK_VARIABLES, TLS_VARIABLES } from '../shared/contract/stack/wiring.ts';
-import { builtInClouds } from '../shared/features/cloud-access/directory.ts';
 import type { CloudContext, DestroyContext } from '../shared/features/context.ts';
 import { wakeWatchers } from '../shared/features/wake-ups/watchers.ts';
 import type { Context } from '../shared/kernel/context.ts';
@@ -42,7 +42,7 @@ export function baseContext(serviceName: string): DestroyContext {
   return { ...coreContext(serviceName), blobs: new S3Blobs(new S3Client({}), variable('bucket')) };
 }
 
-export function keyedContext(serviceName: string): Omit<CloudContext, 'clouds'> & DestroyContext {
+export function keyedContext(serviceName: string): Omit<CloudContext, 'connectCloud'> & DestroyContext {
   const isLocal = Boolean(process.env[LOCAL_CLOUD_SETTING.variable]);
   const { [TLS_VARIABLES.apiUrl]: apiUrl, [TLS_VARIABLES.caCert]: caCert } = process.env;
   return {
@@ -50,7 +50,7 @@ export function keyedContext(serviceName: string): Omit<CloudContext, 'clouds'> 
     apiUrl: variable('apiUrl'),
     tls: apiUrl && caCert ? { apiUrl, caCert } : undefined,
     isLocal,
-    builtInClouds: builtInClouds(isLocal, process.env.AWS_REGION),
+    builtInClouds: builtInClouds({ isLocal, region: process.env.AWS_REGION }),
     controllerKey: secret('keySecret'),
   };
 }

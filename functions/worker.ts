@@ -5,7 +5,7 @@ import { Scheduler } from '../shared/aws/scheduler.ts';
 import { GatewaySockets, managementEndpoint } from '../shared/aws/sockets.ts';
 import { StepFunctions } from '../shared/aws/step-functions.ts';
 import type { WorkerContext } from '../shared/features/context.ts';
-import { cloudFactories } from './clouds.ts';
+import { connectCloud } from './clouds.ts';
 import { keyedContext, variable } from './context.ts';
 import { healthMetrics } from './worker/metrics.ts';
 import { createWorker } from './worker/router.ts';
@@ -17,7 +17,7 @@ const context: WorkerContext = {
   sockets: new GatewaySockets(
     new ApiGatewayManagementApiClient({ endpoint: managementEndpoint(variable('socketUrl')) }),
   ),
-  clouds: cloudFactories(),
+  connectCloud,
   schedules: new Scheduler(new SchedulerClient({}), {
     group: variable('scheduleGroup'),
     roleArn: variable('scheduleRole'),

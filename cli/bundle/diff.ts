@@ -52,15 +52,15 @@ export function diffBundle(
         }),
       ];
     }),
-    ...Object.keys(model.cloudType === 'kubernetes' ? {} : model.machines).flatMap(
-      (id): [string, unknown][] => (needed.has(id) ? [] : [[id, { missing: 'bundle' }]]),
+    ...Object.keys(model.capabilities.pods ? {} : model.machines).flatMap((id): [string, unknown][] =>
+      needed.has(id) ? [] : [[id, { missing: 'bundle' }]],
     ),
   ];
   return (
     present({
       applications: diffEach(bundle.applications, model.applications, (wanted, has, name) =>
         present({
-          ...diffApplication(wanted, facts.charms.get(name), has, model.cloudType === 'kubernetes', findings),
+          ...diffApplication(wanted, facts.charms.get(name), has, model.capabilities.pods, findings),
           annotations: annotations(wanted.annotations, own(model.annotations.application, name)),
         }),
       ),

@@ -35,7 +35,7 @@ export function exportModel(model: ModelView, options: ExportOptions): Exported 
     attachments.set(attachment.filename, attachment);
     return `${options.directory}/${attachment.filename}`;
   };
-  const kubernetes = model.cloudType === 'kubernetes';
+  const kubernetes = model.capabilities.pods;
   const applications = alive(model.applications);
   const saas = alive(model.saas).filter(([, { terminated }]) => !terminated);
   const names = new Set([...applications, ...saas].map(([name]) => name));

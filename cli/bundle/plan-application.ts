@@ -94,7 +94,7 @@ function grantsTrust({ findings, mayTrust }: Planning, asked: Spot | undefined):
 }
 
 function checkSubordinate({ application: { at, units, constraints }, facts, findings }: Planning): void {
-  if (facts.model.cloudType === 'kubernetes') findings.fault(at, 'a Kubernetes model has no subordinates');
+  if (facts.model.capabilities.pods) findings.fault(at, 'a Kubernetes model has no subordinates');
   if (units.value > 0)
     findings.fault(units.at, 'the charm is a subordinate, which gets its units from its relations');
   if (constraints?.value)

@@ -22,7 +22,7 @@ export function planUnits(
   const { model } = facts;
   const places = placeUnits(bundle, findings);
   const machines = findMachines(bundle, places, model, map, findings);
-  if (model.cloudType === 'manual') assignHosts(bundle, places, model, machines, findings);
+  if (model.capabilities.enrolledHosts) assignHosts(bundle, places, model, machines, findings);
   const users = groupBy([...places.values()].flat(), (place) => place);
   /** The base of each place that has its machine by now. */
   const bases = new Map([...machines].map(([place, id]) => [place, model.machines[id]?.base]));

@@ -1,4 +1,5 @@
 import { ignoredConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import type { ModelLayout } from '../../shared/contract/api/schemas/layout.ts';
 import { listed } from '../../shared/contract/text/words.ts';
 import type { Bundle } from './bundle.ts';
 import type { Facts } from './facts.ts';
@@ -19,7 +20,7 @@ export interface PlanOptions {
  * The plan is good only if the findings have no fault.
  */
 export function planBundle(bundle: Bundle, facts: Facts, options: PlanOptions, findings: Findings): Plan {
-  checkCloud(bundle, facts.model.cloudType, findings);
+  checkCloud(bundle, facts.model, findings);
   const units = planUnits(bundle, facts, options.mapMachines, findings);
   const steps = [
     ...planSaas(bundle, facts, findings),
@@ -34,21 +35,21 @@ export function planBundle(bundle: Bundle, facts: Facts, options: PlanOptions, f
   return { steps, machines: units.machines };
 }
 
-function checkCloud(bundle: Bundle, cloudType: string, findings: Findings): void {
-  if (bundle.kubernetes && cloudType !== 'kubernetes') {
+function checkCloud(bundle: Bundle, { cloudType, capabilities }: ModelLayout, findings: Findings): void {
+  if (bundle.kubernetes && !capabilities.pods) {
     findings.fault(
       bundle.kubernetes.at,
       `the bundle is for Kubernetes, but the model's cloud is of type ${cloudType}`,
     );
   }
-  if (bundle.kubernetes || cloudType === 'kubernetes') {
+  if (bundle.kubernetes || capabilities.pods) {
     const placed = [...bundle.applications.values()].flatMap(({ to }) => to.slice(0, 1));
     for (const { at } of [...bundle.machines.values(), ...placed]) {
       findings.fault(at, 'a Kubernetes model has no machines to place units on');
     }
   }
   for (const { constraints } of [...bundle.applications.values(), ...bundle.machines.values()]) {
-    const ignored = ignoredConstraints(cloudType, constraints?.value ?? '');
+    const ignored = ignoredConstraints(capabilities.constraints, constraints?.value ?? '');
     if (constraints && ignored.length > 0) {
       findings.warn(constraints.at, `a cloud of type ${cloudType} does not act on ${listed(ignored)}`);
     }

@@ -8,11 +8,11 @@ export async function architectureOf(
   { client, model, controller }: ModelConnection,
   constraints?: string,
 ): Promise<string> {
-  const [inherited, { cloudType }] = await Promise.all([
+  const [inherited, { capabilities }] = await Promise.all([
     client.call('getConstraints', { model }),
     client.call('showModel', { model }),
   ]);
   const { arch } = parseConstraints(mergeConstraints(inherited.constraints, constraints));
-  const onThisHost = cloudType === 'local' && controller.local;
+  const onThisHost = capabilities.controllerHost && controller.local;
   return arch ?? (onThisHost ? HOST_ARCHITECTURE : DEFAULT_ARCHITECTURE);
 }

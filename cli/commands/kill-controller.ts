@@ -96,14 +96,15 @@ async function findStranded(
 function sortOut(stranded: Stranded['resources']): { hosts: string[]; abandoned: string[] } {
   return {
     hosts: stranded.flatMap(
-      ({ cloudType, kind, address }) => (cloudType === 'manual' && kind === 'machine' && address) || [],
+      ({ capabilities, kind, address }) =>
+        (capabilities.enrolledHosts && kind === 'machine' && address) || [],
     ),
     abandoned: stranded
-      .filter(({ cloudType }) => cloudType !== 'manual')
+      .filter(({ capabilities }) => !capabilities.enrolledHosts)
       .map(
-        ({ id, kind, model, cloud, cloudType, location }) =>
+        ({ id, kind, model, cloud, capabilities, location }) =>
           // On Kubernetes a location begins with its own kind.
-          `${cloudType === 'kubernetes' && location ? location : `${kind} ${location ?? id}`} of model ${model}, in cloud ${cloud}`,
+          `${capabilities.pods && location ? location : `${kind} ${location ?? id}`} of model ${model}, in cloud ${cloud}`,
       ),
   };
 }

@@ -120,7 +120,7 @@ function jujuModel(model: ModelInfo, controller: ControllerRecord, leftovers: Le
     name: `${model.owner}/${model.name}`,
     'short-name': model.name,
     'model-uuid': model.uuid,
-    'model-type': model.cloudType === 'kubernetes' ? 'caas' : 'iaas',
+    'model-type': model.capabilities.pods ? 'caas' : 'iaas',
     'controller-uuid': controller.uuid,
     'controller-name': controller.name,
     'is-controller': false,

@@ -31,7 +31,7 @@ export async function warnOfIgnored(
   constraints: string | undefined,
 ): Promise<void> {
   if (!constraints) return;
-  const { cloud, cloudType } = await client.call('showModel', { model });
-  const ignored = ignoredConstraints(cloudType, constraints);
+  const { cloud, capabilities } = await client.call('showModel', { model });
+  const ignored = ignoredConstraints(capabilities.constraints, constraints);
   if (ignored.length > 0) warn(`cloud "${cloud}" does not act on these constraints: ${listed(ignored, 20)}`);
 }

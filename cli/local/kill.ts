@@ -2,13 +2,11 @@ import { readdir, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import pMap from 'p-map';
 import { stopHost } from '../../infra/local/control.ts';
-import type { Cloud } from '../../shared/clouds/cloud.ts';
-import { LocalCloud } from '../../shared/clouds/local/local-cloud.ts';
 import { hasCode, messageOf } from '../../shared/contract/errors.ts';
 import { removeForGood } from '../../shared/contract/host/files.ts';
+import { LocalDirectory, type LocalResource } from '../../shared/contract/host/local-directory.ts';
 import { SECOND } from '../../shared/contract/text/duration.ts';
 import { counted } from '../../shared/contract/text/words.ts';
-import type { ResourceRef } from '../../shared/records/entities/resource.ts';
 import { CommandError } from '../errors.ts';
 import { controllerDirectories } from '../home/paths.ts';
 import type { LocalHost } from '../home/settings.ts';
@@ -18,8 +16,8 @@ const DELETION_TIMEOUT = 20 * SECOND;
 const CONCURRENT_DELETIONS = 16;
 
 export interface LocalResources {
-  machines: ResourceRef[];
-  volumes: ResourceRef[];
+  machines: LocalResource[];
+  volumes: LocalResource[];
 }
 
 export interface KillReport extends LocalResources {
@@ -29,8 +27,8 @@ export interface KillReport extends LocalResources {
   remains: string | undefined;
 }
 
-function cloudOf(local: LocalHost): Cloud {
-  return new LocalCloud({ directory: controllerDirectories(local.id).cloud });
+function cloudOf(local: LocalHost): LocalDirectory {
+  return new LocalDirectory(controllerDirectories(local.id).cloud);
 }
 
 export async function resourcesOf(local: LocalHost): Promise<LocalResources> {
@@ -66,9 +64,9 @@ export async function killLocal(local: LocalHost, destroyStorage: boolean): Prom
   }
 }
 
-async function deleteAll(cloud: Cloud, resources: ResourceRef[]): Promise<void> {
+async function deleteAll(cloud: LocalDirectory, resources: LocalResource[]): Promise<void> {
   const failures: string[] = [];
-  const attempt = (resource: ResourceRef): Promise<unknown> =>
+  const attempt = (resource: LocalResource): Promise<unknown> =>
     deleteAndConfirm(cloud, resource).catch((error) =>
       failures.push(`${resource.kind} ${resource.id}: ${messageOf(error)}`),
     );
@@ -77,7 +75,7 @@ async function deleteAll(cloud: Cloud, resources: ResourceRef[]): Promise<void> 
   throw new Error([`${counted(failures.length, 'resource')} could not be deleted`, ...failures].join('\n'));
 }
 
-async function deleteAndConfirm(cloud: Cloud, resource: ResourceRef): Promise<void> {
+async function deleteAndConfirm(cloud: LocalDirectory, resource: LocalResource): Promise<void> {
   const attempt = async (): Promise<string | undefined> => {
     await cloud.delete(resource);
     return (await cloud.observe(resource))?.location;
@@ -89,7 +87,7 @@ async function deleteAndConfirm(cloud: Cloud, resource: ResourceRef): Promise<vo
   throw new Error(`it is still at ${location}`);
 }
 
-async function releaseAll(cloud: Cloud, volumes: ResourceRef[]): Promise<string[]> {
+async function releaseAll(cloud: LocalDirectory, volumes: LocalResource[]): Promise<string[]> {
   const locations: string[] = [];
   for (const volume of volumes) {
     const details = await cloud.observe(volume);

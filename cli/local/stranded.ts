@@ -42,7 +42,7 @@ async function ask(url: string, token: string): Promise<Stranded> {
   const signal = AbortSignal.timeout(PATIENCE);
   const all = await readAll((cursor) => client.call('listResources', { cursor }, signal));
   return {
-    resources: all.filter(({ cloudType }) => cloudType !== 'local'),
+    resources: all.filter(({ capabilities }) => !capabilities.controllerHost),
     accounts: await clusterAccounts(client, signal),
   };
 }

@@ -1,9 +1,9 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { BuildOptions, Plugin } from 'esbuild';
 import { bundle } from './notices.ts';
 import { COMMON, withoutZodLocales } from './options.ts';
 
-export const FUNCTION_BUNDLE: BuildOptions = {
+const FUNCTION_BUNDLE: BuildOptions = {
   ...COMMON,
   // The local host gives each function its own `require` and `process`, which only CommonJS allows.
   format: 'cjs',
@@ -13,9 +13,16 @@ export const FUNCTION_BUNDLE: BuildOptions = {
   mainFields: ['module', 'main'],
 };
 
+const REACH_CLOUDS = ['cloud-api', 'worker'];
+
+/** A cloud's provider loads its client from a file named *-cloud.ts, which most functions never need. */
+export function functionOptions(name: string): BuildOptions {
+  return { ...FUNCTION_BUNDLE, external: REACH_CLOUDS.includes(name) ? [] : ['./*-cloud.ts'] };
+}
+
 export async function bundleFunction(entry: string, outdir: string, plugins: Plugin[] = []): Promise<void> {
   await bundle({
-    ...FUNCTION_BUNDLE,
+    ...functionOptions(basename(entry, '.ts')),
     entryPoints: [entry],
     outfile: join(outdir, 'index.cjs'),
     plugins: [withoutZodLocales, ...plugins],

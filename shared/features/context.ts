@@ -1,14 +1,14 @@
-import type { CloudFactory } from '../clouds/cloud.ts';
-import type { CloudType } from '../contract/api/schemas/cloud.ts';
+import type { Cloud, CloudAccess } from '../clouds/cloud.ts';
 import type { Blobs, Context, KeyedContext, Schedules, Sockets, Workflows } from '../kernel/context.ts';
 import type { CloudDefinition } from '../records/entities/cloud.ts';
 
 export interface CloudContext extends KeyedContext {
   builtInClouds: CloudDefinition[];
-  clouds: Partial<Record<CloudType, CloudFactory>>;
+  /** Gives a client that answers the calls of each capability that the cloud declares. */
+  connectCloud(access: CloudAccess, context: Context): Promise<Cloud>;
 }
 
-/** `clouds` is empty but in the function that serves the routes with `reachesCloud`. */
+/** `connectCloud` works only in the function that serves the routes with `reachesCloud`. */
 export interface ApiContext extends CloudContext {
   blobs: Blobs;
   adminSecret(): Promise<string>;

@@ -1,9 +1,12 @@
 import { transact } from './change.ts';
 import type { Context } from './context.ts';
-import { Collection } from './store/collection.ts';
+import { Collection, type Key } from './store/collection.ts';
 import type { Store } from './store/store.ts';
 
-const identityKey = new Collection<{ uuid: string }>('controller').key('identity');
+/** Records of which a controller has one each. Their types differ. */
+export const singletons = new Collection<unknown>('controller');
+
+const identityKey = singletons.key('identity') as Key<{ uuid: string }>;
 const known = new WeakMap<Store, string>();
 
 /** The UUID is in the table because the table, and not the stack, is what makes a controller the same one. */

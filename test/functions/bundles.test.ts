@@ -1,6 +1,6 @@
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
-import { FUNCTION_BUNDLE } from '../../scripts/build/function.ts';
+import { functionOptions } from '../../scripts/build/function.ts';
 
 const CLOUD_CODE = {
   'the EC2 SDK': /^@aws-sdk\/client-(ec2|ssm)$/,
@@ -13,7 +13,7 @@ const CLOUD_CODE = {
 async function analyse(name) {
   const entryPoints = [`functions/${name}.ts`];
   const { metafile } = await build({
-    ...FUNCTION_BUNDLE,
+    ...functionOptions(name),
     entryPoints,
     packages: 'external',
     outdir: 'unwritten',
@@ -25,7 +25,9 @@ async function analyse(name) {
 
 async function cloudCodeIn(name) {
   const metafile = await analyse(name);
-  const packages = Object.values(metafile.outputs).flatMap(({ imports }) => imports.map(({ path }) => path));
+  const packages = Object.values(metafile.outputs).flatMap(({ imports }) =>
+    imports.flatMap(({ path }) => (path.startsWith('.') ? [] : path)),
+  );
   const paths = [...Object.keys(metafile.inputs), ...packages];
   return Object.keys(CLOUD_CODE).filter((part) => paths.some((path) => CLOUD_CODE[part].test(path)));
 }

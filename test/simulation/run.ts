@@ -97,7 +97,7 @@ async function converge(user, check: string, limit: number) {
   for (let waited = 0; ; ) {
     await world.clock.sleep(Math.min(5 * SECOND + Math.floor(waited / 4), limit - waited));
     // The one thing that Wisp leaves to its user.
-    const stalled = user.find('resource', ({ record }) => record.stalled);
+    const stalled = user.find('resource', ({ record }) => record.state === 'stalled');
     if (stalled) await user.call(stalled, 'retryProvisioning', { machine: stalled.record.owner.id });
     waited = world.clock.now - startedAt;
     const problem = firstUnsettled(world, check === 'purge');

@@ -9,6 +9,7 @@ import { S3Client } from '@aws-sdk/client-s3';
 import { SchedulerClient } from '@aws-sdk/client-scheduler';
 import { SFNClient } from '@aws-sdk/client-sfn';
 import { createApi } from '../../functions/api/router.ts';
+import { connectCloud } from '../../functions/clouds.ts';
 import { handleSocketEvent } from '../../functions/socket/events.ts';
 import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
 import { EventBus } from '../../shared/aws/event-bus.ts';
@@ -16,11 +17,11 @@ import { S3Blobs } from '../../shared/aws/s3-blobs.ts';
 import { Scheduler } from '../../shared/aws/scheduler.ts';
 import { GatewaySockets, managementEndpoint } from '../../shared/aws/sockets.ts';
 import { StepFunctions } from '../../shared/aws/step-functions.ts';
+import { builtInClouds } from '../../shared/clouds/registry.ts';
 import { WispClient } from '../../shared/contract/api/client.ts';
 import { readStatus } from '../../shared/contract/api/paging.ts';
 import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
-import { builtInClouds } from '../../shared/features/cloud-access/directory.ts';
 import { handleTick } from '../../shared/features/cross-model/schedule.ts';
 import { runDestroyTask } from '../../shared/features/teardown/workflow.ts';
 import { wakeAgents } from '../../shared/features/wake-ups/deliver.ts';
@@ -123,8 +124,11 @@ export async function startControlPlane({ store = undefined } = {}) {
     socketUrl: environment.WISP_SOCKET_URL,
     settings: resolveSettings({}),
     isLocal: true,
-    builtInClouds: [{ name: 'scripted', type: 'scripted' }, ...builtInClouds(true, undefined)],
+    builtInClouds: [{ name: 'scripted', type: 'scripted' }, ...builtInClouds({ isLocal: true })],
+    /** A test puts a stand-in here for a type of cloud. Any other type is real. */
     clouds: { scripted: () => cloud, local: () => cloud },
+    connectCloud: async (access) =>
+      context.clouds[access.definition.type]?.(access) ?? connectCloud(access, context),
     apiUrl: engines.apiUrl,
     log: {
       info: (_, details) => notices.push(details),

@@ -4,6 +4,7 @@ import { applicationOf } from '../../shared/contract/names.ts';
 import { MINUTE, SECOND } from '../../shared/contract/text/duration.ts';
 import { resolveSettings } from '../../shared/kernel/settings.ts';
 import { endsFor } from '../../shared/records/entities/relation.ts';
+import { isDisposed } from '../../shared/records/entities/resource.ts';
 import { newUnit } from '../../shared/records/entities/unit.ts';
 import { emptyState } from '../../shared/records/state/state.ts';
 
@@ -65,7 +66,8 @@ export function enteredProgress(relation, unit) {
  * `releasing` or `leftover`, and has been so since `since`. `error` is what the cloud last answered.
  */
 function cloudResource(id, kind, owner, { life = 'ready', since = EARLIER, error, enrolled = false }) {
-  const goal = { creating: 'create', ready: 'create', releasing: 'release' }[life] ?? 'delete';
+  const state = life === 'leftover' ? 'deleting' : life;
+
   const exists = life !== 'creating';
   return {
     id,
@@ -75,9 +77,10 @@ function cloudResource(id, kind, owner, { life = 'ready', since = EARLIER, error
     modelName: 'shop',
     cloud: 'cloud',
     cloudType: enrolled ? 'manual' : 'local',
-    goal,
-    goalSince: since,
-    removal: goal === 'create' ? undefined : graceful,
+    state,
+    since,
+    requested: true,
+    removal: isDisposed({ state }) ? graceful : undefined,
     createdAt: exists ? EARLIER : undefined,
     details: exists ? { location: `/cloud/${id}`, address: '10.0.0.1', login: 'ubuntu@10.0.0.1' } : undefined,
     attempts: error ? 1 : 0,

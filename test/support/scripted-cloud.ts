@@ -1,3 +1,19 @@
+import { taggedIn } from '../../shared/clouds/provider.ts';
+import { PROVIDERS } from '../../shared/clouds/registry.ts';
+
+PROVIDERS.scripted = {
+  capabilities: [],
+  constraints: [],
+  authTypes: {},
+  addable: 'no',
+  builtIn: () => undefined,
+  modelResource: undefined,
+  listingLag: 0,
+  pods: undefined,
+  whereIs: (resource) => resource.payload ?? taggedIn(resource, resource.id),
+  lostAgentRemedy: () => ({ remedy: 'Bring its machine back.', commands: [] }),
+};
+
 /** A cloud that can refuse, hang and create late, which the local one cannot be made to do. */
 export class ScriptedCloud {
   /** What exists and is tagged, by id. */
@@ -10,6 +26,10 @@ export class ScriptedCloud {
   /** While true, a deletion is accepted and never ends. */
   stuck = false;
   #agents = [];
+
+  async prepare({ id }) {
+    return { payload: `/cloud/${id}` };
+  }
 
   async observe({ id }) {
     return this.tagged.get(id)?.details;
@@ -34,9 +54,12 @@ export class ScriptedCloud {
     this.tagged.delete(id);
   }
 
-  async locate({ id }) {
-    return `/cloud/${id}`;
-  }
+  // It also stands in for clouds that declare these.
+  async checkAccess() {}
+  async checkModel() {}
+  async setIngress() {}
+  async stripFinalizers() {}
+  async deleteAccount() {}
 
   async list() {
     return [...this.tagged.values()];

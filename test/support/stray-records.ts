@@ -2,6 +2,7 @@
 
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { collectionOf } from '../../shared/records/registry.ts';
 import { readSections } from './database.ts';
 import { secretRecords } from './secret-records.ts';
 
@@ -80,6 +81,7 @@ export function findStray(records, blobCount) {
   function accountedFor({ pk, sk, value }) {
     const [partition, model] = pk.split('#');
     const [, kind, id] = /^([^#]*)#?(.*)$/.exec(sk);
+    if (!collectionOf({ pk, sk })) return false;
     if (HISTORY.includes(pk) || pk === 'clouds' || pk === 'credentials') return true;
     if (pk === 'remote-references')
       return byKey.get(`model#${value.model} proxy#${value.saas}`)?.id === value.saasId;

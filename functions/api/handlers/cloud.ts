@@ -1,12 +1,13 @@
 import pMap from 'p-map';
+import { describeCapabilities } from '../../../shared/clouds/registry.ts';
 import type { cloudRoutes } from '../../../shared/contract/api/routes/cloud.ts';
 import { WispError } from '../../../shared/contract/errors.ts';
 import { checkNewCloud } from '../../../shared/features/cloud-access/checks.ts';
 import { describeCredential, saveCredential } from '../../../shared/features/cloud-access/credentials.ts';
 import { addCloud, listClouds } from '../../../shared/features/cloud-access/directory.ts';
-import { type Leaving, prepareToLeave } from '../../../shared/features/cloud-access/leave.ts';
 import { removeCloud, removeCredential, updateCloud } from '../../../shared/features/cloud-access/retire.ts';
-import { retryProvisioning } from '../../../shared/features/provisioning/provisioning.ts';
+import { type Leaving, prepareToLeave } from '../../../shared/features/cloud-access/service-account.ts';
+import { retryProvisioning } from '../../../shared/features/provisioning/retry.ts';
 import { Change } from '../../../shared/kernel/change.ts';
 import { readPage, readRange } from '../../../shared/kernel/store/reading.ts';
 import {
@@ -67,7 +68,15 @@ export const cloudHandlers: Handlers<keyof typeof cloudRoutes> = {
   async listResources({ context: { store }, input }) {
     const { items, next } = await readPage(store, models.range(), input);
     const held = await pMap(items, ({ uuid }) => readRange(store, resources.range(uuid)), { concurrency: 8 });
-    return { items: held.flat().map((each) => ({ ...each.details, ...each, model: each.modelName })), next };
+    return {
+      items: held.flat().map((each) => ({
+        ...each.details,
+        ...each,
+        model: each.modelName,
+        capabilities: describeCapabilities(each),
+      })),
+      next,
+    };
   },
 
   async getConstraints({ context, model, input: { application } }) {

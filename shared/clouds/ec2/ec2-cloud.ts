@@ -1,39 +1,46 @@
 import { TAGS } from '../../contract/stack/ec2-tags.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
-import type { Cloud, CloudAccess, Disks, IngressRule, ResourceSpec } from '../cloud.ts';
+import type { CloudWith, IngressRule } from '../capabilities.ts';
+import type { CloudAccess, DeleteOptions, Preparation, ResourceSpec } from '../cloud.ts';
 import { Account, tagOf } from './account.ts';
 import { setIngress } from './groups.ts';
-import { createInstance, deleteInstance, observeInstance, planLaunch, releaseInstance } from './instances.ts';
-import { createNetwork, observeNetwork, planNetwork, releaseNetwork, sweep } from './network.ts';
+import {
+  createInstance,
+  deleteInstance,
+  observeInstance,
+  prepareLaunch,
+  releaseInstance,
+} from './instances.ts';
+import { createNetwork, observeNetwork, prepareNetwork, releaseNetwork, sweep } from './network.ts';
 import {
   attachVolume,
   createVolume,
   deleteVolume,
   detachVolume,
   observeVolume,
-  planVolume,
+  prepareVolume,
   releaseVolume,
 } from './volumes.ts';
 
+/** The AWS account that a resource was asked of. There is none for the controller's own role, which cannot change. */
+interface Payload {
+  account: string;
+}
+
 /** A machine is an instance with a security group of its own, a volume is on EBS, and a network is a shared group. */
-export class Ec2Cloud implements Cloud {
+export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
   readonly #account: Account;
-  readonly disks: Disks = {
-    attach: (volume, machine) => attachVolume(this.#account, volume, machine),
-    detach: (volume) => detachVolume(this.#account, volume),
-  };
+  readonly #credentialName: string | undefined;
 
   constructor(access: CloudAccess, table: string) {
     this.#account = new Account(access, table);
+    this.#credentialName = access.credentialName;
   }
 
-  accountId(): Promise<string | undefined> {
-    return this.#account.id();
-  }
-
-  async plan(spec: ResourceSpec): Promise<object> {
-    if (spec.kind === 'machine') return planLaunch(this.#account, spec);
-    return spec.kind === 'volume' ? planVolume(this.#account, spec) : planNetwork(this.#account, spec);
+  async prepare(spec: ResourceSpec): Promise<Preparation> {
+    const request = spec.request ?? (await this.#newRequest(spec));
+    const account = await this.#confirmAccount(spec);
+    return { request, payload: account === undefined ? undefined : { account } };
   }
 
   create(spec: ResourceSpec): Promise<ResourceDetails> {
@@ -41,14 +48,21 @@ export class Ec2Cloud implements Cloud {
     return spec.kind === 'volume' ? createVolume(this.#account, spec) : createNetwork(this.#account, spec);
   }
 
-  observe(resource: ResourceRef): Promise<ResourceDetails | undefined> {
-    if (resource.kind === 'machine') return observeInstance(this.#account, resource);
-    return (resource.kind === 'volume' ? observeVolume : observeNetwork)(this.#account, resource);
+  async observe(resource: ResourceRef): Promise<ResourceDetails | undefined> {
+    const look =
+      resource.kind === 'machine'
+        ? observeInstance
+        : resource.kind === 'volume'
+          ? observeVolume
+          : observeNetwork;
+    const details = await look(this.#account, resource);
+    if (!details && resource.payload) await this.#confirmAccount(resource);
+    return details;
   }
 
-  async delete(resource: ResourceRef): Promise<void> {
+  async delete(resource: ResourceRef, options: DeleteOptions = {}): Promise<void> {
     if (resource.kind === 'machine') return deleteInstance(this.#account, resource);
-    if (resource.kind !== 'volume') return sweep(this.#account, resource);
+    if (resource.kind !== 'volume') return sweep(this.#account, resource, options);
     for (const volume of await this.#account.volumes(resource)) await deleteVolume(this.#account, volume);
   }
 
@@ -73,7 +87,30 @@ export class Ec2Cloud implements Cloud {
     return [...new Map(refs.map((ref) => [ref.id, ref])).values()];
   }
 
+  attach(volume: ResourceRef, machine: ResourceRef): Promise<string[]> {
+    return attachVolume(this.#account, volume, machine);
+  }
+
+  detach(volume: ResourceRef): Promise<void> {
+    return detachVolume(this.#account, volume);
+  }
+
   setIngress(machine: ResourceRef, rules: IngressRule[]): Promise<void> {
     return setIngress(this.#account, machine, rules);
+  }
+
+  async #newRequest(spec: ResourceSpec): Promise<object> {
+    if (spec.kind === 'machine') return prepareLaunch(this.#account, spec);
+    return spec.kind === 'volume' ? prepareVolume(this.#account, spec) : prepareNetwork(this.#account, spec);
+  }
+
+  /** With a key of another AWS account, a resource would look absent, and be taken for gone or made twice. */
+  async #confirmAccount({ payload }: ResourceRef): Promise<string | undefined> {
+    const account = (payload as Payload | undefined)?.account;
+    const present = await this.#account.id();
+    if (account === undefined || account === present) return present;
+    throw new Error(
+      `it is in account ${account}, and credential "${this.#credentialName}" is now of account ${present}; see "wisp update-credential"`,
+    );
   }
 }

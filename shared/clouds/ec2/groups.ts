@@ -8,7 +8,8 @@ import {
 } from '@aws-sdk/client-ec2';
 import { unless } from '../../kernel/sdk-errors.ts';
 import type { ResourceRef } from '../../records/entities/resource.ts';
-import { type IngressRule, NotReady } from '../cloud.ts';
+import type { IngressRule } from '../capabilities.ts';
+import { NotReady } from '../cloud.ts';
 import type { Account } from './account.ts';
 import { asRefusal } from './errors.ts';
 

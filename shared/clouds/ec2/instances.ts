@@ -21,8 +21,8 @@ import { startDetaching } from './volumes.ts';
 
 const DEFAULT_BASE = 'ubuntu@24.04';
 
-/** All of a launch that could come out differently later. EC2 honours a client token only while none of it does. */
-const launchPlan = z.object({
+/** EC2 honours a client token only for identical parameters, so all that could differ on a retry is stored. */
+const launchRequest = z.object({
   clientToken: z.string(),
   name: z.string(),
   image: z.string(),
@@ -36,9 +36,9 @@ const launchPlan = z.object({
   rootGib: z.int(),
   userData: z.string(),
 });
-type LaunchPlan = z.infer<typeof launchPlan>;
+type LaunchRequest = z.infer<typeof launchRequest>;
 
-export async function planLaunch(account: Account, spec: MachineSpec): Promise<LaunchPlan> {
+export async function prepareLaunch(account: Account, spec: MachineSpec): Promise<LaunchRequest> {
   const { location: modelGroup, vpc } = spec.within ?? {};
   if (!modelGroup || !vpc) throw new ProvisioningError('the model has no network');
   const constraints = parseConstraints(spec.constraints);
@@ -72,12 +72,12 @@ export async function planLaunch(account: Account, spec: MachineSpec): Promise<L
 
 /** The tag finds an instance after its client token has lapsed, and the token covers the time until the tag shows. */
 export async function createInstance(account: Account, spec: MachineSpec): Promise<ResourceDetails> {
-  const plan = launchPlan.parse(spec.plan);
+  const request = launchRequest.parse(spec.request);
   const known = await account.everyInstance(spec);
   const instance =
     known.find((each) => !isEnding(each)) ??
-    known.find(({ ClientToken }) => ClientToken === plan.clientToken) ??
-    (await launch(account, spec, plan));
+    known.find(({ ClientToken }) => ClientToken === request.clientToken) ??
+    (await launch(account, spec, request));
   const { InstanceId, State, StateReason } = instance;
   if (isEnding(instance)) {
     throw new ProvisioningError(
@@ -87,36 +87,36 @@ export async function createInstance(account: Account, spec: MachineSpec): Promi
   // Only a running instance has its public address, and takes volumes.
   if (State?.Name !== 'running')
     throw new NotReady(`instance ${InstanceId} is ${State?.Name}`, known.includes(instance));
-  return { ...detailsOf(instance), hardware: plan.hardware };
+  return { ...detailsOf(instance), hardware: request.hardware };
 }
 
-async function launch(account: Account, spec: MachineSpec, plan: LaunchPlan): Promise<Instance> {
-  const Groups = [plan.modelGroup, await ensureMachineGroup(account, spec, plan.vpc)];
+async function launch(account: Account, spec: MachineSpec, request: LaunchRequest): Promise<Instance> {
+  const Groups = [request.modelGroup, await ensureMachineGroup(account, spec, request.vpc)];
   const command = new RunInstancesCommand({
-    ClientToken: plan.clientToken,
+    ClientToken: request.clientToken,
     MinCount: 1,
     MaxCount: 1,
-    ImageId: plan.image,
-    InstanceType: plan.type as _InstanceType,
+    ImageId: request.image,
+    InstanceType: request.type as _InstanceType,
     NetworkInterfaces: [
       {
         DeviceIndex: 0,
-        SubnetId: plan.subnet,
+        SubnetId: request.subnet,
         Groups,
-        AssociatePublicIpAddress: plan.publicAddress,
+        AssociatePublicIpAddress: request.publicAddress,
         // AWS documents no default, and an interface that stays keeps its groups from being deleted.
         DeleteOnTermination: true,
       },
     ],
     BlockDeviceMappings: [
       {
-        DeviceName: plan.rootDevice,
-        Ebs: { VolumeSize: plan.rootGib, VolumeType: 'gp3', Encrypted: true, DeleteOnTermination: true },
+        DeviceName: request.rootDevice,
+        Ebs: { VolumeSize: request.rootGib, VolumeType: 'gp3', Encrypted: true, DeleteOnTermination: true },
       },
     ],
     MetadataOptions: { HttpEndpoint: 'enabled', HttpTokens: 'required' },
-    UserData: userDataOf(plan.userData, spec.agent.token),
-    TagSpecifications: account.tagsFor(spec, plan.name, 'instance', 'volume'),
+    UserData: userDataOf(request.userData, spec.agent.token),
+    TagSpecifications: account.tagsFor(spec, request.name, 'instance', 'volume'),
   });
   return (await account.ec2.send(command).catch(asRefusal)).Instances?.[0] ?? {};
 }
@@ -182,6 +182,7 @@ function detailsOf({
 }: Instance): ResourceDetails {
   return {
     location: InstanceId,
+    instanceId: InstanceId,
     address: PrivateIpAddress,
     publicAddress: PublicIpAddress,
     zone: Placement?.AvailabilityZone,

@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { TAGS } from '../../contract/stack/ec2-tags.ts';
 import { listed } from '../../contract/text/words.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
-import { ProvisioningError, type ResourceSpec } from '../cloud.ts';
+import { type DeleteOptions, ProvisioningError, type ResourceSpec } from '../cloud.ts';
 import { type Account, filter, tagOf } from './account.ts';
 import { deleteGroup, ensureModelGroup } from './groups.ts';
 import { terminate } from './instances.ts';
@@ -11,12 +11,12 @@ import { deleteVolume } from './volumes.ts';
 
 // A model's network is its security group. Deleting it sweeps up whatever else still has the model's tags.
 
-const networkPlan = z.object({ vpc: z.string() });
+const networkRequest = z.object({ vpc: z.string() });
 
-export async function planNetwork(
+export async function prepareNetwork(
   { ec2, region }: Account,
   spec: ResourceSpec,
-): Promise<z.infer<typeof networkPlan>> {
+): Promise<z.infer<typeof networkRequest>> {
   const named = String(spec.config?.['vpc-id'] ?? '');
   const Filters = [named ? filter('vpc-id', named) : filter('is-default', 'true')];
   const vpc = (await ec2.send(new DescribeVpcsCommand({ Filters }))).Vpcs?.[0]?.VpcId;
@@ -26,7 +26,7 @@ export async function planNetwork(
 }
 
 export async function createNetwork(account: Account, spec: ResourceSpec): Promise<ResourceDetails> {
-  const { vpc } = networkPlan.parse(spec.plan);
+  const { vpc } = networkRequest.parse(spec.request);
   return { location: await ensureModelGroup(account, spec, vpc), vpc };
 }
 
@@ -55,7 +55,11 @@ export async function observeNetwork(
   return { location: own?.GroupId ?? first, vpc: own?.VpcId, heldBy };
 }
 
-export async function sweep(account: Account, { modelUuid, sparing }: ResourceRef): Promise<void> {
+export async function sweep(
+  account: Account,
+  { modelUuid }: ResourceRef,
+  { sparing }: DeleteOptions,
+): Promise<void> {
   const scope = { modelUuid };
   const instances = await account.instances(scope);
   if (!sparing) await terminate(account, instances);

@@ -14,12 +14,12 @@ import { NotReady, ProvisioningError, type VolumeSpec } from '../cloud.ts';
 import { type Account, filter } from './account.ts';
 import { asRefusal } from './errors.ts';
 
-const volumePlan = z.object({ clientToken: z.string(), zone: z.string(), sizeGib: z.int() });
+const volumeRequest = z.object({ clientToken: z.string(), zone: z.string(), sizeGib: z.int() });
 
 /** The last letters of the device names that EC2 allows for data volumes, past those of instance stores. */
 const DEVICE_LETTERS = [...'fghijklmnopqrstuvwxyz'];
 
-export function planVolume(account: Account, spec: VolumeSpec): z.infer<typeof volumePlan> {
+export function prepareVolume(account: Account, spec: VolumeSpec): z.infer<typeof volumeRequest> {
   if (!spec.zone) throw new NotReady('it waits for its machine, whose zone it takes');
   return {
     clientToken: account.clientToken(spec),
@@ -29,11 +29,11 @@ export function planVolume(account: Account, spec: VolumeSpec): z.infer<typeof v
 }
 
 export async function createVolume(account: Account, spec: VolumeSpec): Promise<ResourceDetails> {
-  const plan = volumePlan.parse(spec.plan);
+  const request = volumeRequest.parse(spec.request);
   const command = new CreateVolumeCommand({
-    ClientToken: plan.clientToken,
-    AvailabilityZone: plan.zone,
-    Size: plan.sizeGib,
+    ClientToken: request.clientToken,
+    AvailabilityZone: request.zone,
+    Size: request.sizeGib,
     VolumeType: 'gp3',
     Encrypted: true,
     TagSpecifications: account.tagsFor(spec, `wisp-${spec.modelUuid.slice(-6)}-volume-${spec.id}`, 'volume'),

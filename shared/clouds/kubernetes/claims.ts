@@ -2,8 +2,17 @@ import type { V1PersistentVolume, V1PersistentVolumeClaim } from '@kubernetes/cl
 import { type Cluster, ifAbsent, ifTaken, retryConflicts } from '../../contract/kubernetes/cluster.ts';
 import { LABELS } from '../../contract/kubernetes/labels.ts';
 import type { ResourceDetails } from '../../records/entities/resource.ts';
-import { describeHolder, forceOut, type Located } from './holders.ts';
-import { type ClaimPlan, claimName, ifOwned, labelsOf, type Ownership, pathIn, podName } from './names.ts';
+import {
+  type ClaimPayload,
+  claimLocation,
+  claimName,
+  ifOwned,
+  labelsOf,
+  type Ownership,
+  pathIn,
+  podName,
+} from './names.ts';
+import { describeObstacle, forceOut, type Located } from './obstacles.ts';
 import { claimSpec } from './pod-template.ts';
 import { findSet, requireNamespace } from './pods.ts';
 
@@ -12,20 +21,20 @@ export class StorageClaim {
   readonly #cluster: Cluster;
   readonly #owner: Ownership;
   readonly #id: string;
-  readonly #plan: ClaimPlan;
+  readonly #payload: ClaimPayload;
   readonly #path: string;
 
-  constructor(cluster: Cluster, owner: Ownership, id: string, plan: ClaimPlan) {
+  constructor(cluster: Cluster, owner: Ownership, id: string, payload: ClaimPayload) {
     this.#cluster = cluster;
     this.#owner = owner;
     this.#id = id;
-    this.#plan = plan;
-    this.#path = pathIn(plan.namespace, 'persistentvolumeclaims', claimName(plan));
+    this.#payload = payload;
+    this.#path = pathIn(payload.namespace, 'persistentvolumeclaims', claimName(payload));
   }
 
   async create(): Promise<ResourceDetails> {
-    const { namespace, application, template } = this.#plan;
-    const name = claimName(this.#plan);
+    const { namespace, application, template } = this.#payload;
+    const name = claimName(this.#payload);
     await requireNamespace(this.#cluster, this.#owner, namespace);
     const labels = {
       ...labelsOf(this.#owner),
@@ -50,10 +59,10 @@ export class StorageClaim {
     const claim = await this.#find();
     if (!claim) return undefined;
     if (!claim.metadata?.deletionTimestamp) {
-      const heldBy = (await this.#isWanted()) ? `pod ${podName(this.#plan)} still mounts it` : undefined;
+      const heldBy = (await this.#isWanted()) ? `pod ${podName(this.#payload)} still mounts it` : undefined;
       return { ...this.#details(claim), heldBy };
     }
-    return { ...this.#details(claim), heldBy: await describeHolder(this.#cluster, this.#located(claim)) };
+    return { ...this.#details(claim), heldBy: await describeObstacle(this.#cluster, this.#located(claim)) };
   }
 
   async delete(): Promise<void> {
@@ -88,11 +97,11 @@ export class StorageClaim {
 
   /** While the StatefulSet has its pod, a deleted claim would be made again. */
   async #isWanted(): Promise<boolean> {
-    const set = await findSet(this.#cluster, this.#owner, this.#plan);
-    if (!set || set.metadata?.deletionTimestamp || this.#plan.ordinal >= (set.spec?.replicas ?? 0))
+    const set = await findSet(this.#cluster, this.#owner, this.#payload);
+    if (!set || set.metadata?.deletionTimestamp || this.#payload.ordinal >= (set.spec?.replicas ?? 0))
       return false;
     return (set.spec?.volumeClaimTemplates ?? []).some(
-      ({ metadata }) => metadata?.name === this.#plan.template.name,
+      ({ metadata }) => metadata?.name === this.#payload.template.name,
     );
   }
 
@@ -103,7 +112,7 @@ export class StorageClaim {
     const volume = await this.#cluster.find<V1PersistentVolume>(path);
     if (!volume) return;
     const retained = await this.#cluster.patch<V1PersistentVolume>(path, volume, {
-      metadata: { labels: { [LABELS.releasedFrom]: this.#plan.namespace } },
+      metadata: { labels: { [LABELS.releasedFrom]: this.#payload.namespace } },
       spec: { persistentVolumeReclaimPolicy: 'Retain' },
     });
     if (retained.spec?.persistentVolumeReclaimPolicy !== 'Retain')
@@ -115,10 +124,7 @@ export class StorageClaim {
   }
 
   #details({ spec }: V1PersistentVolumeClaim): ResourceDetails {
-    const { namespace, template } = this.#plan;
-    const location = spec?.volumeName
-      ? `PersistentVolume ${spec.volumeName}`
-      : `the volume of claim ${namespace}/${claimName(this.#plan)}`;
-    return { location, mountPath: template.mountPath };
+    const location = spec?.volumeName ? `PersistentVolume ${spec.volumeName}` : claimLocation(this.#payload);
+    return { location, mountPath: this.#payload.template.mountPath };
   }
 }

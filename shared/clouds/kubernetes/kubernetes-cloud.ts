@@ -1,24 +1,31 @@
 import type { RequestOptions } from 'node:https';
 import type { KubernetesObject, V1Namespace, V1Pod, V1TokenReview } from '@kubernetes/client-node';
-import { WispError } from '../../contract/errors.ts';
+import { messageOf, WispError } from '../../contract/errors.ts';
 import { Cluster, isRefusal } from '../../contract/kubernetes/cluster.ts';
 import { CLOUD_SETTINGS, CLUSTER_ROLES, LABELS } from '../../contract/kubernetes/labels.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
-import type { Cloud, CloudAccess, ResourceSpec } from '../cloud.ts';
+import type { CloudWith } from '../capabilities.ts';
+import type { CloudAccess, Preparation, ResourceSpec } from '../cloud.ts';
 import { StorageClaim } from './claims.ts';
-import { ifOwned, NAMESPACES, type Ownership, pathIn } from './names.ts';
+import { claimOf, ifOwned, NAMESPACES, type Ownership, pathIn, podOf } from './names.ts';
 import { ModelNamespace } from './namespaces.ts';
 import { audienceOf } from './pod-template.ts';
 import { findSet, seatsOf, UnitPod } from './pods.ts';
 
 /** A model is a namespace, a machine is a pod of its application's StatefulSet, and a volume is a claim. */
-export class KubernetesCloud implements Cloud {
+export class KubernetesCloud
+  implements CloudWith<'preflight' | 'attestation' | 'finalizers' | 'service-account'>
+{
   readonly #access: CloudAccess;
   readonly #cluster: Cluster;
 
   constructor(access: CloudAccess) {
     this.#access = access;
     this.#cluster = new Cluster(access.definition.endpoint ?? '', requestOptions(access));
+  }
+
+  async prepare(): Promise<Preparation> {
+    return {};
   }
 
   observe(resource: ResourceRef): Promise<ResourceDetails | undefined> {
@@ -106,13 +113,17 @@ export class KubernetesCloud implements Cloud {
   }
 
   /** The garbage collector takes the service account, its binding and its token along. */
-  async giveUpAccess(): Promise<void> {
+  async deleteAccount(): Promise<void> {
     const name = this.#access.definition.settings?.[CLOUD_SETTINGS.role];
     if (!name) return;
     const path = `${CLUSTER_ROLES}/${encodeURIComponent(name)}`;
-    const role = await this.#cluster.find<KubernetesObject>(path);
-    if (role?.metadata?.labels?.[LABELS.controller] === this.#access.controllerUuid)
-      await this.#cluster.delete(path, role);
+    try {
+      const role = await this.#cluster.find<KubernetesObject>(path);
+      if (role?.metadata?.labels?.[LABELS.controller] === this.#access.controllerUuid)
+        await this.#cluster.delete(path, role);
+    } catch (error) {
+      throw new Error(`${messageOf(error)}. Run "kubectl delete clusterrole ${name}".`);
+    }
   }
 
   #any(resource: ResourceRef): UnitPod | StorageClaim | ModelNamespace {
@@ -121,13 +132,11 @@ export class KubernetesCloud implements Cloud {
   }
 
   #pod(resource: ResourceRef): UnitPod {
-    if (!resource.pod) throw new Error('a Kubernetes cloud has no machines apart from pods');
-    return new UnitPod(this.#cluster, this.#ownerOf(resource), resource.id, resource.pod);
+    return new UnitPod(this.#cluster, this.#ownerOf(resource), resource.id, podOf(resource));
   }
 
   #claim(resource: ResourceRef): StorageClaim {
-    if (!resource.claim) throw new Error("a Kubernetes cloud has no volumes apart from pods' claims");
-    return new StorageClaim(this.#cluster, this.#ownerOf(resource), resource.id, resource.claim);
+    return new StorageClaim(this.#cluster, this.#ownerOf(resource), resource.id, claimOf(resource));
   }
 
   #namespace(resource: ResourceRef): ModelNamespace {

@@ -1,5 +1,6 @@
 import type { KubernetesObject } from '@kubernetes/client-node';
 import { LABELS, MANAGED } from '../../contract/kubernetes/labels.ts';
+import type { ResourceRef } from '../../records/entities/resource.ts';
 
 // Where things are in a cluster, and the labels that say whose they are. Clusters keep them, so they cannot change.
 
@@ -9,7 +10,7 @@ export const UNITS_SERVICE = 'units';
 export const NAMESPACES = '/api/v1/namespaces';
 
 /** A unit's place in its application's StatefulSet. */
-export interface Seat {
+export interface Replica {
   namespace: string;
   application: string;
   ordinal: number;
@@ -23,13 +24,23 @@ export interface ClaimTemplate {
   storageClass?: string | undefined;
 }
 
-export interface PodPlan extends Seat {
+export interface PodPayload extends Replica {
   image: string;
   claims: ClaimTemplate[];
 }
 
-export interface ClaimPlan extends Seat {
+export interface ClaimPayload extends Replica {
   template: ClaimTemplate;
+}
+
+export function podOf({ payload }: ResourceRef): PodPayload {
+  if (!payload) throw new Error('a Kubernetes cloud has no machines apart from pods');
+  return payload as PodPayload;
+}
+
+export function claimOf({ payload }: ResourceRef): ClaimPayload {
+  if (!payload) throw new Error("a Kubernetes cloud has no volumes apart from pods' claims");
+  return payload as ClaimPayload;
 }
 
 export interface Ownership {
@@ -52,13 +63,22 @@ export function ifOwned<Value extends KubernetesObject>(
   return owned ? object : undefined;
 }
 
-export function podName({ application, ordinal }: Seat): string {
+export function podName({ application, ordinal }: Replica): string {
   return `${application}-${ordinal}`;
 }
 
 /** As the StatefulSet controller names it. */
-export function claimName(claim: ClaimPlan): string {
+export function claimName(claim: ClaimPayload): string {
   return `${claim.template.name}-${podName(claim)}`;
+}
+
+export function podLocation(pod: Replica): string {
+  return `pod ${pod.namespace}/${podName(pod)}`;
+}
+
+/** For a claim that is not yet bound to a PersistentVolume. */
+export function claimLocation(claim: ClaimPayload): string {
+  return `the volume of claim ${claim.namespace}/${claimName(claim)}`;
 }
 
 export function pathIn(

@@ -3,8 +3,8 @@ import { type Cluster, ifAbsent, ifTaken, retryConflicts } from '../../contract/
 import { LABELS } from '../../contract/kubernetes/labels.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
-import { contentOf, describeHolders, forceOut, isHolder, unavailableApis } from './holders.ts';
 import { labelsOf, NAMESPACES, type Ownership, pathIn, UNITS_SERVICE } from './names.ts';
+import { contentOf, describeObstacles, forceOut, isObstacle, unavailableApis } from './obstacles.ts';
 
 /** Kubernetes waits 5 s before it even starts on a namespace. */
 const USUAL_DELETION = 10 * SECOND;
@@ -94,7 +94,7 @@ export class ModelNamespace {
     return [
       'it is Terminating',
       ...own.map((finalizer) => `it has the finalizer ${finalizer}`),
-      ...(await describeHolders(cluster, content.filter(isHolder))),
+      ...(await describeObstacles(cluster, content.filter(isObstacle))),
       ...apis,
       ...conditions.map(({ type, message }) => `${type}: ${message}`),
     ].join('; ');

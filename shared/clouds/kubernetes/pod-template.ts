@@ -4,7 +4,7 @@ import { parseConstraints } from '../../contract/api/schemas/constraints.ts';
 import { FETCH_AGENT } from '../../contract/host/fetch-agent.ts';
 import type { AgentConfig } from '../../contract/host/machine-directory.ts';
 import { LABELS } from '../../contract/kubernetes/labels.ts';
-import { type ClaimTemplate, labelsOf, type PodPlan } from './names.ts';
+import { type ClaimTemplate, labelsOf, type PodPayload } from './names.ts';
 
 const STATE = '/var/lib/wisp';
 const PROOF = '/run/wisp';
@@ -42,7 +42,7 @@ export function audienceOf(controllerUuid: string): string {
 }
 
 export function podTemplate(
-  plan: PodPlan,
+  pod: PodPayload,
   agent: AgentConfig,
   constraints: string | undefined,
 ): V1PodTemplateSpec {
@@ -51,7 +51,7 @@ export function podTemplate(
   const millicores = Math.max((cores ?? 0) * 1000, (power ?? 0) * 10);
   const proof = { path: 'token', audience: audienceOf(agent.controllerUuid) };
   return {
-    metadata: { labels: { ...labelsOf(agent), [LABELS.application]: plan.application } },
+    metadata: { labels: { ...labelsOf(agent), [LABELS.application]: pod.application } },
     spec: {
       automountServiceAccountToken: false,
       enableServiceLinks: false,
@@ -61,7 +61,7 @@ export function podTemplate(
       containers: [
         {
           name: 'charm',
-          image: plan.image,
+          image: pod.image,
           command: ['sh', '-c', START, 'wisp', ADMIT, FETCH_AGENT],
           env: [
             { name: 'WISP_API_URL', value: agent.apiUrl },
@@ -75,7 +75,7 @@ export function podTemplate(
           volumeMounts: [
             { name: 'wisp-state', mountPath: STATE },
             { name: 'wisp-proof', mountPath: PROOF, readOnly: true },
-            ...plan.claims.map(({ name, mountPath }) => ({ name, mountPath })),
+            ...pod.claims.map(({ name, mountPath }) => ({ name, mountPath })),
           ],
         },
       ],

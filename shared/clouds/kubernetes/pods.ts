@@ -3,18 +3,19 @@ import type { AgentConfig } from '../../contract/host/machine-directory.ts';
 import { type Cluster, retryConflicts } from '../../contract/kubernetes/cluster.ts';
 import { LABELS } from '../../contract/kubernetes/labels.ts';
 import type { ResourceDetails } from '../../records/entities/resource.ts';
-import { describeHolder, forceOut, type Located } from './holders.ts';
 import {
   ifOwned,
   labelsOf,
   NAMESPACES,
   type Ownership,
-  type PodPlan,
+  type PodPayload,
   pathIn,
+  podLocation,
   podName,
-  type Seat,
+  type Replica,
   UNITS_SERVICE,
 } from './names.ts';
+import { describeObstacle, forceOut, type Located } from './obstacles.ts';
 import { claimSpec, podTemplate } from './pod-template.ts';
 
 // A pod comes and goes, so what is tagged is its seat: an annotation on the StatefulSet that names the resource.
@@ -32,7 +33,7 @@ export function seatsOf(set: KubernetesObject | undefined): Map<number, string> 
 export async function findSet(
   cluster: Cluster,
   owner: Ownership,
-  { namespace, application }: Seat,
+  { namespace, application }: Replica,
 ): Promise<V1StatefulSet | undefined> {
   return ifOwned(owner, await cluster.find<V1StatefulSet>(pathIn(namespace, 'statefulsets', application)));
 }
@@ -48,22 +49,22 @@ export class UnitPod {
   readonly #cluster: Cluster;
   readonly #owner: Ownership;
   readonly #id: string;
-  readonly #plan: PodPlan;
+  readonly #payload: PodPayload;
   readonly #setPath: string;
 
-  constructor(cluster: Cluster, owner: Ownership, id: string, plan: PodPlan) {
+  constructor(cluster: Cluster, owner: Ownership, id: string, payload: PodPayload) {
     this.#cluster = cluster;
     this.#owner = owner;
     this.#id = id;
-    this.#plan = plan;
-    this.#setPath = pathIn(plan.namespace, 'statefulsets', plan.application);
+    this.#payload = payload;
+    this.#setPath = pathIn(payload.namespace, 'statefulsets', payload.application);
   }
 
   async create(agent: AgentConfig, constraints: string | undefined): Promise<ResourceDetails> {
     const cluster = this.#cluster;
-    const { namespace, application: name, ordinal } = this.#plan;
+    const { namespace, application: name, ordinal } = this.#payload;
     await requireNamespace(cluster, this.#owner, namespace);
-    const template = podTemplate(this.#plan, agent, constraints);
+    const template = podTemplate(this.#payload, agent, constraints);
     const annotations = { [`${SEAT}${ordinal}`]: this.#id };
     await retryConflicts(async () => {
       const set = await cluster.find<V1StatefulSet>(this.#setPath);
@@ -79,25 +80,25 @@ export class UnitPod {
   }
 
   async observe(): Promise<ResourceDetails | undefined> {
-    const set = await findSet(this.#cluster, this.#owner, this.#plan);
+    const set = await findSet(this.#cluster, this.#owner, this.#payload);
     const seats = seatsOf(set);
-    const { ordinal } = this.#plan;
+    const { ordinal } = this.#payload;
     if (seats.has(ordinal)) return seats.get(ordinal) === this.#id ? this.#details() : undefined;
     if (seats.size > 0 && ordinal < (set?.spec?.replicas ?? 0)) {
-      const last = podName({ ...this.#plan, ordinal: Math.max(...seats.keys()) });
+      const last = podName({ ...this.#payload, ordinal: Math.max(...seats.keys()) });
       return {
         ...this.#details(),
         heldBy: `a StatefulSet shrinks from its end, so pod ${last} must go first`,
       };
     }
     const [remnant] = await this.#remnants();
-    return remnant && { ...this.#details(), heldBy: await describeHolder(this.#cluster, remnant) };
+    return remnant && { ...this.#details(), heldBy: await describeObstacle(this.#cluster, remnant) };
   }
 
   /** The StatefulSet controller and the garbage collector then delete the pod. */
   async delete(): Promise<void> {
-    const set = await findSet(this.#cluster, this.#owner, this.#plan);
-    const { ordinal } = this.#plan;
+    const set = await findSet(this.#cluster, this.#owner, this.#payload);
+    const { ordinal } = this.#payload;
     if (set && seatsOf(set).get(ordinal) === this.#id)
       await this.#cluster.patch(this.#setPath, set, {
         metadata: { annotations: { [`${SEAT}${ordinal}`]: null } },
@@ -110,17 +111,17 @@ export class UnitPod {
   }
 
   #details(): ResourceDetails {
-    const { namespace } = this.#plan;
-    const name = podName(this.#plan);
-    return { location: `pod ${namespace}/${name}`, address: `${name}.${UNITS_SERVICE}.${namespace}.svc` };
+    const { namespace } = this.#payload;
+    const name = podName(this.#payload);
+    return { location: podLocation(this.#payload), address: `${name}.${UNITS_SERVICE}.${namespace}.svc` };
   }
 
   /** What is still there although the StatefulSet no longer wants it. */
   async #remnants(): Promise<Located[]> {
-    const { namespace, ordinal } = this.#plan;
-    const path = pathIn(namespace, 'pods', podName(this.#plan));
+    const { namespace, ordinal } = this.#payload;
+    const path = pathIn(namespace, 'pods', podName(this.#payload));
     const pod = ifOwned(this.#owner, await this.#cluster.find<V1Pod>(path));
-    const set = await findSet(this.#cluster, this.#owner, this.#plan);
+    const set = await findSet(this.#cluster, this.#owner, this.#payload);
     const inUse = seatsOf(set).size > 0;
     const wanted = inUse && ordinal < (set?.spec?.replicas ?? 0);
     return [
@@ -129,10 +130,10 @@ export class UnitPod {
     ];
   }
 
-  /** It grows over no empty seat, and shrinks past no taken one. */
+  /** `replicas` covers ordinals 0 to N-1: never add an ordinal that has no unit, or drop one that has. */
   #resize(): Promise<void> {
     return retryConflicts(async () => {
-      const set = await findSet(this.#cluster, this.#owner, this.#plan);
+      const set = await findSet(this.#cluster, this.#owner, this.#payload);
       if (!set || set.metadata?.deletionTimestamp) return;
       const seats = seatsOf(set);
       const unchanged = { resourceVersion: set.metadata?.resourceVersion };
@@ -149,7 +150,7 @@ export class UnitPod {
   }
 
   #newSet(annotations: Record<string, string>, template: V1Pod): V1StatefulSet {
-    const { application: name, claims } = this.#plan;
+    const { application: name, claims } = this.#payload;
     const labels = { ...labelsOf(this.#owner), [LABELS.application]: name };
     return {
       metadata: { name, labels, annotations },

@@ -2,11 +2,14 @@ import { HOST } from '../../contract/host-paths.ts';
 import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
 import { readOne, readRange } from '../../kernel/store/reading.ts';
-import { dropHostEntry, type HostEntry, hostEntries } from '../../records/entities/enrolled-host.ts';
+import {
+  dropHostEntry,
+  type HostEntry,
+  hostEntries,
+  MAKES_NO_MACHINES,
+} from '../../records/entities/enrolled-host.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
-import { type Cloud, ProvisioningError, type ResourceSpec } from '../cloud.ts';
-
-export const MAKES_NO_MACHINES = 'the manual cloud cannot make machines';
+import { type Cloud, type Preparation, ProvisioningError, type ResourceSpec } from '../cloud.ts';
 
 /** Hosts that users enrol. It never connects to one: it asks the host's agent, which confirms. */
 export class ManualCloud implements Cloud {
@@ -14,6 +17,10 @@ export class ManualCloud implements Cloud {
 
   constructor(context: Context) {
     this.#context = context;
+  }
+
+  async prepare(): Promise<Preparation> {
+    return {};
   }
 
   async observe({ id }: ResourceRef): Promise<ResourceDetails | undefined> {

@@ -1,4 +1,5 @@
 import type { Cloud } from '../../clouds/cloud.ts';
+import { can } from '../../clouds/registry.ts';
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { WispError } from '../../contract/errors.ts';
 import type { AgentConfig } from '../../contract/host/machine-directory.ts';
@@ -8,15 +9,14 @@ import { readOne } from '../../kernel/store/reading.ts';
 import { applications } from '../../records/entities/application.ts';
 import { machines } from '../../records/entities/machine.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
-import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import { isWanted, type Resource, resources, saveResource } from '../../records/entities/resource.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { openHook, type Unit, units } from '../../records/entities/unit.ts';
 import { askCloud } from '../cloud-access/checks.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { CloudContext } from '../context.ts';
 import { closeHook } from '../hooks/outcome.ts';
-import { isKubernetes } from '../pods/unit-plan.ts';
-import { agentConfigOf } from '../provisioning/reconcile.ts';
+import { agentConfigOf } from '../provisioning/spec.ts';
 
 /** Gives a pod's new container the credential of its own unit, once the cluster has vouched for the pod. */
 export async function admitPod(
@@ -25,11 +25,11 @@ export async function admitPod(
 ): Promise<AgentConfig> {
   const refusal = new WispError('unauthorized', 'no unit of this model belongs in that pod');
   const model = await readOne(context.store, models.key(uuid));
-  if (!model || isRemoved(model) || !isKubernetes(model)) throw refusal;
-  const cloud = await openCloud(context, model);
-  const id = await askCloud(async () => cloud.identify?.(uuid, proof));
+  if (!model || isRemoved(model) || !can(model, 'attestation')) throw refusal;
+  const cloud = await openCloud(context, model, 'attestation');
+  const id = await askCloud(() => cloud.identify(uuid, proof));
   const resource = id === undefined ? undefined : await readOne(context.store, resources.key(uuid, id));
-  if (resource?.kind !== 'machine' || resource.goal !== 'create') throw refusal;
+  if (resource?.kind !== 'machine' || !isWanted(resource)) throw refusal;
   const unit = await unitOf(new Change(context), resource);
   await Promise.all(
     Object.keys(unit?.storage ?? {}).map((storage) => locateVolume(context, cloud, uuid, storage)),
@@ -73,13 +73,13 @@ async function locateVolume(
   );
   const volume = await readOne(context.store, key);
   // The StatefulSet can get there first. What the worker is about to record may be from before the claim was bound.
-  if (volume?.goal === 'create' && !volume.details) {
+  if (isWanted(volume) && volume.state !== 'ready') {
     throw new WispError('busy', `storage ${storage} is still being made`, 'Try again shortly.');
   }
   const details = volume?.details && (await cloud.observe(volume));
   if (!details || details.location === volume?.details?.location) return;
   await transact(context, async (change) => {
     const current = await change.get(key);
-    if (current) saveResource(change, { ...current, details });
+    if (current?.details) saveResource(change, { ...current, details });
   });
 }

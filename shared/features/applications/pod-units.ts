@@ -1,4 +1,4 @@
-import { claimName, podName } from '../../clouds/kubernetes/names.ts';
+import { providerOf } from '../../clouds/registry.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { type Change, transact } from '../../kernel/change.ts';
 import type { WorkKey } from '../../kernel/marks.ts';
@@ -6,14 +6,13 @@ import { readOne } from '../../kernel/store/reading.ts';
 import { type Application, applications, readDescription } from '../../records/entities/application.ts';
 import { machines } from '../../records/entities/machine.ts';
 import { models } from '../../records/entities/model.ts';
-import type { Resource } from '../../records/entities/resource.ts';
+import { isLeftover, type Resource } from '../../records/entities/resource.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { newUnit, saveUnit, units } from '../../records/entities/unit.ts';
 import { loadModelState, type ModelState } from '../../records/state/state.ts';
 import type { WorkerContext } from '../context.ts';
 import { addMachine } from '../machines/add-machine.ts';
 import { podOption } from '../models/pod-options.ts';
-import { planClaims } from '../pods/unit-plan.ts';
 import { createStorage, linkStorage } from '../storage/attachments.ts';
 import { doomSurplus } from './scale.ts';
 import { hasRoomForUnit } from './units.ts';
@@ -56,13 +55,13 @@ export function scaleObstacle(state: ModelState, { name, scale }: Application): 
   const first = livingUnits(state, name);
   if (first >= (scale?.units ?? 0)) return undefined;
   const found = [...state.resources.values()].find((resource) => {
-    const seat = resource.pod ?? resource.claim;
+    const { seat } = resource;
     return seat?.application === name && seat.ordinal >= first && !isDetachedVolume(state, resource);
   });
-  const what = found?.pod ? `pod ${podName(found.pod)}` : `storage ${found?.owner.id}`;
+  const what = found?.kind === 'machine' ? `pod ${found.seat?.name}` : `storage ${found?.owner.id}`;
   return (
     found &&
-    `${name}/${first} waits until the earlier ${what} is gone${found.leftoverSince ? ` (leftover ${found.id})` : ''}`
+    `${name}/${first} waits until the earlier ${what} is gone${isLeftover(found) ? ` (leftover ${found.id})` : ''}`
   );
 }
 
@@ -88,33 +87,33 @@ async function addPodUnit(
   const { model } = state;
   const name = `${application.name}/${ordinal}`;
   if (await change.get(units.key(model.uuid, name))) return false;
-  const seat = { namespace: model.name, application: application.name, ordinal };
   const { storage: declared } = await readDescription(change, model, application.name);
-  const claims = await Promise.all(
-    planClaims(application, declared).map(async ({ storageName, template }) => {
-      const claim = { ...seat, template };
+  const layout = providerOf(model).pods?.layOut(
+    { model, application, ordinal, image: podOption(model, 'pod-image') },
+    declared,
+  );
+  if (!layout) throw new Error(`cloud "${model.cloud}" has no pods`);
+  const volumes = await Promise.all(
+    layout.volumes.map(async (volume) => {
       const id = [...state.resources.values()].find(
-        (each) => each.claim && claimName(each.claim) === claimName(claim),
+        ({ kind, seat }) => kind === 'volume' && seat?.name === volume.seat.name,
       )?.owner.id;
       return {
-        storageName,
-        claim,
+        volume,
         id,
         kept: id === undefined ? undefined : await change.get(storages.key(model.uuid, id)),
       };
     }),
   );
-  if (claims.some(({ id, kept }) => id !== undefined && (!kept || kept.removal))) return false;
+  if (volumes.some(({ id, kept }) => id !== undefined && (!kept || kept.removal))) return false;
+  const machine = await addMachine(change, model, application, layout.pod);
 
-  const image = podOption(model, 'pod-image');
-  const pod = { ...seat, image, claims: claims.map(({ claim }) => claim.template) };
-  const machine = await addMachine(change, model, application, pod);
   const unit = newUnit(application, name, machine.id, change.now);
   change.put(machines.key(model.uuid, machine.id), { ...machine, units: [name] });
   saveUnit(change, model.uuid, unit);
-  for (const { storageName, claim, kept } of claims) {
+  for (const { volume, kept } of volumes) {
     if (kept) linkStorage(change, model, unit, kept);
-    else await createStorage(change, model, unit, storageName, claim.template.sizeMib, claim);
+    else await createStorage(change, model, unit, volume.storageName, volume.sizeMib, volume);
   }
   return true;
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { hasPods } from '../../clouds/registry.ts';
 import type { CharmReport } from '../../contract/api/routes/charm.ts';
 import type { Output, Parsed } from '../../contract/api/routes/index.ts';
 import type { CharmDescription, ConfigValues } from '../../contract/api/schemas/charm.ts';
@@ -25,7 +26,7 @@ import type { Relation } from '../../records/entities/relation.ts';
 import { impliedRemoval } from '../../records/entities/removal.ts';
 import { charmResourceFiles } from '../../records/entities/upload.ts';
 import { observeModel } from '../../records/state/state.ts';
-import { checkClaimsSuffice, isKubernetes, refuseStorageChange } from '../pods/unit-plan.ts';
+import { checkVolumesSuffice, refuseStorageChange } from '../pods/refusals.ts';
 import { doomRelation } from '../relations/ending.ts';
 import { addPeerRelation, readRelations } from '../relations/integrate.ts';
 import { describeCharmResource, setCharmResources } from './charm-resources.ts';
@@ -56,8 +57,8 @@ export async function refresh(
   if (request.channel !== undefined) follow(application, request.channel);
   application.base = request.base ?? application.base;
   if (request.storage.length > 0) refuseStorageChange(model);
-  if (isKubernetes(model)) checkClaimsSuffice(model, application, previous.storage, description.storage);
-  else replanStorage(application, description, request.storage);
+  if (hasPods(model)) checkVolumesSuffice(model, application, previous.storage, description.storage);
+  else refitStorage(application, description, request.storage);
   await setCharmResources(change, uploader, model, name, description, request.resources);
   await setConfig(change, model, name, { set: request.config, reset: request.reset });
   if (request.trust !== undefined) await setTrust(change, model, name, request.trust);
@@ -176,7 +177,7 @@ function follow({ name, charm }: Application, channel: string): void {
 }
 
 /** What was asked for before is kept, as far as the charm allows it. */
-function replanStorage(
+function refitStorage(
   application: Application,
   { storage }: CharmDescription,
   requests: Request['storage'],

@@ -1,3 +1,4 @@
+import { hasPods } from '../../clouds/registry.ts';
 import type { Output, Parsed } from '../../contract/api/routes/index.ts';
 import { WispError } from '../../contract/errors.ts';
 import { LIMITS } from '../../contract/limits.ts';
@@ -18,7 +19,7 @@ import { saveUnit, type Unit, units } from '../../records/entities/unit.ts';
 import type { User } from '../../records/entities/user.ts';
 import { loadModelState } from '../../records/state/state.ts';
 import { podOption } from '../models/pod-options.ts';
-import { checkFitsKubernetes, isKubernetes, refuseMachines, refuseStorageChange } from '../pods/unit-plan.ts';
+import { checkFitsPods, refuseMachines, refuseStorageChange } from '../pods/refusals.ts';
 import { effectsOf, summarize } from '../teardown/effects.ts';
 import { checkForceFlags } from '../teardown/flags.ts';
 import { newRemoval } from '../teardown/request.ts';
@@ -34,7 +35,7 @@ export function growScale(
   application: Application,
   request: UnitRequest,
 ): UnitRange {
-  checkFitsKubernetes(model, application);
+  checkFitsPods(model, application);
   if (request.to.length > 0) refuseMachines(model);
   if (request.attachStorage.length > 0) refuseStorageChange(model);
   const first = application.scale?.units ?? 0;
@@ -50,7 +51,7 @@ export async function scaleApplication(
   request: Parsed<'scaleApplication'>,
 ): Promise<Output<'scaleApplication'>> {
   checkForceFlags(request);
-  if (!isKubernetes(model)) {
+  if (!hasPods(model)) {
     const hint = 'Use "wisp add-unit", or name the units to "wisp remove-unit".';
     throw new WispError(
       'refused',

@@ -1,3 +1,4 @@
+import { hasPods } from '../../clouds/registry.ts';
 import { WispError } from '../../contract/errors.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { groupBy } from '../../contract/lists.ts';
@@ -20,7 +21,6 @@ import type { WorkerContext } from '../context.ts';
 import { placeUnit } from '../hooks/place.ts';
 import { placeOnHosts } from '../hosts/placement.ts';
 import { addMachine } from '../machines/add-machine.ts';
-import { isKubernetes } from '../pods/unit-plan.ts';
 import { attachStorage } from '../storage/attachments.ts';
 import { growScale, type UnitRequest } from './scale.ts';
 
@@ -37,7 +37,7 @@ export async function orderUnits(
   request: UnitRequest,
 ): Promise<UnitRange> {
   const { count } = request;
-  if (isKubernetes(model)) {
+  if (hasPods(model)) {
     checkFirst(application, request, application.scale?.units ?? 0);
     return growScale(change, model, application, request);
   }

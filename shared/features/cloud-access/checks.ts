@@ -1,30 +1,24 @@
-import { MODEL_RESOURCE } from '../../clouds/cloud.ts';
+import { can } from '../../clouds/registry.ts';
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { messageOf, WispError } from '../../contract/errors.ts';
-import { controllerUuid } from '../../kernel/identity.ts';
 import type { Model } from '../../records/entities/model.ts';
 import type { CloudContext } from '../context.ts';
-import { openCloud } from './open.ts';
+import { connectTo, openCloud } from './open.ts';
 
 // What a request asks of a cloud before anything is stored. Each only reads, so a change may repeat it.
 
 export async function checkNewModel(context: CloudContext, model: Model): Promise<void> {
-  if (!MODEL_RESOURCE[model.cloudType]) return;
-  await askCloud(async () => (await openCloud(context, model)).checkModel?.(model.name));
+  if (!can(model, 'preflight')) return;
+  await askCloud(async () => (await openCloud(context, model, 'preflight')).checkModel(model.name));
 }
 
 export async function checkNewCloud(
   context: CloudContext,
   { credential, ...definition }: Parsed<'addCloud'>,
 ): Promise<void> {
-  if (!credential) return;
-  const access = {
-    definition,
-    region: definition.region,
-    credential,
-    controllerUuid: await controllerUuid(context),
-  };
-  await askCloud(async () => (await context.clouds[definition.type]?.(access))?.checkAccess?.());
+  if (!credential || !can({ cloudType: definition.type }, 'preflight')) return;
+  const access = { definition, region: definition.region, credential };
+  await askCloud(async () => (await connectTo(context, access, 'preflight')).checkAccess());
 }
 
 /** A cloud's failure is the user's to act on, and no fault of the controller. */

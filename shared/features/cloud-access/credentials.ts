@@ -1,5 +1,6 @@
 import type { CloudCredential } from '../../clouds/cloud.ts';
-import type { CloudType, CredentialInfo, NewCredential } from '../../contract/api/schemas/cloud.ts';
+import { providerOf } from '../../clouds/registry.ts';
+import type { CredentialInfo, NewCredential } from '../../contract/api/schemas/cloud.ts';
 import { WispError } from '../../contract/errors.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { own } from '../../contract/lists.ts';
@@ -16,15 +17,6 @@ import {
 import type { User } from '../../records/entities/user.ts';
 import type { CloudContext } from '../context.ts';
 import { useCloud } from './directory.ts';
-
-/** The kinds of credential that each type of cloud takes, with Juju's names. */
-const AUTH_TYPES: Partial<Record<CloudType, Record<string, { required: string[]; optional?: string[] }>>> = {
-  ec2: { 'access-key': { required: ['access-key', 'secret-key'], optional: ['session-token'] } },
-  kubernetes: {
-    oauth2: { required: ['Token'] },
-    clientcertificate: { required: ['ClientCertificateData', 'ClientKeyData'] },
-  },
-};
 
 export async function saveCredential(
   change: Change,
@@ -82,11 +74,15 @@ export async function useCredential(
   cloud: CloudDefinition,
   asked: string | undefined,
 ): Promise<string | undefined> {
-  if (asked === undefined && (cloud.hasControllerRole || !AUTH_TYPES[cloud.type])) return undefined;
+  if (asked === undefined && (cloud.hasControllerRole || !takesCredential(cloud.type))) return undefined;
   const name = asked ?? (await onlyCredential(change, cloud.name));
   const credential = await requireCredential(change, cloud.name, name);
   change.put(credentialKey(cloud.name, name), { ...credential, revision: change.context.newId() });
   return name;
+}
+
+function takesCredential(cloudType: string): boolean {
+  return Object.keys(providerOf({ cloudType }).authTypes).length > 0;
 }
 
 async function onlyCredential(change: Change, cloud: string): Promise<string> {
@@ -118,8 +114,8 @@ async function checkRoom(change: Change, cloud: string, name: string): Promise<v
 
 /** No message quotes a value. */
 function checkAttributes({ name, type }: CloudDefinition, { authType, attributes }: CloudCredential): void {
-  const accepted = AUTH_TYPES[type];
-  if (!accepted) throw new WispError('invalid-request', `cloud "${name}" takes no credential`);
+  const accepted = providerOf({ cloudType: type }).authTypes;
+  if (!takesCredential(type)) throw new WispError('invalid-request', `cloud "${name}" takes no credential`);
   const shape = own(accepted, authType);
   if (!shape) {
     const hint = `Use ${Object.keys(accepted).join(' or ')}.`;

@@ -1,20 +1,14 @@
+import { builtInClouds, PROVIDERS, providerOf } from '../../clouds/registry.ts';
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import type { CloudInfo } from '../../contract/api/schemas/cloud.ts';
 import type { Page } from '../../contract/api/schemas/common.ts';
 import { WispError } from '../../contract/errors.ts';
 import { isLoopback } from '../../contract/http.ts';
+import { quote } from '../../contract/text/words.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type PageRequest, readPage } from '../../kernel/store/reading.ts';
 import { type CloudDefinition, clouds } from '../../records/entities/cloud.ts';
 import type { CloudContext } from '../context.ts';
-
-/** The default comes first. `region` is that of a controller on AWS. */
-export function builtInClouds(isLocal: boolean, region: string | undefined): CloudDefinition[] {
-  const manual: CloudDefinition = { name: 'manual', type: 'manual' };
-  return isLocal
-    ? [{ name: 'local', type: 'local' }, manual, { name: 'aws', type: 'ec2' }]
-    : [{ name: 'aws', type: 'ec2', region, hasControllerRole: true }, manual];
-}
 
 export async function requireCloud(
   change: Change,
@@ -44,7 +38,10 @@ export async function addCloud(
   context: CloudContext,
   { credential: _, ...cloud }: Parsed<'addCloud'>,
 ): Promise<CloudInfo> {
-  const reserved = builtInClouds(true, undefined).some(({ name }) => name === cloud.name);
+  checkType(cloud.type);
+  const reserved = builtInClouds({ isLocal: true, region: undefined }).some(
+    ({ name }) => name === cloud.name,
+  );
   if (reserved || (await change.get(clouds.key(cloud.name)))) {
     throw new WispError('already-exists', `cloud "${cloud.name}" already exists`, 'Choose another name.');
   }
@@ -65,7 +62,8 @@ export async function listClouds(context: CloudContext, request: PageRequest): P
 /** A credential goes to this address with every request. */
 export function checkEndpoint({ isLocal }: CloudContext, { type, endpoint }: CloudDefinition): void {
   if (endpoint === undefined) {
-    if (type === 'kubernetes') throw new WispError('invalid-request', 'a Kubernetes cloud needs an endpoint');
+    if (providerOf({ cloudType: type }).addable === 'with-endpoint')
+      throw new WispError('invalid-request', `a cloud of type ${type} needs an endpoint`);
     return;
   }
   const url = new URL(endpoint);
@@ -76,5 +74,15 @@ export function checkEndpoint({ isLocal }: CloudContext, { type, endpoint }: Clo
     'invalid-request',
     `${endpoint} is not HTTPS`,
     'Only a local controller may use plain HTTP, on loopback.',
+  );
+}
+
+function checkType(type: string): void {
+  const addable = Object.keys(PROVIDERS).filter((cloudType) => providerOf({ cloudType }).addable !== 'no');
+  if (addable.includes(type)) return;
+  throw new WispError(
+    'invalid-request',
+    `no cloud of type ${quote(type)} can be added`,
+    `Use ${addable.join(' or ')}.`,
   );
 }

@@ -1,38 +1,46 @@
-import type { Cloud } from '../../clouds/cloud.ts';
-import { ManualCloud } from '../../clouds/manual/manual-cloud.ts';
+import type { Capability, CloudWith } from '../../clouds/capabilities.ts';
+import type { CloudAccess } from '../../clouds/cloud.ts';
+import { can } from '../../clouds/registry.ts';
 import { Change } from '../../kernel/change.ts';
 import { controllerUuid } from '../../kernel/identity.ts';
 import type { CloudPlace } from '../../records/entities/cloud.ts';
-import type { Resource } from '../../records/entities/resource.ts';
 import type { CloudContext } from '../context.ts';
 import { readCredential } from './credentials.ts';
 import { requireCloud } from './directory.ts';
 
-/** With a key of another account everything would look absent, and be taken for gone. */
-export async function confirmAccount(
-  cloud: Cloud,
-  { account, credential }: Resource,
-): Promise<string | undefined> {
-  const present = await cloud.accountId?.();
-  if (account === undefined || account === present) return present;
-  throw new Error(
-    `it is in account ${account}, and credential "${credential}" is now of account ${present}; see "wisp update-credential"`,
-  );
+/**
+ * Gives a client of the cloud, with the calls of `capability` if one is named. The credential is read each time,
+ * so that an update is used from the next try.
+ */
+export async function openCloud<Needed extends Capability = never>(
+  context: CloudContext,
+  place: CloudPlace,
+  capability?: Needed,
+): Promise<CloudWith<Needed>> {
+  const { cloud, region, credential: credentialName } = place;
+  const access = {
+    definition: await requireCloud(new Change(context), context, cloud),
+    region,
+    credentialName,
+    credential:
+      credentialName === undefined ? undefined : await readCredential(context, cloud, credentialName),
+  };
+  return connectTo(context, access, capability);
 }
 
-/** The credential is read each time, so that an update is used from the next try. */
-export async function openCloud(context: CloudContext, place: CloudPlace): Promise<Cloud> {
-  // It has no library or credential, and its records are the controller's own.
-  if (place.cloudType === 'manual') return new ManualCloud(context);
-  const open = context.clouds[place.cloudType];
-  if (!open) throw new Error(`this controller cannot use a cloud of type ${place.cloudType}`);
-  return open({
-    definition: await requireCloud(new Change(context), context, place.cloud),
-    region: place.region,
-    credential:
-      place.credential === undefined
-        ? undefined
-        : await readCredential(context, place.cloud, place.credential),
-    controllerUuid: await controllerUuid(context),
-  });
+/** For a cloud or credential that is not stored yet. */
+export async function connectTo<Needed extends Capability = never>(
+  context: CloudContext,
+  access: Omit<CloudAccess, 'controllerUuid'>,
+  capability?: Needed,
+): Promise<CloudWith<Needed>> {
+  const { name, type } = access.definition;
+  if (capability && !can({ cloudType: type }, capability))
+    throw new Error(`cloud "${name}" lacks the capability "${capability}"`);
+  const cloud = await context.connectCloud(
+    { ...access, controllerUuid: await controllerUuid(context) },
+    context,
+  );
+  // The type of a provider's `connect` follows from the capabilities that it declares.
+  return cloud as CloudWith<Needed>;
 }

@@ -1,3 +1,4 @@
+import { can } from '../../clouds/registry.ts';
 import { WispError } from '../../contract/errors.ts';
 import { listed } from '../../contract/text/words.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -63,7 +64,7 @@ async function refuseIfNeeded(store: Store, what: string, uses: (model: Model) =
   const held = await Promise.all(users.map(({ uuid }) => readRange(store, resources.range(uuid))));
   const leftovers = held
     .flat()
-    .filter(({ cloudType }) => cloudType !== 'manual')
+    .filter((resource) => !can(resource, 'enrolled-hosts'))
     .map(({ id }) => `leftover ${id}`);
   if (leftovers.length > 0) {
     const hint = 'Run "wisp leftovers" to see what holds them, and then retry or forget each.';

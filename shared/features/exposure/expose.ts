@@ -13,7 +13,7 @@ import {
   requireLiveApplication,
 } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { refuseOnKubernetes } from '../pods/unit-plan.ts';
+import { refuseWithPods } from '../pods/refusals.ts';
 import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 
 export const ALL_ENDPOINTS = '';
@@ -29,7 +29,7 @@ export async function expose(
   request: ExposureRequest & { cidrs: string[] },
 ): Promise<void> {
   const application = await requireLiveApplication(change, model, request.application);
-  refuseOnKubernetes(
+  refuseWithPods(
     model,
     'Wisp opens no way in from outside the cluster',
     `Make a Service for the pods labelled ${LABELS.application}=${application.name} in namespace ${model.name}.`,

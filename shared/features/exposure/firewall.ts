@@ -1,10 +1,8 @@
 import pMap from 'p-map';
-import { type IngressRule, LISTING_LAG } from '../../clouds/cloud.ts';
-import { messageOf } from '../../contract/errors.ts';
-import { LIMITS } from '../../contract/limits.ts';
+import type { IngressRule } from '../../clouds/capabilities.ts';
+import { can, providerOf } from '../../clouds/registry.ts';
 import { earliest } from '../../contract/lists.ts';
 import { applicationOf } from '../../contract/names.ts';
-import { cut } from '../../contract/text/cut.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
 import { transact } from '../../kernel/change.ts';
@@ -13,16 +11,23 @@ import type { WorkKey } from '../../kernel/marks.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
-import { type Firewall, type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import {
+  type Firewall,
+  type ReadyResource,
+  type Resource,
+  resources,
+  saveResource,
+} from '../../records/entities/resource.ts';
 import { machineRemoval } from '../../records/state/lineage.ts';
 import { loadModelState, type ModelState } from '../../records/state/state.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 import { sshCidrs } from '../models/network-options.ts';
+import { reportFailure } from '../provisioning/attempt.ts';
 import { cidrsFor } from './expose.ts';
 
 interface Job {
-  resource: Resource;
+  resource: ReadyResource;
   rules: IngressRule[];
   wanted: Firewall;
 }
@@ -68,7 +73,7 @@ export async function reconcileFirewalls(context: WorkerContext, key: WorkKey): 
 function jobFor(state: ModelState, machine: Machine): Job | undefined {
   const resource = state.resources.get(machine.resource);
   const leaving = machine.units.length === 0 && machineRemoval(state, machine) !== undefined;
-  if (resource?.goal !== 'create' || !resource.details || leaving) return undefined;
+  if (resource?.state !== 'ready' || !can(resource, 'firewall') || leaving) return undefined;
   const rules = ingressOf(state, machine);
   const { firewall = NEVER_OPENED } = resource;
   const digest = digestOf(rules);
@@ -82,16 +87,16 @@ async function apply(context: WorkerContext, { resource, rules, wanted }: Job): 
   if (resource.firewall?.digest !== digest) await save(context, resource, wanted);
   let outcome: Firewall;
   try {
-    await (await openCloud(context, resource)).setIngress?.(resource, rules);
+    await (await openCloud(context, resource, 'firewall')).setIngress(resource, rules);
     // The cloud may have listed the old rules as they were some time ago, so it is asked once more.
-    outcome = { digest, dueAt: isNew ? context.now() + LISTING_LAG : undefined };
+    outcome = { digest, dueAt: isNew ? context.now() + providerOf(resource).listingLag : undefined };
   } catch (error) {
     const dueAt = context.now() + backoff(failures + 1, SECOND, MINUTE);
     outcome = {
       digest,
       dueAt,
       failures: failures + 1,
-      error: cut(messageOf(error), LIMITS.messageLength),
+      error: reportFailure(context, resource, 'update the firewall of', error),
     };
   }
   await save(context, resource, outcome);
@@ -101,6 +106,6 @@ async function apply(context: WorkerContext, { resource, rules, wanted }: Job): 
 function save(context: WorkerContext, { modelUuid, id }: Resource, firewall: Firewall): Promise<void> {
   return transact(context, async (change) => {
     const resource = await change.get(resources.key(modelUuid, id));
-    if (resource) saveResource(change, { ...resource, firewall });
+    if (resource?.state === 'ready') saveResource(change, { ...resource, firewall });
   });
 }

@@ -4,7 +4,7 @@ import type { Parsed } from '../../contract/api/routes/index.ts';
 import type { Change } from '../../kernel/change.ts';
 import { dropHostEntry, hostEntries } from '../../records/entities/enrolled-host.ts';
 import { models } from '../../records/entities/model.ts';
-import { resources, saveResource } from '../../records/entities/resource.ts';
+import { isWanted, resources, saveResource } from '../../records/entities/resource.ts';
 import type { AgentToken } from '../../records/entities/token.ts';
 
 /** The volumes to delete. Undefined for any other machine, which pays no read for it. */
@@ -19,7 +19,7 @@ export async function volumesToDiscard(change: Change, agent: AgentToken): Promi
   ]);
   const allGo = model?.destruction?.removal.storage === 'destroy';
   return records.flatMap((volume) =>
-    volume?.goal === 'delete' || (volume?.goal === 'create' && allGo) ? [volume.id] : [],
+    volume && (volume.state === 'deleting' || (isWanted(volume) && allGo)) ? [volume.id] : [],
   );
 }
 

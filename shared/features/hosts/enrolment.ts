@@ -1,3 +1,4 @@
+import { hasPods } from '../../clouds/registry.ts';
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -15,7 +16,7 @@ type Host = Pick<Parsed<'addHost'>, 'address' | 'login' | 'directory' | 'base' |
 
 /** Records a host before its agent is installed, so that the agent is never one that nobody knows of. */
 export async function addHost(change: Change, model: Model, host: Host): Promise<string> {
-  if (model.cloudType === 'kubernetes') {
+  if (hasPods(model)) {
     throw new WispError('refused', `model "${model.name}" is on Kubernetes, and has no machines`);
   }
   const { address, login, directory, base, tokenHash } = host;
@@ -27,8 +28,9 @@ export async function addHost(change: Change, model: Model, host: Host): Promise
     ...MANUAL_PLACE,
     modelName: model.name,
     owner: { kind: 'machine', id },
-    goal: 'create',
-    goalSince: change.now,
+    state: 'ready',
+    requested: true,
+    since: change.now,
     createdAt: change.now,
     details,
     agentTokenHash: tokenHash,

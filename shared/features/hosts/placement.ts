@@ -1,12 +1,13 @@
 // An enrolled host cannot be made on demand, and its storage cannot leave it.
 
-import { MAKES_NO_MACHINES } from '../../clouds/manual/manual-cloud.ts';
+import { can } from '../../clouds/registry.ts';
 import { WispError } from '../../contract/errors.ts';
 import { counted } from '../../contract/text/words.ts';
 import type { Change } from '../../kernel/change.ts';
+import { MAKES_NO_MACHINES } from '../../records/entities/enrolled-host.ts';
 import { machines } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { type Resource, resources } from '../../records/entities/resource.ts';
+import { type ResourceBase, resources } from '../../records/entities/resource.ts';
 import type { Storage } from '../../records/entities/storage.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import { MANUAL_PLACE } from './enrolment.ts';
@@ -16,7 +17,7 @@ function enrolHint(model: Model): string {
 }
 
 export function refuseNewMachines(model: Model): void {
-  if (model.cloudType === 'manual') throw new WispError('refused', MAKES_NO_MACHINES, `${enrolHint(model)}.`);
+  if (can(model, 'enrolled-hosts')) throw new WispError('refused', MAKES_NO_MACHINES, `${enrolHint(model)}.`);
 }
 
 /** In a manual model, each unit without a placement takes a machine that has no units. */
@@ -26,7 +27,7 @@ export async function placeOnHosts(
   count: number,
   to: string[],
 ): Promise<string[]> {
-  if (model.cloudType !== 'manual' || to.length >= count) return to;
+  if (!can(model, 'enrolled-hosts') || to.length >= count) return to;
   const free = (await change.list(machines.range(model.uuid)))
     .filter(({ id, units, removal }) => units.length === 0 && !removal && !to.includes(id))
     .map(({ id }) => id)
@@ -41,7 +42,7 @@ export async function placeOnHosts(
 }
 
 /** What differs for a new volume if its unit is on an enrolled host, whatever the model's cloud. */
-export async function volumeOnHost(change: Change, model: Model, unit: Unit): Promise<Partial<Resource>> {
+export async function volumeOnHost(change: Change, model: Model, unit: Unit): Promise<Partial<ResourceBase>> {
   const host = await hostOf(change, model, unit);
   return host ? { ...MANUAL_PLACE, host, region: undefined, credential: undefined, within: undefined } : {};
 }

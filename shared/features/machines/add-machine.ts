@@ -1,18 +1,18 @@
-import { type PodPlan, podName } from '../../clouds/kubernetes/names.ts';
+import type { Seating } from '../../clouds/provider.ts';
 import { mergeConstraints } from '../../contract/api/schemas/constraints.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type Machine, machines, presences } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
 import type { MachineWishes } from '../../records/entities/resource.ts';
 import { takeNumbers } from '../../records/entities/sequences.ts';
-import { refuseMachines } from '../pods/unit-plan.ts';
+import { refuseMachines } from '../pods/refusals.ts';
 import { requestResource } from '../provisioning/request.ts';
 
 export async function addMachine(
   change: Change,
   model: Model,
   asked: MachineWishes,
-  pod?: PodPlan,
+  pod?: Seating,
 ): Promise<Machine> {
   if (!pod) refuseMachines(model);
   const id = String(await takeNumbers(change, model.uuid, 'machine'));
@@ -20,11 +20,11 @@ export async function addMachine(
     base: asked.base,
     constraints: mergeConstraints(model.constraints, asked.constraints) || undefined,
   };
-  const name = pod && podName(pod);
+  const name = pod?.seat.name;
   const resource = requestResource(change, model, {
     kind: 'machine',
     owner: { kind: 'machine', id, pod: name },
-    pod,
+    ...pod,
     ...wishes,
   });
   const machine: Machine = { ...wishes, id, pod: name, createdAt: change.now, resource, units: [] };

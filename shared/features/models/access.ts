@@ -1,3 +1,4 @@
+import { can, describeCapabilities } from '../../clouds/registry.ts';
 import {
   type CommandSet,
   MODEL_ACCESS,
@@ -32,7 +33,7 @@ export function requireAccess(model: Model, user: User, needed: ModelAccess, ask
 }
 
 export function requireRightToRunCode(model: Model, user: User): void {
-  if (model.cloudType !== 'local' || user.superuser) return;
+  if (!can(model, 'controller-host') || user.superuser) return;
   throw new WispError(
     'forbidden',
     `only controller admins may run code on the "${model.cloud}" cloud, where hooks have the controller's own rights`,
@@ -68,6 +69,7 @@ export function describeModel(model: Model, user: User): ModelSummary {
     uuid: model.uuid,
     owner: model.owner,
     ...placeOf(model),
+    capabilities: describeCapabilities(model),
     life: model.destruction ? 'dying' : 'alive',
     createdAt: isoTime(model.createdAt),
     access,

@@ -1,4 +1,4 @@
-import { MODEL_RESOURCE } from '../../clouds/cloud.ts';
+import { can, providerOf } from '../../clouds/registry.ts';
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -38,7 +38,7 @@ export async function addModel(
     config: changeModelConfig({}, request.config, []),
     disabled: [],
   };
-  const kind = MODEL_RESOURCE[model.cloudType];
+  const kind = providerOf(model).modelResource;
   if (kind) model.resource = requestResource(change, model, { kind, owner: { kind: 'model', id: name } });
   change.put(models.key(model.uuid), model);
   change.put(modelNames.key(name), { uuid: model.uuid });
@@ -52,14 +52,15 @@ async function choosePlace(
 ): Promise<CloudPlace> {
   const cloud = await useCloud(change, context, request.cloud ?? context.builtInClouds[0]?.name ?? '');
   const region = request.region ?? cloud.region;
-  if (cloud.type === 'ec2' && region === undefined) {
+  const hasRegions = can({ cloudType: cloud.type }, 'regions');
+  if (hasRegions && region === undefined) {
     throw new WispError(
       'invalid-request',
       `cloud "${cloud.name}" needs a region`,
       `Name it as in ${cloud.name}/us-east-1.`,
     );
   }
-  if (cloud.type !== 'ec2' && region !== cloud.region) {
+  if (!hasRegions && region !== cloud.region) {
     throw new WispError('invalid-request', `cloud "${cloud.name}" has no regions`);
   }
   const credential = await useCredential(change, cloud, request.credential);

@@ -1,3 +1,4 @@
+import { describeCapabilities } from '../../clouds/registry.ts';
 import type { ApplicationLayout, ModelLayout } from '../../contract/api/schemas/layout.ts';
 import { groupBy } from '../../contract/lists.ts';
 import { applicationOf, unitNames } from '../../contract/names.ts';
@@ -32,6 +33,7 @@ function layoutOf(state: ModelState): Omit<ModelLayout, 'nextUnits'> {
   const units = groupBy(unitsOf(state), ({ name }) => applicationOf(name));
   return {
     cloudType: state.model.cloudType,
+    capabilities: describeCapabilities(state.model),
     applications: describeEach(state.applications, (application) => ({
       life: lifeOf(applicationRemoval(state, application.name)),
       constraints: application.constraints ?? '',

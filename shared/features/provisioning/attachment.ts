@@ -1,37 +1,49 @@
-import { hasDisks, NotReady } from '../../clouds/cloud.ts';
-import { messageOf, WispError } from '../../contract/errors.ts';
-import { LIMITS } from '../../contract/limits.ts';
-import { cut } from '../../contract/text/cut.ts';
+import { NotReady } from '../../clouds/cloud.ts';
+import { can } from '../../clouds/registry.ts';
+import { WispError } from '../../contract/errors.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
 import { Change, transact } from '../../kernel/change.ts';
 import { machines } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import {
+  type DiskAttachment,
+  type PendingResource,
+  type ReadyResource,
+  type Resource,
+  resources,
+  saveResource,
+} from '../../records/entities/resource.ts';
 import { type Storage, storages } from '../../records/entities/storage.ts';
 import { units } from '../../records/entities/unit.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
+import { reportFailure } from './attempt.ts';
 
 // Where volumes are disks, each follows its storage from machine to machine.
 
 /** Call it in the change that gives the storage a unit, or takes it from one. */
 export function followStorage(change: Change, model: Model, storage: Storage): void {
-  if (hasDisks(model)) change.markDue({ kind: 'resource', model: model.uuid, id: storage.resource });
+  if (can(model, 'disks')) change.markDue({ kind: 'resource', model: model.uuid, id: storage.resource });
 }
 
 /** The resource of the machine whose unit has this volume's storage. */
-export async function hostOf(change: Change, { modelUuid, owner }: Resource): Promise<Resource | undefined> {
+export async function machineOfVolume(
+  change: Change,
+  { modelUuid, owner }: Resource,
+): Promise<Resource | undefined> {
   const storage = await change.get(storages.key(modelUuid, owner.id));
   const unit = storage?.unit === undefined ? undefined : await change.get(units.key(modelUuid, storage.unit));
   return unit && machineResource(change, modelUuid, unit.machine);
 }
 
 /** A disk is made in its machine's zone, so one that lost its unit before that has nothing to do until it gets another. */
-export async function awaitsUnit(context: WorkerContext, volume: Resource): Promise<boolean> {
-  const isUnplanned =
-    volume.goal === 'create' && volume.kind === 'volume' && hasDisks(volume) && !volume.plan;
-  return isUnplanned && !(await hostOf(new Change(context), volume));
+export async function awaitsUnit(context: WorkerContext, volume: PendingResource): Promise<boolean> {
+  return isDiskVolume(volume) && !volume.request && !(await machineOfVolume(new Change(context), volume));
+}
+
+export function isDiskVolume(resource: Resource): boolean {
+  return resource.kind === 'volume' && can(resource, 'disks');
 }
 
 export async function refuseOtherZone(
@@ -40,7 +52,7 @@ export async function refuseOtherZone(
   storage: Storage,
   machine: string,
 ): Promise<void> {
-  if (!hasDisks(model)) return;
+  if (!can(model, 'disks')) return;
   const from = (await change.get(resources.key(model.uuid, storage.resource)))?.details?.zone;
   const to = (await machineResource(change, model.uuid, machine))?.details?.zone;
   if (from === undefined || to === undefined || from === to) return;
@@ -54,25 +66,28 @@ export async function refuseOtherZone(
 
 export async function reconcileAttachment(
   context: WorkerContext,
-  volume: Resource,
+  volume: ReadyResource,
 ): Promise<number | undefined> {
   const step = await transact(context, (change) => recordIntent(change, volume));
   if (!step) return undefined;
   try {
-    const cloud = await openCloud(context, volume);
-    if (!cloud.disks) throw new Error(`cloud "${volume.cloud}" cannot attach volumes`);
+    const cloud = await openCloud(context, volume, 'disks');
+
     if (step.host === undefined) {
-      await cloud.disks.detach(volume);
+      await cloud.detach(volume);
       return await record(context, volume, { attachment: undefined });
     }
     if (!step.host.details) throw new NotReady('it waits for its machine');
-    const devices = await cloud.disks.attach(volume, step.host);
+    const devices = await cloud.attach(volume, step.host);
     return await record(context, volume, {
       attachment: { state: 'attached', machine: step.host.owner.id, devices },
     });
   } catch (error) {
     const attempts = volume.attempts + 1;
-    const lastError = error instanceof NotReady ? undefined : cut(messageOf(error), LIMITS.messageLength);
+    const lastError =
+      error instanceof NotReady
+        ? undefined
+        : reportFailure(context, volume, step.host ? 'attach' : 'detach', error);
     await record(context, volume, { attempts, lastError });
     return context.now() + backoff(attempts, SECOND, MINUTE);
   }
@@ -84,16 +99,17 @@ async function recordIntent(
   { modelUuid, id }: Resource,
 ): Promise<{ host?: Resource } | undefined> {
   const volume = await change.get(resources.key(modelUuid, id));
-  if (volume?.goal !== 'create') return undefined;
+  if (volume?.state !== 'ready') return undefined;
   const { attachment } = volume;
-  const host = await hostOf(change, volume);
+  const host = await machineOfVolume(change, volume);
   change.guard(storages.key(modelUuid, volume.owner.id));
+  const save = (next: DiskAttachment): void => saveResource(change, { ...volume, attachment: next });
   if (attachment && (attachment.state === 'detaching' || attachment.machine !== host?.owner.id)) {
-    saveResource(change, { ...volume, attachment: { state: 'detaching', machine: attachment.machine } });
+    save({ state: 'detaching', machine: attachment.machine });
     return {};
   }
   if (!host || attachment?.state === 'attached') return undefined;
-  saveResource(change, { ...volume, attachment: { state: 'attaching', machine: host.owner.id } });
+  save({ state: 'attaching', machine: host.owner.id });
   return { host };
 }
 
@@ -101,11 +117,11 @@ async function recordIntent(
 function record(
   context: WorkerContext,
   { modelUuid, id }: Resource,
-  outcome: Partial<Resource>,
+  outcome: Partial<ReadyResource>,
 ): Promise<number> {
   return transact(context, async (change) => {
     const volume = await change.get(resources.key(modelUuid, id));
-    if (volume?.goal === 'create')
+    if (volume?.state === 'ready')
       saveResource(change, { ...volume, attempts: 0, lastError: undefined, ...outcome });
     return change.now;
   });

@@ -1,40 +1,29 @@
+import { messageOf } from '../../contract/errors.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { cut } from '../../contract/text/cut.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
-import type { Change } from '../../kernel/change.ts';
-import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import type { Context } from '../../kernel/context.ts';
+import { isLeftover, kindOf, type Resource } from '../../records/entities/resource.ts';
 
-export interface Setback {
-  error?: string | undefined;
-  heldBy?: string | undefined;
-  stalled?: boolean;
-  /** Nothing can appear later that the cloud does not list now. */
-  settled?: boolean;
-}
-
-/** Records a try that did not reach the goal, and gives the time of the next. */
-export async function recordAttempt(
-  change: Change,
-  tried: Resource,
-  { error, heldBy, stalled, settled }: Setback,
-): Promise<number | undefined> {
-  const resource = await change.get(resources.key(tried.modelUuid, tried.id));
-  if (!resource) return undefined;
-  if (resource.goal !== tried.goal || resource.strip !== tried.strip) return change.now;
-  resource.strip = undefined;
-  if (settled) resource.unsettledUntil = undefined;
-  if (stalled && resource.plan)
-    Object.assign(resource, { plan: undefined, refusals: (resource.refusals ?? 0) + 1 });
+/** Counts a try that fell short, and sets the time of the next. `error` is absent if the cloud is only slow. */
+export function countAttempt(resource: Resource, error: string | undefined, now: number): number {
   resource.attempts++;
   resource.lastError = error && cut(error, LIMITS.messageLength);
-  const longest = resource.leftoverSince === undefined ? MINUTE : 15 * MINUTE;
-  resource.heldBy = heldBy && cut(heldBy, LIMITS.messageLength);
-  resource.stalled = stalled || undefined;
-  resource.retryAt = stalled ? undefined : change.now + backoff(resource.attempts, SECOND, longest);
-  // The first try after a late creation can no longer land is the one that confirms.
-  const { goal, unsettledUntil = 0, retryAt = 0 } = resource;
-  if (goal !== 'create' && unsettledUntil > change.now) resource.retryAt = Math.min(retryAt, unsettledUntil);
-  saveResource(change, resource);
+  resource.retryAt = now + backoff(resource.attempts, SECOND, isLeftover(resource) ? 15 * MINUTE : MINUTE);
   return resource.retryAt;
+}
+
+/** Logs what a cloud threw, and gives the message to store. `action` is such as "create". */
+export function reportFailure({ log }: Context, resource: Resource, action: string, error: unknown): string {
+  const { id, modelUuid, cloud, attempts } = resource;
+  const cause = cut(messageOf(error), LIMITS.messageLength);
+  log.warn(`cannot ${action} a ${kindOf(resource)}`, {
+    model: modelUuid,
+    cloud,
+    resource: id,
+    attempt: attempts + 1,
+    cause,
+  });
+  return cause;
 }

@@ -1,8 +1,9 @@
 // Deleting and releasing what is in a cloud.
 
-import { LISTING_LAG } from '../../clouds/cloud.ts';
-import { messageOf } from '../../contract/errors.ts';
+import { providerOf } from '../../clouds/registry.ts';
+import { LIMITS } from '../../contract/limits.ts';
 import { chunks, earliest } from '../../contract/lists.ts';
+import { cut } from '../../contract/text/cut.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 import { listed } from '../../contract/text/words.ts';
 import { type Change, transact } from '../../kernel/change.ts';
@@ -12,6 +13,9 @@ import { EarlierReading } from '../../kernel/store/earlier-reading.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import { recordEvent } from '../../records/entities/event.ts';
 import {
+  type DisposedResource,
+  isDisposed,
+  isLeftover,
   keptWithin,
   leftoverIndex,
   type Resource,
@@ -19,18 +23,23 @@ import {
   resources,
   saveResource,
 } from '../../records/entities/resource.ts';
-import { confirmAccount, openCloud } from '../cloud-access/open.ts';
+import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
-import { recordAttempt, type Setback } from './attempt.ts';
-import { wasNeverAskedFor } from './planning.ts';
+import { countAttempt, reportFailure } from './attempt.ts';
 
 /** Recording an outcome takes up to three of a transaction's items. */
 const BATCH_SIZE = 30;
 /** How long a batch's outcomes wait to be recorded together. */
 const BATCH_PATIENCE = SECOND;
 
+/** Why a try did not confirm that a resource is gone. */
+interface Setback {
+  error?: string;
+  heldBy?: string | undefined;
+}
+
 interface Outcome {
-  resource: Resource;
+  resource: DisposedResource;
   /** None once it is confirmed gone. */
   setback: Setback | undefined;
 }
@@ -48,7 +57,7 @@ export async function disposeBatch(
 ): Promise<number | undefined> {
   const ids = id.split(',');
   const items = await context.store.get(ids.map((each) => resources.key(model, each)));
-  const batch = items.map((item) => decode<Resource>(item)).filter(({ goal }) => goal !== 'create');
+  const batch = items.map((item) => decode<Resource>(item)).filter(isDisposed);
   const retryAt = ids.length === 1 ? batch[0]?.retryAt : undefined;
   if (retryAt !== undefined && retryAt > context.now()) return retryAt;
 
@@ -88,59 +97,86 @@ function recordOutcomes(
     await change.prefetch(keys);
     let dueAt: number | undefined;
     for (const { resource, setback } of outcomes) {
-      dueAt = await (setback ? recordAttempt(change, resource, setback) : recordGone(change, resource));
+      dueAt = await (setback ? recordSetback(change, resource, setback) : recordGone(change, resource));
       if (split && dueAt !== undefined) markDisposalDue(change, resource.modelUuid, [resource.id]);
     }
     return split ? undefined : dueAt;
   });
 }
 
-async function tryDisposal(context: WorkerContext, resource: Resource): Promise<Setback | undefined> {
+async function tryDisposal(context: WorkerContext, resource: DisposedResource): Promise<Setback | undefined> {
   const startedAt = context.now();
   const kept = await keptWithin(context.store, resource);
   if (kept.length > 0) {
     const names = kept.map(({ owner }) => `${owner.kind} ${owner.id}`);
     return { heldBy: `${listed(names)} must first be confirmed released` };
   }
+  // So a model that was added with a bad credential can be destroyed without a good one. A pod's cloud may
+  // make its volumes unasked.
+  if (!resource.requested && !resource.seat) return undefined;
   const sparing = await mustSpare(context, resource);
+  const action = resource.state === 'releasing' ? 'release' : 'delete';
   let remains: ResourceDetails | undefined;
   try {
     const cloud = await openCloud(context, resource);
-    if (wasNeverAskedFor(cloud, resource)) return undefined;
-    await (resource.goal === 'release' ? cloud.release(resource) : cloud.delete({ ...resource, sparing }));
-    if (resource.strip) await cloud.stripFinalizers?.(resource);
+    await (action === 'release' ? cloud.release(resource) : cloud.delete(resource, { sparing }));
+    if (resource.strip) await (await openCloud(context, resource, 'finalizers')).stripFinalizers(resource);
     remains = await cloud.observe(resource);
-    if (!remains) await confirmAccount(cloud, resource);
   } catch (error) {
-    return { error: messageOf(error) };
+    return { error: reportFailure(context, resource, action, error) };
   }
   const confirmed = remains === undefined && (resource.unsettledUntil ?? 0) <= startedAt;
   return confirmed ? undefined : { heldBy: remains?.heldBy };
 }
 
-/** Read afresh, since a release may have been recorded just before `keptWithin` looked. */
-async function mustSpare(context: WorkerContext, { kind, modelUuid, id }: Resource): Promise<boolean> {
-  if (kind !== 'network') return false;
+/** The record is read again, since a release may have been recorded just before `keptWithin` looked. */
+async function mustSpare(context: WorkerContext, resource: Resource): Promise<boolean> {
+  const { modelUuid, id, owner } = resource;
+  if (owner.kind !== 'model') return false;
   const releasedAt = (await readOne(context.store, resources.key(modelUuid, id)))?.releasedWithinAt;
-  return releasedAt !== undefined && context.now() < releasedAt + LISTING_LAG;
+  return releasedAt !== undefined && context.now() < releasedAt + providerOf(resource).listingLag;
 }
 
-async function noteRelease(change: Change, { goal, within, modelUuid }: Resource): Promise<void> {
-  const holder =
-    goal === 'release' && within ? await change.get(resources.key(modelUuid, within)) : undefined;
-  if (holder?.kind === 'network') saveResource(change, { ...holder, releasedWithinAt: change.now });
+/** Gives the time of the next try. */
+async function recordSetback(
+  change: Change,
+  tried: DisposedResource,
+  { error, heldBy }: Setback,
+): Promise<number | undefined> {
+  const resource = await change.get(resources.key(tried.modelUuid, tried.id));
+  if (!isDisposed(resource)) return undefined;
+  // A user allowed stripping during this try, so the next one is due at once.
+  if (resource.strip !== tried.strip) return change.now;
+  const retryAt = countAttempt(resource, error, change.now);
+  const { unsettledUntil = 0 } = resource;
+  // The first try after a late creation can no longer land is the one that confirms.
+  const dueAt = unsettledUntil > change.now ? Math.min(retryAt, unsettledUntil) : retryAt;
+  saveResource(change, {
+    ...resource,
+    retryAt: dueAt,
+    strip: undefined,
+    heldBy: heldBy && cut(heldBy, LIMITS.messageLength),
+  });
+  return dueAt;
 }
 
 async function recordGone(change: Change, { modelUuid, id }: Resource): Promise<undefined> {
   const resource = await change.get(resources.key(modelUuid, id));
   if (!resource) return;
   change.delete(resources.key(modelUuid, id));
-  await noteRelease(change, resource);
-  if (resource.leftoverSince === undefined) return void change.markDue({ kind: 'removal', model: modelUuid });
+  if (resource.state === 'releasing') await noteRelease(change, resource);
+  if (!isLeftover(resource)) return void change.markDue({ kind: 'removal', model: modelUuid });
   change.delete(leftoverIndex.key(id));
   recordEvent(change, { uuid: modelUuid, name: resource.modelName }, resource.removal, {
     type: 'leftover-cleared',
     entity: resource.owner,
-    message: `leftover ${id} is confirmed ${resource.goal === 'release' ? 'released' : 'gone'}`,
+    message: `leftover ${id} is confirmed ${resource.state === 'releasing' ? 'released' : 'gone'}`,
   });
+}
+
+/** Where lists lag, they may still show the model's tags on what was released. See `DeleteOptions.sparing`. */
+async function noteRelease(change: Change, { within, modelUuid }: Resource): Promise<void> {
+  const parent = within ? await change.get(resources.key(modelUuid, within)) : undefined;
+  if (parent && providerOf(parent).listingLag > 0)
+    saveResource(change, { ...parent, releasedWithinAt: change.now });
 }

@@ -1,7 +1,7 @@
 import { WispError } from '../../contract/errors.ts';
 import { HOUR } from '../../contract/text/duration.ts';
 import type { Change } from '../../kernel/change.ts';
-import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import { isWanted, type Resource, resources, saveResource } from '../../records/entities/resource.ts';
 import { addToken, tokens } from '../../records/entities/token.ts';
 
 // Any process on an instance can read its user data, so the token in it is good for one trade and nothing else.
@@ -29,7 +29,7 @@ export async function enrol(change: Change, oneTimeHash: string, agentTokenHash:
   const offer = await change.get(tokens.key(oneTimeHash));
   if (offer?.kind !== 'enrolment' || offer.expiresAt <= change.now) throw enrolmentRefused();
   const resource = await change.get(resources.key(offer.model, offer.resource));
-  if (resource?.goal !== 'create') throw enrolmentRefused();
+  if (!isWanted(resource)) throw enrolmentRefused();
   if (resource.agentTokenHash === agentTokenHash) return;
   if (resource.agentTokenHash) throw enrolmentRefused();
   await addToken(change, agentTokenHash, { kind: 'agent', model: offer.model, machine: resource.owner.id });

@@ -1,7 +1,9 @@
 import type { Change } from '../../kernel/change.ts';
 import { placeOf } from '../../records/entities/cloud.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { ID_LENGTH, type MachineWishes, type Resource, resources } from '../../records/entities/resource.ts';
+import { type MachineWishes, type ResourceBase, resources } from '../../records/entities/resource.ts';
+
+const ID_LENGTH = 12;
 
 /** Short, because people type it. The last group of a UUID is all random. */
 export function newResourceId(change: Change): string {
@@ -11,8 +13,8 @@ export function newResourceId(change: Change): string {
 export function requestResource(
   change: Change,
   model: Model,
-  request: Pick<Resource, 'kind' | 'owner' | 'sizeMib' | 'pod' | 'claim' | keyof MachineWishes>,
-  elsewhere: Partial<Resource> = {},
+  request: Pick<ResourceBase, 'kind' | 'owner' | 'sizeMib' | 'seat' | 'payload' | keyof MachineWishes>,
+  elsewhere: Partial<ResourceBase> = {},
 ): string {
   const id = newResourceId(change);
   change.put(resources.key(model.uuid, id), {
@@ -23,8 +25,10 @@ export function requestResource(
     ...placeOf(model),
     within: model.resource,
     ...elsewhere,
-    goal: 'create',
-    goalSince: change.now,
+    state: 'creating',
+    since: change.now,
+    requested: false,
+    refusals: 0,
     attempts: 0,
   });
   change.markDue({ kind: 'resource', model: model.uuid, id });

@@ -1,6 +1,7 @@
 // Restarts the agents of local machines, as an init system does elsewhere.
 
 import pMap from 'p-map';
+import { can } from '../../clouds/registry.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
 import { transact } from '../../kernel/change.ts';
@@ -9,10 +10,15 @@ import type { WorkKey } from '../../kernel/marks.ts';
 import { readItems, readOne, readRange } from '../../kernel/store/reading.ts';
 import { machines, presences } from '../../records/entities/machine.ts';
 import { isRemoved, type Model, models } from '../../records/entities/model.ts';
-import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import {
+  type ReadyResource,
+  type Resource,
+  resources,
+  saveResource,
+} from '../../records/entities/resource.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
-import { createResource } from './reconcile.ts';
+import { createResource } from './creation.ts';
 
 /** Between two restarts of one agent, so that one that keeps dying does not take the host's time. */
 const RESTART_PAUSE = 5 * SECOND;
@@ -21,7 +27,7 @@ const RESTART_PAUSE = 5 * SECOND;
 export async function reviveLocalMachines(context: WorkerContext): Promise<void> {
   for (const model of await localModels(context)) {
     const all = await readRange(context.store, resources.range(model.uuid));
-    const local = all.filter(({ cloudType }) => cloudType === 'local');
+    const local = all.filter((place) => can(place, 'controller-host'));
     await pMap(local, (resource) => revive(context, resource), { concurrency: 4 });
   }
 }
@@ -57,20 +63,19 @@ export async function reviveAgent(
 }
 
 async function localModels({ store }: Context): Promise<Model[]> {
-  return (await readRange(store, models.range())).filter(({ cloudType }) => cloudType === 'local');
+  return (await readRange(store, models.range())).filter((place) => can(place, 'controller-host'));
 }
 
-function hasAgentProcess({ goal, details }: Resource): boolean {
-  return goal === 'create' && details?.agentPid !== undefined;
+function hasAgentProcess(resource: Resource): resource is ReadyResource {
+  return resource.state === 'ready' && resource.details.agentPid !== undefined;
 }
 
 async function revive(context: WorkerContext, resource: Resource): Promise<void> {
   if (resource.unsettledUntil !== undefined) await settle(context, resource);
-  if (resource.kind === 'machine' && resource.goal === 'create' && resource.details)
-    await restart(context, resource);
+  if (resource.kind === 'machine' && resource.state === 'ready') await restart(context, resource);
 }
 
-async function restart(context: WorkerContext, resource: Resource): Promise<void> {
+async function restart(context: WorkerContext, resource: ReadyResource): Promise<void> {
   const retryAt = await createResource(context, resource);
   // A removal may be the very reason that it failed, and must not wait for it to land.
   if (retryAt !== undefined) await settle(context, resource);

@@ -1,11 +1,11 @@
+import { hasPods } from '../../clouds/registry.ts';
 import type { MachineStatus, StatusInfo, StorageStatus } from '../../contract/api/schemas/status.ts';
 import type { Machine } from '../../records/entities/machine.ts';
-import type { Resource } from '../../records/entities/resource.ts';
+import { isWanted, type Resource } from '../../records/entities/resource.ts';
 import type { Storage } from '../../records/entities/storage.ts';
 import { machineRemoval, storageRemoval, unitRemoval } from '../../records/state/lineage.ts';
 import { lostSince } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
-import { isKubernetes } from '../pods/unit-plan.ts';
 import { isDisk, mountPointOf } from '../storage/disks.ts';
 import { storageChoiceFor } from '../teardown/effects.ts';
 import { AGENT_SILENT, statusInfo } from './unit-status.ts';
@@ -22,7 +22,7 @@ export function machineStatus(seen: Observation, machine: Machine): MachineStatu
     'instance-id': machine.enrolled
       ? `manual:${login?.replace(/^.*@/, '') ?? ''}`
       : resource?.details
-        ? instanceId(resource)
+        ? (resource.details.instanceId ?? resource.id)
         : 'pending',
     'ssh-login': login,
     base: describeBase(machine.base),
@@ -41,32 +41,35 @@ export function describeBase(base: string | undefined): MachineStatus['base'] {
   return name && channel ? { name, channel } : undefined;
 }
 
-function instanceId({ id, cloudType, details }: Resource): string {
-  return (cloudType === 'ec2' && details?.location) || id;
-}
-
 function machineAgentStatus(seen: Observation, machine: Machine, resource?: Resource): StatusInfo {
   const { state, now } = seen;
   const dying = machineRemoval(state, machine) !== undefined;
-  if (resource?.goal !== 'create') return statusInfo('stopped', '', resource?.goalSince ?? now, dying);
+  if (!isWanted(resource)) return statusInfo('stopped', '', resource?.since ?? now, dying);
   const lostAt = lostSince(seen, machine.id);
   if (lostAt !== undefined) return statusInfo('down', AGENT_SILENT, lostAt, dying);
-  const heard = state.presence.get(machine.id)?.heardAt !== undefined && resource.details;
-  return statusInfo(heard ? 'started' : 'pending', '', resource.createdAt ?? machine.createdAt, dying);
+  if (resource.state !== 'ready') return statusInfo('pending', '', machine.createdAt, dying);
+  const heard = state.presence.get(machine.id)?.heardAt !== undefined;
+  return statusInfo(heard ? 'started' : 'pending', '', resource.createdAt, dying);
 }
 
 function instanceStatus(machine: Machine, resource: Resource | undefined): StatusInfo {
   if (!resource) return statusInfo('unknown', 'gone from the cloud', machine.createdAt);
-  const { lastError, goal, goalSince, createdAt } = resource;
-  if (lastError) return statusInfo(goal === 'create' ? 'provisioning error' : 'error', lastError, goalSince);
-  if (goal !== 'create')
-    return statusInfo('running', goal === 'delete' ? 'being deleted' : 'being released', goalSince);
-  const problem = firewallStatus(resource)?.message;
-  return statusInfo(createdAt === undefined ? 'pending' : 'running', problem, createdAt ?? goalSince);
+  const { lastError, since } = resource;
+  if (lastError) return statusInfo(isWanted(resource) ? 'provisioning error' : 'error', lastError, since);
+  switch (resource.state) {
+    case 'ready':
+      return statusInfo('running', firewallStatus(resource)?.message, resource.createdAt);
+    case 'deleting':
+      return statusInfo('running', 'being deleted', since);
+    case 'releasing':
+      return statusInfo('running', 'being released', since);
+    default:
+      return statusInfo('pending', undefined, since);
+  }
 }
 
 function firewallStatus(resource: Resource | undefined): StatusInfo | undefined {
-  const error = resource?.goal === 'create' ? resource.firewall?.error : undefined;
+  const error = resource?.state === 'ready' ? resource.firewall?.error : undefined;
   return error ? { current: 'error', message: `cannot update its firewall: ${error}` } : undefined;
 }
 
@@ -94,7 +97,7 @@ export function storageStatus({ state }: Observation, storage: Storage): Storage
     attachments: unit && {
       units: {
         [unit.name]: {
-          machine: isKubernetes(state.model) ? undefined : unit.machine,
+          machine: hasPods(state.model) ? undefined : unit.machine,
           location: isDisk(state, storage.id)
             ? mountPointOf(unit, storage.id)
             : (resource?.details?.mountPath ?? location),

@@ -1,3 +1,4 @@
+import { hasPods } from '../../clouds/registry.ts';
 import type {
   ApplicationStatus,
   ModelStatus,
@@ -13,11 +14,11 @@ import { formatPort } from '../../contract/values/ports.ts';
 import { JUJU_VERSION } from '../../contract/version.ts';
 import type { Application } from '../../records/entities/application.ts';
 import { describeRelation, endsFor } from '../../records/entities/relation.ts';
+import { isWanted } from '../../records/entities/resource.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import { applicationRemoval, relationRemoval } from '../../records/state/lineage.ts';
 import { isLeader, publicAddressOf } from '../../records/state/lookups.ts';
 import { type Observation, ownResource } from '../../records/state/state.ts';
-import { isKubernetes } from '../pods/unit-plan.ts';
 import { Blockers } from '../teardown/blockers.ts';
 import { leftoversOf } from '../teardown/leftovers.ts';
 import { charmStatus, upgradingFrom } from './charm-status.ts';
@@ -36,20 +37,20 @@ export function modelStatus(seen: Observation, troubles: string[]): ModelStatus 
     (unit) => applicationOf(unit.name),
   );
   const causes = new Blockers(seen).rootCauses();
-  const machines = isKubernetes(model) ? [] : [...state.machines.values()];
+  const machines = hasPods(model) ? [] : [...state.machines.values()];
   const storage = section(state.storage, (each) => storageStatus(seen, each));
   const leftovers = new Map(leftoversOf(seen).map((leftover) => [leftover.id, leftover]));
   const own = ownResource(state);
   const status: StatusFacts = {
     model: {
       name: model.name,
-      type: isKubernetes(model) ? 'caas' : 'iaas',
+      type: hasPods(model) ? 'caas' : 'iaas',
       cloud: model.cloud,
       region: model.region,
       version: JUJU_VERSION,
       'model-status': modelStanding(model, troubles, now, causes.blockers.length + causes.omitted),
       'deadline-passed': isOverdue(model, now) || undefined,
-      'provisioning-error': own?.goal === 'create' ? own.lastError : undefined,
+      'provisioning-error': isWanted(own) ? own.lastError : undefined,
     },
     machines: Object.fromEntries(machines.map((machine) => [machine.id, machineStatus(seen, machine)])),
     applications: Object.fromEntries(

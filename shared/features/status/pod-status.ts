@@ -1,6 +1,7 @@
-import { podName } from '../../clouds/kubernetes/names.ts';
+import { providerOf } from '../../clouds/registry.ts';
 import type { ApplicationStatus, UnitStatus } from '../../contract/api/schemas/status.ts';
 import type { Application } from '../../records/entities/application.ts';
+import { isWanted } from '../../records/entities/resource.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import { applicationRemoval } from '../../records/state/lineage.ts';
 import { resourceOfMachine } from '../../records/state/lookups.ts';
@@ -14,21 +15,20 @@ import { applicationStatus, workloadStatus } from './unit-status.ts';
 export function podStatus(seen: Observation, unit: Unit): Partial<UnitStatus> {
   const { state } = seen;
   const resource = resourceOfMachine(state, unit.machine);
-  if (!resource?.pod) return {};
-  const name = podName(resource.pod);
+  const { pods } = providerOf(state.model);
+  if (!pods || !resource?.seat) return {};
+
   const workload = workloadStatus(seen, unit);
   if (state.presence.get(unit.machine)?.heardAt === undefined) {
-    const { namespace } = resource.pod;
-    workload.message =
-      resource.lastError ?? `waiting for its pod; see "kubectl -n ${namespace} describe pod ${name}"`;
+    workload.message = resource.lastError ?? `waiting for its pod; see "${pods.inspectCommand(resource)}"`;
   }
   const address = resource.details?.address;
   return {
     machine: undefined,
     'public-address': undefined,
-    'provider-id': name,
+    'provider-id': resource.seat.name,
     address,
-    'provisioning-error': resource.goal === 'create' ? resource.lastError : undefined,
+    'provisioning-error': isWanted(resource) ? resource.lastError : undefined,
     'workload-status': workload,
   };
 }

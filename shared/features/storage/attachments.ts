@@ -1,4 +1,4 @@
-import type { ClaimPlan } from '../../clouds/kubernetes/names.ts';
+import type { Seating } from '../../clouds/provider.ts';
 import type { StorageRequest } from '../../contract/api/routes/application.ts';
 import {
   checkRoomFor,
@@ -18,7 +18,7 @@ import { takeNumbers } from '../../records/entities/sequences.ts';
 import { type Storage, storageNameOf, storages } from '../../records/entities/storage.ts';
 import { requireUnit, saveUnit, type Unit } from '../../records/entities/unit.ts';
 import { checkSameHost, volumeOnHost } from '../hosts/placement.ts';
-import { refuseStorageChange } from '../pods/unit-plan.ts';
+import { refuseStorageChange } from '../pods/refusals.ts';
 import { followStorage, refuseOtherZone } from '../provisioning/attachment.ts';
 import { requestResource } from '../provisioning/request.ts';
 import { claimMountPoint } from './mount-point.ts';
@@ -119,9 +119,9 @@ export async function createStorage(
   unit: Unit,
   name: string,
   sizeMib: number | undefined,
-  claim?: ClaimPlan,
+  seating?: Seating,
 ): Promise<string> {
-  if (!claim) refuseStorageChange(model);
+  if (!seating) refuseStorageChange(model);
   const id = `${name}/${await takeNumbers(change, model.uuid, 'storage')}`;
   const resource = requestResource(
     change,
@@ -130,7 +130,8 @@ export async function createStorage(
       kind: 'volume',
       owner: { kind: 'storage', id },
       sizeMib,
-      claim,
+      seat: seating?.seat,
+      payload: seating?.payload,
     },
     await volumeOnHost(change, model, unit),
   );

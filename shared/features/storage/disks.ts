@@ -1,4 +1,4 @@
-import { hasDisks } from '../../clouds/cloud.ts';
+import { can } from '../../clouds/registry.ts';
 import type { Disk } from '../../contract/api/schemas/hook.ts';
 import { HOST } from '../../contract/host-paths.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -21,7 +21,8 @@ export function mountOf(
     return location === undefined ? undefined : { location };
   }
   const storage = state.storage.get(id);
-  const attachment = state.resources.get(storage?.resource ?? '')?.attachment;
+  const volume = resourceOfStorage(state, id);
+  const attachment = volume?.state === 'ready' ? volume.attachment : undefined;
   if (attachment?.state !== 'attached' || attachment.machine !== unit.machine) return undefined;
   return { location: mountPointOf(unit, id), disk: { devices: attachment.devices, unused: !storage?.used } };
 }
@@ -38,7 +39,7 @@ export function lastUsedBy(state: ModelState, unit: Unit, hook: Hook): string[] 
 
 /** From the first `storage-attached` on, a disk is never formatted again. */
 export async function recordFirstUse(change: Change, model: Model, hook: Hook): Promise<void> {
-  if (hook.kind !== 'storage-attached' || !hasDisks(model)) return;
+  if (hook.kind !== 'storage-attached' || !can(model, 'disks')) return;
   const storage = await change.get(storages.key(model.uuid, hook.storage));
   if (storage) change.put(storages.key(model.uuid, hook.storage), { ...storage, used: true });
 }
@@ -46,7 +47,7 @@ export async function recordFirstUse(change: Change, model: Model, hook: Hook): 
 /** A host that was enrolled in a model on EC2 has directories, as it would anywhere. */
 export function isDisk(state: ModelState, id: string): boolean {
   const resource = resourceOfStorage(state, id);
-  return resource !== undefined && hasDisks(resource);
+  return resource !== undefined && can(resource, 'disks');
 }
 
 export function mountPointOf(unit: Unit, id: string): string {

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { hasDisks } from '../../clouds/cloud.ts';
+import { can } from '../../clouds/registry.ts';
 import { findDeclared } from '../../contract/charm/storage.ts';
 import { applicationOf } from '../../contract/names.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -14,7 +14,7 @@ const PLAIN_PATH = /^(\/[\w.@+-]+)+$/;
 
 /** Gives a unit's new disk the charm's `location`, unless it would cover or lie within another on that machine. */
 export async function claimMountPoint(change: Change, model: Model, unit: Unit, id: string): Promise<void> {
-  if (!hasDisks(model)) return;
+  if (!can(model, 'disks')) return;
   const { storage } = await readDescription(change, model, applicationOf(unit.name));
   const { location, maximumCount } = findDeclared(storage, storageNameOf(id));
   if (location === undefined) return;

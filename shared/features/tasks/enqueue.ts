@@ -16,7 +16,7 @@ import { type Operation, tasksOf } from '../../records/entities/task.ts';
 import { requireUnit, units } from '../../records/entities/unit.ts';
 import type { User } from '../../records/entities/user.ts';
 import { readUnitCharm } from '../../records/state/unit-charm.ts';
-import { refuseOnKubernetes } from '../pods/unit-plan.ts';
+import { refuseWithPods } from '../pods/refusals.ts';
 import { checkParameters } from './parameters.ts';
 import { deliver } from './queue.ts';
 
@@ -99,7 +99,7 @@ async function unitsOf(change: Change, model: Model, application: string): Promi
 
 async function resolveMachines(change: Change, model: Model, ids: string[] | 'all'): Promise<string[]> {
   if (ids === 'all' || ids.length > 0)
-    refuseOnKubernetes(model, 'there are no machines', 'Use --unit or --application.');
+    refuseWithPods(model, 'there are no machines', 'Use --unit or --application.');
   if (ids === 'all') return (await change.list(machines.range(model.uuid))).map(({ id }) => id);
   await change.prefetch(ids.map((id) => machines.key(model.uuid, id)));
   for (const id of ids)

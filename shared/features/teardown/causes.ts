@@ -2,8 +2,9 @@ import type { Blocker, BlockerReason } from '../../contract/api/schemas/removal.
 import { describeEntity } from '../../contract/health/removal-text.ts';
 import { formatDuration } from '../../contract/text/duration.ts';
 import { counted, isoTime, listed } from '../../contract/text/words.ts';
+import { startScript, sudoOn } from '../../records/entities/enrolled-host.ts';
 import { describeHook, hookName } from '../../records/entities/hook.ts';
-import type { Resource } from '../../records/entities/resource.ts';
+import { type DisposedResource, kindOf } from '../../records/entities/resource.ts';
 import type { Saas } from '../../records/entities/saas.ts';
 import { type HookFailure, isLongRun, type Run, type Unit } from '../../records/entities/unit.ts';
 import { lostSince, machineEntity } from '../../records/state/lookups.ts';
@@ -19,8 +20,6 @@ import {
   lostAgentRemedy,
   remoteRemedy,
   runningHookRemedy,
-  startScript,
-  sudoOn,
 } from './remedies.ts';
 
 // The root causes: why a unit has not run the hooks that it owes, and why a cloud or another controller has not let go.
@@ -153,14 +152,14 @@ export function remoteCause({ name, problem, controllerName }: Saas, since: numb
   };
 }
 
-export function cloudCause(resource: Resource, now: number): Cause {
+export function cloudCause(resource: DisposedResource, now: number): Cause {
   const common = {
-    since: isoTime(resource.goalSince),
+    since: isoTime(resource.since),
     'next-retry': isoTime(resource.retryAt),
     ...cloudRemedy(resource),
   };
-  const verb = resource.goal === 'release' ? 'release' : 'delete';
-  const what = resource.pod ? 'it' : `its ${resource.kind} at ${whereIs(resource)}`;
+  const verb = resource.state === 'releasing' ? 'release' : 'delete';
+  const what = kindOf(resource) === 'pod' ? 'it' : `its ${resource.kind} at ${whereIs(resource)}`;
   if (resource.lastError) {
     const message = `cloud "${resource.cloud}" cannot ${verb} ${what}: ${resource.lastError}`;
     return { ...common, reason: 'cloud-error', message };
@@ -171,17 +170,17 @@ export function cloudCause(resource: Resource, now: number): Cause {
 }
 
 /** Why an enrolled host has not let go, when all that it waits for is its agent. */
-export function hostCause({ now, settings }: Observation, resource: Resource): Cause | undefined {
-  const { kind, details, lastError, goalSince } = resource;
+export function hostCause({ now, settings }: Observation, resource: DisposedResource): Cause | undefined {
+  const { kind, details, lastError, since } = resource;
   const awaited = awaitedOfAgent(resource);
   if (!awaited || !details || lastError) return undefined;
-  const isLate = now - goalSince >= settings['agent-lost-after'];
-  const late = isLate ? `, and has not answered for ${formatDuration(now - goalSince)}` : '';
+  const isLate = now - since >= settings['agent-lost-after'];
+  const late = isLate ? `, and has not answered for ${formatDuration(now - since)}` : '';
   const onHost = sudoOn(details);
   return {
     reason: isLate ? 'agent-lost' : 'cloud-deleting',
     message: awaited + late,
-    since: isoTime(goalSince),
+    since: isoTime(since),
     commands: kind === 'machine' ? [`${onHost} ${startScript(details)}`, `${onHost} wisp release-host`] : [],
   };
 }

@@ -2,6 +2,7 @@ import type { Effect, Entity, RemovalPlan, StorageChoice } from '../../contract/
 import { unitNames } from '../../contract/names.ts';
 import { compareNames } from '../../contract/text/order.ts';
 import { relationName } from '../../contract/values/endpoints.ts';
+import { isWanted } from '../../records/entities/resource.ts';
 import type { Storage } from '../../records/entities/storage.ts';
 import {
   dyingEntities,
@@ -88,8 +89,8 @@ export function storageChoiceFor(
   storage: Storage,
   further?: StorageChoice,
 ): StorageChoice | undefined {
-  const goal = state.resources.get(storage.resource)?.goal;
-  if (goal !== 'create') return goal === 'release' ? 'release' : 'destroy';
+  const volume = state.resources.get(storage.resource);
+  if (!isWanted(volume)) return volume?.state === 'releasing' ? 'release' : 'destroy';
   const unit = state.units.get(storage.unit ?? '');
   const choices = [
     storageRemoval(state, storage)?.storage,

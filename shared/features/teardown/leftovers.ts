@@ -1,3 +1,4 @@
+import { can } from '../../clouds/registry.ts';
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import type { Page } from '../../contract/api/schemas/common.ts';
 import type { Leftover } from '../../contract/api/schemas/removal.ts';
@@ -12,6 +13,10 @@ import { dropHostEntry } from '../../records/entities/enrolled-host.ts';
 import { recordEvent } from '../../records/entities/event.ts';
 import { isRemoved, type Model, models } from '../../records/entities/model.ts';
 import {
+  type DisposedResource,
+  isDisposed,
+  isLeftover,
+  isWanted,
   kindOf,
   leftoverIndex,
   type Resource,
@@ -21,8 +26,9 @@ import {
 import type { User } from '../../records/entities/user.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { accessTo, refuseIfDisabled, requireAccess } from '../models/access.ts';
-import { isKubernetes } from '../pods/unit-plan.ts';
 import { whatHolds, whereIs } from '../provisioning/whereabouts.ts';
+
+const GOALS = { deleting: 'delete', releasing: 'release' } as const;
 
 /** Also describes a resource of a removed model that is still to be turned into a leftover. */
 export function describeLeftover(resource: Resource, model: Model, now: number): Leftover {
@@ -35,12 +41,14 @@ export function describeLeftover(resource: Resource, model: Model, now: number):
     model: resource.modelName,
     modelUuid: resource.modelUuid,
     owner: resource.owner,
-    goal: resource.goal === 'create' ? intended : resource.goal,
+    goal: isWanted(resource) ? intended : GOALS[resource.state],
     location: whereIs(resource),
-    since: isoTime(resource.leftoverSince ?? model.destruction?.outcome?.endedAt ?? now),
+    since: isoTime(
+      isLeftover(resource) ? resource.leftoverSince : (model.destruction?.outcome?.endedAt ?? now),
+    ),
     attempts: resource.attempts,
     lastError: resource.lastError,
-    strippable: isKubernetes(resource) || undefined,
+    strippable: can(resource, 'finalizers') || undefined,
     heldBy: whatHolds(resource),
     nextRetry: isoTime(resource.retryAt),
   };
@@ -49,7 +57,7 @@ export function describeLeftover(resource: Resource, model: Model, now: number):
 /** Those of a model that has not been removed. */
 export function leftoversOf({ state, now }: Observation): Leftover[] {
   return [...state.resources.values()]
-    .filter(({ leftoverSince }) => leftoverSince !== undefined)
+    .filter(isLeftover)
     .map((resource) => describeLeftover(resource, state.model, now));
 }
 
@@ -91,9 +99,9 @@ export async function retryLeftover(
   return describeLeftover(resource, model, change.now);
 }
 
-function allowStripping(change: Change, model: Model, user: User, resource: Resource): void {
+function allowStripping(change: Change, model: Model, user: User, resource: DisposedResource): void {
   const { id, owner } = resource;
-  if (!isKubernetes(resource))
+  if (!can(resource, 'finalizers'))
     throw new WispError('refused', `leftover ${id} is not on Kubernetes, so it has no finalizers`);
   if (!isRemoved(model)) refuseIfDisabled(model, 'removes');
   resource.strip = true;
@@ -113,7 +121,7 @@ export async function forgetLeftover(change: Change, user: User, id: string): Pr
   await refuseIfHeld(change, resource);
   change.delete(resources.key(model.uuid, id));
   change.delete(leftoverIndex.key(id));
-  if (resource.cloudType === 'manual') await dropHostEntry(change, id);
+  if (can(resource, 'enrolled-hosts')) await dropHostEntry(change, id);
   change.markDue({ kind: 'disposal', model: model.uuid, id });
   const message = `forgot leftover ${id}; its ${kindOf(resource)} may still exist at ${whereIs(resource)}`;
   recordEvent(
@@ -125,17 +133,17 @@ export async function forgetLeftover(change: Change, user: User, id: string): Pr
 }
 
 /** Only its record keeps the model's own resource from being deleted with the data still inside. */
-async function refuseIfHeld(change: Change, { id, goal, modelUuid, within }: Resource): Promise<void> {
-  const holder =
-    goal === 'release' && within ? await change.get(resources.key(modelUuid, within)) : undefined;
-  if (!holder) return;
-  const hint =
-    holder.leftoverSince === undefined
-      ? `Run "wisp retry-leftover ${id}".`
-      : `To forget both, forget leftover ${holder.id} first.`;
+async function refuseIfHeld(change: Change, { id, state, modelUuid, within }: Resource): Promise<void> {
+  const parent =
+    state === 'releasing' && within ? await change.get(resources.key(modelUuid, within)) : undefined;
+  if (!parent) return;
+  const hint = isLeftover(parent)
+    ? `To forget both, forget leftover ${parent.id} first.`
+    : `Run "wisp retry-leftover ${id}".`;
+
   throw new WispError(
     'refused',
-    `its data is to be kept, and could then be deleted with the model's ${holder.kind}`,
+    `its data is to be kept, and could then be deleted with the model's ${parent.kind}`,
     hint,
   );
 }
@@ -144,13 +152,13 @@ async function requireLeftover(
   change: Change,
   user: User,
   id: string,
-): Promise<{ resource: Resource; model: Model }> {
+): Promise<{ resource: DisposedResource; model: Model }> {
   const { store } = change.context;
   const readable = (await readRange(store, models.range())).filter((model) => accessTo(model, user));
   const entry = await change.get(leftoverIndex.key(id));
   const model = readable.find(({ uuid }) => uuid === entry?.model);
   const resource = model && (await change.get(resources.key(model.uuid, id)));
-  if (model && resource) {
+  if (model && isDisposed(resource)) {
     requireAccess(model, user, 'admin');
     return { resource, model };
   }

@@ -4,7 +4,7 @@ import type { Application } from '../../records/entities/application.ts';
 import { isAboutRelation, isAboutStorage } from '../../records/entities/hook.ts';
 import type { Relation } from '../../records/entities/relation.ts';
 import { isAbandoned, isForced, type Removal, strongest } from '../../records/entities/removal.ts';
-import type { Resource } from '../../records/entities/resource.ts';
+import { isWanted, type Resource } from '../../records/entities/resource.ts';
 import { openHook, type Unit } from '../../records/entities/unit.ts';
 import {
   applicationRemoval,
@@ -180,8 +180,7 @@ function cloudSteps(state: ModelState, now: number): Step[] {
   const stepsFor = (owner: Step, resource: Resource | undefined, keep: boolean): Step[] => {
     const { removal } = owner;
     const goal = keep ? 'release' : 'delete';
-    const dispose: Step[] =
-      resource?.goal === 'create' ? [{ action: 'dispose', id: resource.id, goal, removal }] : [];
+    const dispose: Step[] = isWanted(resource) ? [{ action: 'dispose', id: resource.id, goal, removal }] : [];
     return !resource || isAbandoned(removal, now) ? [...dispose, owner] : dispose;
   };
   const ofStorage = [...state.storage.values()].flatMap((storage) => {

@@ -1,3 +1,4 @@
+import { hasPods } from '../../clouds/registry.ts';
 import type { Output, Parsed } from '../../contract/api/routes/index.ts';
 import type { Destruction, Entity } from '../../contract/api/schemas/removal.ts';
 import { WispError } from '../../contract/errors.ts';
@@ -6,9 +7,9 @@ import { isoTime } from '../../contract/text/words.ts';
 import type { Context } from '../../kernel/context.ts';
 import { type Model, notFound } from '../../records/entities/model.ts';
 import { isForced } from '../../records/entities/removal.ts';
+import { isLeftover } from '../../records/entities/resource.ts';
 import { dyingEntities, unitRemoval } from '../../records/state/lineage.ts';
 import { entitiesOf, type ModelState, type Observation, observeModel } from '../../records/state/state.ts';
-import { isKubernetes } from '../pods/unit-plan.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf } from './effects.ts';
 import { describeLeftover, leftoversOf } from './leftovers.ts';
@@ -69,7 +70,7 @@ export async function removalProgress(
   const { state } = seen;
   const remaining = awaited(state, request);
   const leftovers = [...state.resources.values()].filter(
-    ({ leftoverSince, removal }) => leftoverSince !== undefined && removal?.requests.includes(request),
+    (resource) => isLeftover(resource) && resource.removal.requests.includes(request),
   );
   return {
     done: remaining.length === 0,
@@ -115,8 +116,8 @@ export async function reportDestruction(context: Context, model: Model): Promise
       applications: state.applications.size,
       units: state.units.size,
       relations: state.relations.size,
-      machines: isKubernetes(model) ? 0 : state.machines.size,
-      pods: isKubernetes(model) ? state.machines.size : undefined,
+      machines: hasPods(model) ? 0 : state.machines.size,
+      pods: hasPods(model) ? state.machines.size : undefined,
       storage: state.storage.size,
       saas: state.saas.size,
       offers: state.offers.size,

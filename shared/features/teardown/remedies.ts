@@ -1,18 +1,15 @@
 // What gets past each root cause without force. Where these skip a hook, that one comes last.
 
-import { podName } from '../../clouds/kubernetes/names.ts';
+import type { Remedy } from '../../clouds/provider.ts';
+import { providerOf } from '../../clouds/registry.ts';
 import type { ProblemReason } from '../../contract/api/schemas/offer.ts';
-import type { Blocker } from '../../contract/api/schemas/removal.ts';
-import { HOST } from '../../contract/host-paths.ts';
 import { applicationOf } from '../../contract/names.ts';
-import type { Resource, ResourceDetails } from '../../records/entities/resource.ts';
+import type { DisposedResource } from '../../records/entities/resource.ts';
 import { isLongRun, type Unit } from '../../records/entities/unit.ts';
 import { applicationRemoval } from '../../records/state/lineage.ts';
 import { resourceOfMachine } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { keepsEarlierCharm } from '../hooks/upgrade.ts';
-
-export type Remedy = Pick<Blocker, 'remedy' | 'commands'>;
 
 export function command({ state }: Observation, name: string, ...words: string[]): string {
   return ['wisp', name, '-m', state.model.name, ...words].join(' ');
@@ -21,39 +18,9 @@ export function command({ state }: Observation, name: string, ...words: string[]
 export function lostAgentRemedy(seen: Observation, machine: string): Remedy {
   const resource = resourceOfMachine(seen.state, machine);
   if (!resource?.details) return { commands: [] };
-  const { cloudType, region, pod, details } = resource;
-  const restart = `systemctl restart ${HOST.service}`;
-  if (pod) {
-    const named = `pod --namespace ${pod.namespace} ${podName(pod)}`;
-    return {
-      remedy:
-        'See why its pod does not run. Kubernetes makes a deleted pod again, and the new one goes on with the hooks.',
-      commands: [`kubectl describe ${named}`, `kubectl delete ${named}`],
-    };
-  }
-  switch (cloudType) {
-    case 'local':
-      return {
-        remedy: `The controller starts a local agent that has died again within seconds. If this one stays silent, see ${details.location}/agent.log.`,
-        commands: [],
-      };
-    case 'manual':
-      return {
-        remedy:
-          'Start its host, or else its agent: with systemd where that runs, and otherwise with its script.',
-        commands: [`${sudoOn(details)} ${restart}`, `${sudoOn(details)} setsid -f ${startScript(details)}`],
-      };
-    case 'ec2':
-      return {
-        remedy: 'Start its instance if that is stopped, and otherwise its agent.',
-        commands: [
-          `aws ec2 start-instances${region ? ` --region ${region}` : ''} --instance-ids ${details.location}`,
-          command(seen, 'ssh', machine, 'sudo', restart),
-        ],
-      };
-    default:
-      return { remedy: 'Bring its machine back.', commands: [] };
-  }
+  return providerOf(resource).lostAgentRemedy(resource, resource.details, (name = '', ...words) =>
+    command(seen, name, ...words),
+  );
 }
 
 export function failedAgentRemedy(seen: Observation, unit: Unit): Remedy {
@@ -108,20 +75,10 @@ export function remoteRemedy(reason: ProblemReason): Remedy {
   return { remedy: REMOTE_REMEDIES[reason], commands: ['wisp remote-controllers'] };
 }
 
-export function cloudRemedy({ credential, lastError, heldBy }: Resource): Remedy {
+export function cloudRemedy({ credential, lastError, heldBy }: DisposedResource): Remedy {
   if (!lastError) return { remedy: heldBy && 'It goes once what holds it has let go.', commands: [] };
   const ofCredential = credential
     ? ` If credential "${credential}" is at fault, replace it with update-credential.`
     : '';
   return { remedy: `Mend that; it is tried again every minute or sooner.${ofCredential}`, commands: [] };
-}
-
-/** What comes before a command that is to run as root on an enrolled host. */
-export function sudoOn({ login }: ResourceDetails): string {
-  return login === 'localhost' || login === '127.0.0.1' ? 'sudo' : `ssh ssh://${login} sudo`;
-}
-
-/** The command that runs an enrolled host's agent. */
-export function startScript({ location }: ResourceDetails): string {
-  return `sh ${location.slice(location.indexOf('/'))}/start`;
 }

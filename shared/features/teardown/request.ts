@@ -10,7 +10,7 @@ import { requireUnit } from '../../records/entities/unit.ts';
 import type { User } from '../../records/entities/user.ts';
 import { type Observation, observeModel } from '../../records/state/state.ts';
 import { modelDuration } from '../models/config.ts';
-import { refuseStorageChange } from '../pods/unit-plan.ts';
+import { refuseStorageChange } from '../pods/refusals.ts';
 import { requireStorage, startDetaching } from '../storage/attachments.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf, summarize } from './effects.ts';

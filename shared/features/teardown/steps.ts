@@ -1,5 +1,5 @@
-import { hasDisks } from '../../clouds/cloud.ts';
 import type { Entity } from '../../contract/api/schemas/removal.ts';
+import { describeEntity } from '../../contract/health/removal-text.ts';
 import { relationName } from '../../contract/values/endpoints.ts';
 import type { Change } from '../../kernel/change.ts';
 import type { Key } from '../../kernel/store/collection.ts';
@@ -21,13 +21,22 @@ import type { Model } from '../../records/entities/model.ts';
 import { relations } from '../../records/entities/relation.ts';
 import { stamps } from '../../records/entities/relation-data.ts';
 import { type Removal, strongest } from '../../records/entities/removal.ts';
-import { type Resource, resources, saveResource } from '../../records/entities/resource.ts';
+import {
+  isDisposed,
+  isLeftover,
+  isWanted,
+  type Resource,
+  resources,
+  saveResource,
+  toDisposed,
+} from '../../records/entities/resource.ts';
 import { secretStamps } from '../../records/entities/secret-holder.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { tokens } from '../../records/entities/token.ts';
 import { units } from '../../records/entities/unit.ts';
 import { charmResourceFiles } from '../../records/entities/upload.ts';
 import type { ModelState } from '../../records/state/state.ts';
+import { isDiskVolume } from '../provisioning/attachment.ts';
 import { markDisposalDue } from '../provisioning/disposal.ts';
 import { makeLeftover } from '../provisioning/leftover.ts';
 import { withdraw } from '../relations/bags.ts';
@@ -179,14 +188,18 @@ async function dispose(
 ): Promise<void> {
   const { id, removal } = step;
   const resource = await change.get(resources.key(model.uuid, id));
-  if (resource?.goal !== 'create') return;
+  if (!isWanted(resource)) return;
   const goal = (await isKeptInstance(change, model, resource.owner)) ? 'release' : step.goal;
-  const fresh = { attempts: 0, lastError: undefined, retryAt: undefined, stalled: undefined };
-  saveResource(change, { ...resource, ...fresh, goal, goalSince: change.now, removal });
-  const { details, unsettledUntil, retryAt, kind } = resource;
-  if (details && !unsettledUntil && !retryAt && !(kind === 'volume' && hasDisks(resource)))
-    disposals.push(id);
+  saveResource(
+    change,
+    toDisposed(resource, goal === 'release' ? 'releasing' : 'deleting', removal, change.now),
+  );
+  // Work that may still be creating or attaching it must end first, and then hands it over.
+  const isAtRest =
+    resource.state === 'ready' && !resource.unsettledUntil && !resource.retryAt && !isDiskVolume(resource);
+  if (isAtRest) disposals.push(id);
   else change.markDue({ kind: 'resource', model: model.uuid, id });
+
   recordFateOfData(change, model, resource, goal, removal);
   if (!resource.agentTokenHash) return;
   const token = await change.get(tokens.key(resource.agentTokenHash));
@@ -239,7 +252,7 @@ async function deleteStorage(change: Change, model: Model, step: Step): Promise<
 
 async function leaveOver(change: Change, model: Model, { id }: Step): Promise<void> {
   const resource = await change.get(resources.key(model.uuid, id));
-  if (resource && resource.leftoverSince === undefined) makeLeftover(change, resource);
+  if (isDisposed(resource) && !isLeftover(resource)) makeLeftover(change, resource);
 }
 
 /** A resource that outlasts its owner becomes a leftover in the same commit, so it is never nobody's. */
@@ -251,6 +264,8 @@ async function letGo(
   id: string,
 ): Promise<void> {
   const resource = await change.get(resources.key(model.uuid, id));
+  if (isWanted(resource))
+    throw new Error(`${describeEntity(owner)} was to be deleted before its "dispose" step`);
   if (resource) makeLeftover(change, resource);
   recordEnd(change, model, removal, owner, resource ? `removed, leaving leftover ${id}` : 'removed');
 }

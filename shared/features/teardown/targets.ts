@@ -20,7 +20,7 @@ import { machineRemoval, modelRemoval, relationRemoval, unitRemoval } from '../.
 import type { ModelState, Observation } from '../../records/state/state.ts';
 import { refuseToStrandStorage } from '../hosts/kept-storage.ts';
 import { refuseIfConsumed } from '../offers/describe.ts';
-import { refuseMachines, refuseOnKubernetes, refuseStorageChange } from '../pods/unit-plan.ts';
+import { refuseMachines, refuseStorageChange, refuseWithPods } from '../pods/refusals.ts';
 import { startDetaching } from '../storage/attachments.ts';
 
 // Finds what a removal names, and refuses what may not be removed as asked.
@@ -74,7 +74,7 @@ export function doomTarget(change: Change, seen: Observation, asked: Removal): P
 function prepareUnit(state: ModelState, unit: Unit): void {
   if (unitRemoval(state, unit)) return;
   const scaling = `Run "wisp remove-unit -m ${state.model.name} ${applicationOf(unit.name)} --num-units 1".`;
-  refuseOnKubernetes(state.model, 'units go from the highest down', scaling);
+  refuseWithPods(state.model, 'units go from the highest down', scaling);
   if (unit.principal === undefined) return;
   const hint = 'Remove its principal, or the relation between them.';
   throw new WispError('refused', `${unit.name} is a subordinate of ${unit.principal}`, hint);
@@ -137,9 +137,9 @@ async function prepareStorage(
 }
 
 async function refuseIfDeleting(change: Change, model: Model, { id, resource }: Machine): Promise<void> {
-  const goal = (await change.get(resources.key(model.uuid, resource)))?.goal;
+  const volume = await change.get(resources.key(model.uuid, resource));
   change.guard(resources.key(model.uuid, resource));
-  if (goal === 'create' || goal === 'release') return;
+  if (volume && volume.state !== 'deleting') return;
   throw new WispError('refused', `machine ${id} is already being deleted, so it cannot be kept`);
 }
 

@@ -6,6 +6,7 @@ import { isoTime, listed } from '../../contract/text/words.ts';
 import { isPeer, relationName } from '../../contract/values/endpoints.ts';
 import type { Hook } from '../../records/entities/hook.ts';
 import { type Removal, strongest } from '../../records/entities/removal.ts';
+import { isDisposed } from '../../records/entities/resource.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import {
   applicationRemoval,
@@ -226,7 +227,7 @@ export class WaitGraph {
 
   #cloud(id: string, removal: Removal): Cause | undefined {
     const resource = this.#seen.state.resources.get(id);
-    if (!resource || resource.goal === 'create') return undefined;
+    if (!isDisposed(resource)) return undefined;
     const cause = hostCause(this.#seen, resource) ?? cloudCause(resource, this.#seen.now);
     return { ...cause, 'forced-at': isoTime(removal.abandonAt) };
   }

@@ -12,7 +12,7 @@ import { partitionOf } from '../../kernel/store/collection.ts';
 import { eraseBatch, readOne, readRange } from '../../kernel/store/reading.ts';
 import { recordEvent } from '../../records/entities/event.ts';
 import { type Destruction, isRemoved, type Model, models } from '../../records/entities/model.ts';
-import { resources } from '../../records/entities/resource.ts';
+import { isDisposed, resources } from '../../records/entities/resource.ts';
 import { blobPrefix } from '../../records/entities/upload.ts';
 import { isEmpty, observeModel } from '../../records/state/state.ts';
 import type { DestroyContext } from '../context.ts';
@@ -101,7 +101,7 @@ async function detach(context: DestroyContext, model: DyingModel): Promise<Next>
         {
           ...each,
           lastError: each.lastError && cut(each.lastError, ERROR_KEPT),
-          heldBy: each.heldBy && cut(each.heldBy, HOLD_KEPT),
+          ...(isDisposed(each) && { heldBy: each.heldBy && cut(each.heldBy, HOLD_KEPT) }),
         },
         current,
         change.now,

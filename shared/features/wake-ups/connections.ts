@@ -1,3 +1,4 @@
+import { can } from '../../clouds/registry.ts';
 import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
 import { type Connection, connections, machines, presences } from '../../records/entities/machine.ts';
@@ -27,8 +28,8 @@ export function disconnect(
     const key = connections.key(model, machine);
     if ((await change.get(key))?.id !== id) return;
     change.delete(key);
-    if ((await change.get(models.key(model)))?.cloudType === 'local')
-      change.markDue({ kind: 'revival', model, id: machine });
+    const place = await change.get(models.key(model));
+    if (place && can(place, 'controller-host')) change.markDue({ kind: 'revival', model, id: machine });
 
     const { heardAt, leaseUntil } = (await change.get(presences.key(model, machine))) ?? {};
     if (heardAt === undefined || leaseUntil === undefined) return;

@@ -101,7 +101,9 @@ function ofHostEntry({ after }: Edit<HostEntry>): Watchers[] {
 
 /** Most writes to a resource are about tries at the cloud, which make no hook due. */
 function ofResource({ before, after }: Edit<Resource>): Watchers[] {
-  if (!before || after?.goal !== 'create') return [];
-  if (isDeepStrictEqual([before.details, before.attachment], [after.details, after.attachment])) return [];
+  if (!before || after?.state !== 'ready') return [];
+  const attachment = before.state === 'ready' ? before.attachment : undefined;
+  if (isDeepStrictEqual([before.details, attachment], [after.details, after.attachment])) return [];
+
   return [{ model: after.modelUuid, kind: 'resource', id: after.id }];
 }

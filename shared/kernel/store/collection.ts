@@ -1,8 +1,9 @@
 import { readJson, writeJson } from '../../contract/text/exact-json.ts';
+import { fromFormat1 } from './format-1.ts';
 import type { Item, ItemKey } from './store.ts';
 
 /** Raise this, and convert older items in `decode`, when a stored shape changes incompatibly. */
-export const STORED_FORMAT = 1;
+export const STORED_FORMAT = 2;
 
 declare const holds: unique symbol;
 
@@ -30,6 +31,10 @@ export class Collection<Value> {
 
   range(prefix = ''): Range<Value> {
     return { pk: this.#partition, prefix };
+  }
+
+  contains({ pk }: ItemKey): boolean {
+    return pk === this.#partition;
   }
 }
 
@@ -65,6 +70,10 @@ export class ModelCollection<Value> {
     return { pk: partitionOf(this.#partition, model).pk, prefix: this.#prefix + prefix };
   }
 
+  contains({ pk, sk }: ItemKey): boolean {
+    return pk.startsWith(partitionOf(this.#partition, '').pk) && sk.startsWith(this.#prefix);
+  }
+
   /** Picks this kind out of a whole partition, by id. */
   pick(items: Item[]): Map<string, Value> {
     const own = items.filter((item) => item.sk.startsWith(this.#prefix));
@@ -80,7 +89,8 @@ export function decode<Value>(item: Item): Value {
   if (item.format > STORED_FORMAT) {
     throw new Error(`cannot read ${item.pk} ${item.sk}: a newer Wisp stored it, in format ${item.format}`);
   }
-  return readJson(item.json) as Value;
+  const value = readJson(item.json);
+  return (item.format === 1 ? fromFormat1(item, value) : value) as Value;
 }
 
 /** Writes a time so that keys sort by it. */

@@ -1,4 +1,3 @@
-import type { CloudType } from '../../contract/api/schemas/cloud.ts';
 import type { Sealed } from '../../kernel/keys.ts';
 import { Collection, type Key, type Range } from '../../kernel/store/collection.ts';
 
@@ -26,7 +25,7 @@ export function credentialsOf(cloud: string): Range<StoredCredential> {
 
 export interface CloudDefinition {
   name: string;
-  type: CloudType;
+  type: string;
   endpoint?: string | undefined;
   caCertificate?: string | undefined;
   region?: string | undefined;
@@ -38,7 +37,7 @@ export interface CloudDefinition {
 /** Where a model or a resource is. The cloud and the credential are named. */
 export interface CloudPlace {
   cloud: string;
-  cloudType: CloudType;
+  cloudType: string;
   region?: string | undefined;
   credential?: string | undefined;
 }

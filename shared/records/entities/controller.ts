@@ -1,3 +1,5 @@
-import { Collection } from '../../kernel/store/collection.ts';
+import { singletons } from '../../kernel/identity.ts';
+import type { Key } from '../../kernel/store/collection.ts';
 
-export const closure = new Collection<{ until: number }>('controller').key('closure');
+/** Set while the controller is being destroyed, so that it takes no new models. */
+export const closure = singletons.key('closure') as Key<{ until: number }>;

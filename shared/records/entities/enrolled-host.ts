@@ -28,3 +28,15 @@ export async function dropHostEntry(change: Change, id: string): Promise<void> {
   delete host.volumes[id];
   change.put(hostEntries.key(host.id), host);
 }
+
+/** What comes before a command that is to run as root on an enrolled host. */
+export function sudoOn({ login }: ResourceDetails): string {
+  return login === 'localhost' || login === '127.0.0.1' ? 'sudo' : `ssh ssh://${login} sudo`;
+}
+
+/** The command that runs an enrolled host's agent. */
+export function startScript({ location }: ResourceDetails): string {
+  return `sh ${location.slice(location.indexOf('/'))}/start`;
+}
+
+export const MAKES_NO_MACHINES = 'the manual cloud cannot make machines';

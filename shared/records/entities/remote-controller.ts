@@ -34,7 +34,7 @@ export interface PollRecord {
 
 export const remoteControllers = new Collection<RemoteController>('remote-controllers');
 export const pollRecords = new Collection<PollRecord>('remote-polls');
-const references = new Collection<Reference>('remote-references');
+export const references = new Collection<Reference>('remote-references');
 
 export function referenceKey(controller: string, saasId: string): Key<Reference> {
   return references.key(`${controller}#${saasId}`);

@@ -22,8 +22,9 @@ export function resourceOfStorage(state: ModelState, storage: string): Resource 
 
 /** When the machine's agent became lost, if it is. One that never called is lost too, once it has had its time. */
 export function lostSince({ state, settings, now }: Observation, machine: string): number | undefined {
-  const createdAt = resourceOfMachine(state, machine)?.createdAt;
-  const firstCallDue = createdAt === undefined ? undefined : createdAt + settings['agent-lost-after'];
+  const resource = resourceOfMachine(state, machine);
+  const firstCallDue =
+    resource?.state === 'ready' ? resource.createdAt + settings['agent-lost-after'] : undefined;
   const due = state.presence.get(machine)?.leaseUntil ?? firstCallDue;
   return due !== undefined && due <= now ? due : undefined;
 }

@@ -24,7 +24,7 @@ import {
   offers,
 } from '../entities/offer.ts';
 import { type Relation, relations } from '../entities/relation.ts';
-import { type Resource, resources } from '../entities/resource.ts';
+import { isLeftover, type Resource, resources } from '../entities/resource.ts';
 import { type Saas, saases } from '../entities/saas.ts';
 import { type Storage, storages } from '../entities/storage.ts';
 import { type Unit, units } from '../entities/unit.ts';
@@ -129,7 +129,7 @@ export function hasEntities(state: ModelState): boolean {
 /** The model's own resource, until it is confirmed gone or left over. */
 export function ownResource({ model, resources }: ModelState): Resource | undefined {
   const resource = resources.get(model.resource ?? '');
-  return resource?.leftoverSince === undefined ? resource : undefined;
+  return isLeftover(resource) ? undefined : resource;
 }
 
 export function isEmpty(state: ModelState): boolean {

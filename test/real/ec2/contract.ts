@@ -7,10 +7,10 @@ import type { World } from './world.ts';
 
 export function describeEc2Contract(world: World): void {
   const [own, other, modelUuid] = [randomUUID(), randomUUID(), randomUUID()];
-  const plans = new Map();
+  const requests = new Map();
   let within;
 
-  /** The cloud, with the controller's part played: it keeps one plan for each resource, and waits while EC2 works. */
+  /** The cloud, with the controller's part played: it keeps one request for each resource, and waits while EC2 works. */
   function connect(controllerUuid = own) {
     const { credential, ...definition } = world.cloud;
     const cloud = new Ec2Cloud(
@@ -19,10 +19,10 @@ export function describeEc2Contract(world: World): void {
     );
     const createOnce = cloud.create.bind(cloud);
     cloud.create = async (spec) => {
-      if (!plans.has(spec.id)) plans.set(spec.id, cloud.plan(spec));
+      if (!requests.has(spec.id)) requests.set(spec.id, cloud.prepare(spec));
       try {
-        // An instance's hardware comes from its plan, which `observe` is not given.
-        return { ...(await createOnce({ ...spec, plan: await plans.get(spec.id) })), hardware: undefined };
+        // An instance's hardware comes from its request, which `observe` is not given.
+        return { ...(await createOnce({ ...spec, ...(await requests.get(spec.id)) })), hardware: undefined };
       } catch (error) {
         if (error instanceof NotReady) return cloud.create(spec);
         throw error;

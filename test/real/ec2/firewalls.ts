@@ -41,9 +41,7 @@ export function describeFirewalls(world: World): void {
       return opening('web/0', port('tcp', 80), port('udp', 5000, 5010, ['admin']))(unit);
     });
 
-    const shared = (await model.holdings()).groups.find(
-      ({ GroupName }) => GroupName === `wisp-${model.uuid}`,
-    );
+    const shared = (await model.tagged()).groups.find(({ GroupName }) => GroupName === `wisp-${model.uuid}`);
     for (const machine of ['0', '1']) {
       expect(await rulesOf(model, machine)).toMatchObject([
         { IpProtocol: '-1', UserIdGroupPairs: [{ GroupId: shared.GroupId }], IpRanges: [] },

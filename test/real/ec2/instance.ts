@@ -68,6 +68,6 @@ export function describeInstance(world: World): void {
 
     const { uuid } = await wisp.client.call('showModel', { model: 'm' });
     await wisp.ok('destroy-model m -y --destroy-storage --fail-on-leftovers');
-    expect(await world.holdings(uuid)).toEqual(NOTHING);
+    expect(await world.tagged(uuid)).toEqual(NOTHING);
   });
 }

@@ -73,7 +73,7 @@ export function describeLaunches(world: World): void {
     );
     expect(model.launches()).toEqual([]);
     await model.destroy();
-    expect(await model.holdings()).toEqual(NOTHING);
+    expect(await model.tagged()).toEqual(NOTHING);
   });
 
   test('gives a token that is good for one trade, within an hour, and for nothing else', async () => {
@@ -125,7 +125,7 @@ export function describeRetries(world: World): void {
 
     world.ec2.intercept = undefined;
     const { InstanceId } = await model.instance('0');
-    expect((await model.holdings()).instances).toMatchObject([{ InstanceId, ImageId: IMAGES[NOBLE] }]);
+    expect((await model.tagged()).instances).toMatchObject([{ InstanceId, ImageId: IMAGES[NOBLE] }]);
   });
 
   test('is found by its tag once the client token has lapsed', async () => {
@@ -133,7 +133,7 @@ export function describeRetries(world: World): void {
     Object.assign(world.ec2, { intercept: loseLaunches, honoursClientTokens: false });
     await model.call('addMachines', SMALL);
     const { InstanceId } = await model.instance('0');
-    expect((await model.holdings()).instances).toMatchObject([{ InstanceId }]);
+    expect((await model.tagged()).instances).toMatchObject([{ InstanceId }]);
   });
 
   test('is not taken for gone when it is removed before EC2 lists it', async () => {
@@ -141,11 +141,11 @@ export function describeRetries(world: World): void {
     await model.remove('machine', '0');
     await world.plane.skip(MINUTE);
     expect(await model.machine('0')).toBeDefined();
-    expect((await model.holdings()).instances).toHaveLength(1);
+    expect((await model.tagged()).instances).toHaveLength(1);
 
     world.ec2.intercept = undefined;
     await world.until(async () => expect(await model.machine('0')).toBeUndefined());
-    expect(await model.holdings()).toMatchObject({
+    expect(await model.tagged()).toMatchObject({
       instances: [],
       groups: [{ GroupName: `wisp-${model.uuid}` }],
     });
@@ -164,14 +164,14 @@ export function describeRetries(world: World): void {
     );
     world.ec2.intercept = undefined;
     await world.plane.skip(2 * HOUR);
-    expect((await model.holdings()).instances).toEqual([]);
+    expect((await model.tagged()).instances).toEqual([]);
 
     await model.call('retryProvisioning', { machine: '0' });
     await model.runHooks();
     const [refused, accepted] = [model.launches()[0], model.launches().at(-1)];
     for (const name of ['ClientToken', 'NetworkInterface.1.SubnetId'])
       expect(accepted[name]).not.toBe(refused[name]);
-    expect((await model.holdings()).instances).toHaveLength(1);
+    expect((await model.tagged()).instances).toHaveLength(1);
     expect((await model.machine('0'))['juju-status'].current).toBe('started');
   });
 }

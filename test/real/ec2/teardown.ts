@@ -1,3 +1,4 @@
+import { STS } from '@aws-sdk/client-sts';
 import { expect, test } from 'vitest';
 import { charm } from '../../support/control-plane.ts';
 import { IMAGES, refusal } from '../../support/ec2.ts';
@@ -38,7 +39,7 @@ export function describeTeardown(world: World): void {
     const others = [
       await plant(`wisp-${model.uuid}-lookalike`, {}),
       await plant('foreign', { ...ours, 'wisp-controller': 'another', 'wisp-table': 'another' }),
-      neighbour.holdings,
+      neighbour.tagged,
     ];
     const lookAtOthers = async () => {
       const seen = [];
@@ -53,7 +54,7 @@ export function describeTeardown(world: World): void {
       volume: undefined,
       groups: [],
     });
-    const { instances, volumes, groups } = await model.holdings();
+    const { instances, volumes, groups } = await model.tagged();
     const names = [...instances, ...volumes, ...groups].map(
       ({ Tags }) => Tags.find(({ Key }) => Key === 'Name').Value,
     );
@@ -73,7 +74,7 @@ export function describeTeardown(world: World): void {
     expect([kept.State.Name, tagKeys(kept)]).toEqual(['running', ['Name']]);
     expect(kept.SecurityGroups).toMatchObject([{ GroupName: expect.stringContaining(`${model.uuid}-`) }]);
     expect(tagKeys(await world.volume(kept.BlockDeviceMappings[0].Ebs.VolumeId))).toEqual(['Name']);
-    expect(await model.holdings()).toEqual(NOTHING);
+    expect(await model.tagged()).toEqual(NOTHING);
   });
 
   test('spares what was released while the lists still show its tags', async () => {
@@ -98,7 +99,7 @@ export function describeTeardown(world: World): void {
 
     expect(staleAnswers).toBeLessThan(1);
     expect(await world.volume(location)).toMatchObject({ State: 'available' });
-    expect(await model.holdings()).toEqual(NOTHING);
+    expect(await model.tagged()).toEqual(NOTHING);
   });
 
   test('is blocked while EC2 refuses the key, and by force leaves leftovers that clear themselves', async () => {
@@ -122,6 +123,39 @@ export function describeTeardown(world: World): void {
 
     world.ec2.intercept = undefined;
     await world.until(async () => expect(await leftovers()).toEqual([]));
-    expect(await model.holdings()).toEqual(NOTHING);
+    expect(await model.tagged()).toEqual(NOTHING);
+  });
+
+  test('does not take for gone what a key of another account cannot see', async () => {
+    const model = await world.addModel();
+    await model.call('addMachines', SMALL);
+    await model.instance('0');
+    const { client } = world.plane;
+    const leftovers = async () => (await client.call('listLeftovers', {})).items;
+    const useKey = (credential) =>
+      client.call('updateCredential', { cloud: 'lab', name: 'key', ...credential });
+    const { endpoint, region, credentials } = world.ec2.client.config;
+    const { Credentials } = await new STS({ endpoint, region, credentials }).assumeRole({
+      RoleArn: 'arn:aws:iam::222222222222:role/other',
+      RoleSessionName: 'test',
+    });
+    const attributes = {
+      'access-key': Credentials.AccessKeyId,
+      'secret-key': Credentials.SecretAccessKey,
+      'session-token': Credentials.SessionToken,
+    };
+
+    await useKey({ authType: 'access-key', attributes });
+    try {
+      await model.destroy({ timeoutMs: 0 });
+      const lastError = expect.stringContaining(
+        'it is in account 123456789012, and credential "key" is now of account 222222222222',
+      );
+      await world.until(async () => expect(await leftovers()).toMatchObject([{ lastError }, { lastError }]));
+    } finally {
+      await useKey(world.ec2.credential);
+    }
+    await world.until(async () => expect(await leftovers()).toEqual([]));
+    expect(await model.tagged()).toEqual(NOTHING);
   });
 }

@@ -48,7 +48,7 @@ export function describeVolumes(world: World): void {
     const released = await world.volume(kept);
     expect([released.State, tagKeys(released)]).toEqual(['available', ['Name']]);
     expect(JSON.stringify(await model.events())).toContain(kept);
-    expect(await model.holdings()).toEqual(NOTHING);
+    expect(await model.tagged()).toEqual(NOTHING);
   });
 
   test("get the charm's location while it is free, and go with a model that destroys them", async () => {
@@ -64,7 +64,7 @@ export function describeVolumes(world: World): void {
     }
     expect(mountPoints).toEqual(['/srv/data', '/var/lib/wisp/storage/data-1', '/srv/database/data-2']);
 
-    const { volumes } = await model.holdings();
+    const { volumes } = await model.tagged();
     expect(volumes).toHaveLength(4);
     await model.destroy({ storage: 'destroy' });
     for (const { VolumeId } of volumes) expect(await world.volume(VolumeId)).toBeUndefined();

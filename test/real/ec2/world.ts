@@ -13,7 +13,7 @@ export const SMALL = { constraints: 'instance-type=t3.small' };
 export const SSH_KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${'A'.repeat(43)} me`;
 export const NOTHING = { instances: [], volumes: [], groups: [] };
 
-const tagged = (key: string, value: string) => ({
+const byTag = (key: string, value: string) => ({
   Filters: [{ Name: `tag:${key}`, Values: [value] }],
 });
 export const tagKeys = ({ Tags = [] }) => Tags.map(({ Key }) => Key).sort();
@@ -84,8 +84,8 @@ export class World {
   }
 
   /** What has the model's tag, apart from terminated instances. */
-  async holdings(modelUuid: string) {
-    const [{ client }, filters] = [this.ec2, tagged('wisp-model', modelUuid)];
+  async tagged(modelUuid: string) {
+    const [{ client }, filters] = [this.ec2, byTag('wisp-model', modelUuid)];
     const instances = (await client.describeInstances(filters)).Reservations.flatMap(
       (each) => each.Instances,
     );
@@ -134,7 +134,7 @@ export class World {
       runHooks,
       destroyed,
       instance: async (id) => this.instance(await instanceId(id)),
-      holdings: () => this.holdings(model.uuid),
+      tagged: () => this.tagged(model.uuid),
       launches: () =>
         this.ec2.requests.filter(
           (request) => request.Action === 'RunInstances' && Object.values(request).includes(model.uuid),

@@ -29,10 +29,13 @@ export function describeKubernetesContract(world: World): void {
         modelUuid,
         machine: '0',
       }),
-      place({ id }) {
+      place({ id, kind }) {
         const seat = { namespace: 'contract', application: `app-${id.slice(0, 8)}`, ordinal: 0 };
         const template = { name: 'data', mountPath: '/data', sizeMib: 1 };
-        return { modelUuid, pod: { ...seat, image: 'none', claims: [] }, claim: { ...seat, template } };
+        return {
+          modelUuid,
+          payload: kind === 'machine' ? { ...seat, image: 'none', claims: [] } : { ...seat, template },
+        };
       },
     });
 

@@ -1,4 +1,5 @@
 import { applicationOf } from '../../../shared/contract/names.ts';
+import { isDisposed } from '../../../shared/records/entities/resource.ts';
 
 /** Each thing in a cloud has a record, and each record an owner or a place among the leftovers. */
 export function checkOwners(site, model) {
@@ -7,14 +8,14 @@ export function checkOwners(site, model) {
     if (modelUuid === model.uuid && !model.of('resource').has(id) && !model.forgotten.has(id))
       fail(`${kind} ${id} is in the cloud with no record`);
   }
-  for (const { id, kind, owner, goal, leftoverSince } of model.of('resource').values()) {
+  for (const { id, kind, owner, state, leftoverSince } of model.of('resource').values()) {
     const isLeftover = leftoverSince !== undefined;
     const isOwned =
       owner.kind === 'model' ? !model.outcome?.purged : model.of(owner.kind).get(owner.id)?.resource === id;
     if (isLeftover !== site.records.has('leftovers', id))
       fail(`the list of leftovers is wrong about ${kind} ${id}`);
     if (!isOwned && !isLeftover) fail(`${kind} ${id} has no owner and is no leftover`);
-    if (isLeftover && goal === 'create') fail(`leftover ${id} is never to be deleted or released`);
+    if (isLeftover && !isDisposed({ state })) fail(`leftover ${id} is never to be deleted or released`);
   }
 }
 
@@ -31,7 +32,7 @@ export function checkDeletion(site, { id, kind, modelUuid }) {
   const fail = (why) =>
     site.world.fail('data', `${kind} ${id} of ${site.name}:${model.record.name} was deleted, ${why}`);
   if (model.forgotten.has(id)) return;
-  if (model.of('resource').get(id)?.goal !== 'delete') fail('though its record does not say to');
+  if (model.of('resource').get(id)?.state !== 'deleting') fail('though its record does not say to');
   if (model.kept.has(id)) fail('though a request to keep it was acknowledged');
   if (kind === 'volume' && ![...model.holders.get(id)].some((holder) => model.askedToDestroyData.has(holder)))
     fail('though nobody asked to destroy its data');

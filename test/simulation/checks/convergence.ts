@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { applicationOf } from '../../../shared/contract/names.ts';
+import { isDisposed } from '../../../shared/records/entities/resource.ts';
 import { findStray } from '../../support/stray-records.ts';
 import { ENTITIES } from './parents.ts';
 
@@ -50,8 +51,8 @@ function* ofModel(site, model) {
       if (tasks?.length > 0) yield `${kind} ${id} has a task to run`;
     }
   }
-  for (const { id, kind, goal, owner, details } of model.of('resource').values()) {
-    if (goal !== 'create') yield `${kind} ${id} is yet to be confirmed gone`;
+  for (const { id, kind, state, owner, details } of model.of('resource').values()) {
+    if (isDisposed({ state })) yield `${kind} ${id} is yet to be confirmed gone`;
     // A disk is made where its machine is, so one that has no unit waits.
     const waits = kind === 'volume' && !model.of('storage').get(owner.id)?.unit;
     if (!waits && !(details && site.things.has(id))) yield `${owner.kind} ${owner.id} is not in the cloud`;

@@ -1,4 +1,5 @@
-import { LISTING_LAG, NotReady, ProvisioningError } from '../../../shared/clouds/cloud.ts';
+import { NotReady, ProvisioningError } from '../../../shared/clouds/cloud.ts';
+import { PROVIDERS } from '../../../shared/clouds/registry.ts';
 import { SECOND } from '../../../shared/contract/text/duration.ts';
 import { checkDeletion, checkOwners } from '../checks/cloud.ts';
 import { SimulatedAgent } from './agent.ts';
@@ -7,30 +8,36 @@ import { Injected } from './faults.ts';
 
 /**
  * A prompt cloud lists a thing as soon as it exists. A lagging one behaves as EC2 does: it lists late, makes one
- * thing for each plan, and deletes all that a model still has along with the model's network.
+ * thing for each request, and deletes all that a model still has along with the model's network.
  */
 export class SimulatedCloud {
   #site;
   #lags;
-  #madeByPlan = new Map();
-  disks = {
-    attach: (volume, machine) =>
-      this.#ask(() => {
-        if (!this.#listed(volume) || !this.#listed(machine)) throw new NotReady('it cannot be found');
-        return [`/dev/${volume.id}`];
-      }),
-    detach: () => this.#ask(() => {}),
-  };
-
+  #madeByRequest = new Map();
   constructor(site, lags: boolean) {
     this.#site = site;
     this.#lags = lags;
-    if (!lags) return;
-    this.plan = async ({ id, kind, zone, refusals = 0 }) => {
-      if (kind === 'volume' && !zone) throw new NotReady('it waits for its machine');
-      return { token: `${id}-${refusals}` };
-    };
   }
+
+  async prepare({ id, kind, zone, request, refusals = 0 }) {
+    if (!this.#lags || request) return { request };
+    if (kind === 'volume' && !zone) throw new NotReady('it waits for its machine');
+    return { request: { token: `${id}-${refusals}` } };
+  }
+
+  attach(volume, machine) {
+    return this.#ask(() => {
+      if (!this.#listed(volume) || !this.#listed(machine)) throw new NotReady('it cannot be found');
+      return [`/dev/${volume.id}`];
+    });
+  }
+
+  detach() {
+    return this.#ask(() => {});
+  }
+
+  /** No check reads a firewall. */
+  async setIngress() {}
 
   create(spec) {
     const { world, faults } = this.#site;
@@ -87,14 +94,15 @@ export class SimulatedCloud {
   }
 
   #find(spec) {
-    return this.#listed(spec) ?? this.#madeByPlan.get(spec.plan?.token);
+    return this.#listed(spec) ?? this.#madeByRequest.get(spec.request?.token);
   }
 
-  #make({ id, kind, modelUuid, agent, plan }) {
+  #make({ id, kind, modelUuid, agent, request }) {
     const { world, faults, things } = this.#site;
     const { clock, dice } = world;
     if (things.has(id)) world.fail('ownership', `${kind} ${id} was made twice`);
-    const lag = this.#lags && faults.strikes('cloud-lists-late') ? dice.anyScale(SECOND, LISTING_LAG) : 0;
+    const lag =
+      this.#lags && faults.strikes('cloud-lists-late') ? dice.anyScale(SECOND, PROVIDERS.ec2.listingLag) : 0;
     const thing = {
       id,
       kind,
@@ -105,7 +113,7 @@ export class SimulatedCloud {
       agent: agent && new SimulatedAgent(this.#site, agent, this.#lags),
     };
     things.set(id, thing);
-    if (plan) this.#madeByPlan.set(plan.token, thing);
+    if (request) this.#madeByRequest.set(request.token, thing);
     world.detail(`the cloud makes ${kind} ${id}`);
     checkOwners(this.#site, this.#site.records.model(modelUuid));
     return thing;

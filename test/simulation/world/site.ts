@@ -132,7 +132,7 @@ export class Site {
         { name: 'prompt', type: 'local' },
         { name: 'lagging', type: 'ec2', region: 'us-east-1', hasControllerRole: true },
       ],
-      clouds: { local: () => prompt, ec2: () => lagging },
+      connectCloud: async ({ definition }) => (definition.name === 'prompt' ? prompt : lagging),
       apiUrl: this.url,
       log: { info() {}, warn() {}, error: (_, { error }) => this.judgeError(error) },
       now: () => clock.now,

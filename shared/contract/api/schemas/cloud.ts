@@ -3,13 +3,10 @@ import { LIMITS } from '../../limits.ts';
 import { cloudName, credentialName, regionName } from '../../names.ts';
 import { textMap, timestamp } from './common.ts';
 
-export const CLOUD_TYPES = ['local', 'manual', 'ec2', 'kubernetes'] as const;
-export type CloudType = (typeof CLOUD_TYPES)[number];
-
-/** A cloud that a user adds. The other types are built in. */
+/** A cloud that a user adds. */
 export const newCloud = z.strictObject({
   name: cloudName,
-  type: z.enum(['ec2', 'kubernetes']),
+  type: z.string().max(LIMITS.nameLength).describe('Such as ec2 or kubernetes.'),
   endpoint: z
     .url({ protocol: /^https?$/ })
     .max(LIMITS.messageLength)
@@ -24,13 +21,21 @@ export const newCloud = z.strictObject({
 
 export const cloudInfo = z.object({
   name: z.string(),
-  type: z.string().describe(`One of ${CLOUD_TYPES.join(', ')}. More may be added.`),
+  type: z.string().describe('Such as local, manual, ec2 or kubernetes.'),
   builtIn: z.boolean(),
   endpoint: z.string().optional(),
   region: z.string().optional(),
   settings: z.record(z.string(), z.string()).optional(),
 });
 export type CloudInfo = z.infer<typeof cloudInfo>;
+
+export const cloudCapabilities = z.object({
+  pods: z.boolean().describe('Each unit is a pod, and applications are scaled.'),
+  enrolledHosts: z.boolean().describe('It makes no machines: users enrol hosts.'),
+  controllerHost: z.boolean().describe("Its machines are processes on the controller's host."),
+  constraints: z.array(z.string()).describe('The constraints that it acts on.'),
+});
+export type CloudCapabilities = z.infer<typeof cloudCapabilities>;
 
 export const newCredential = z.strictObject({
   name: credentialName,
@@ -56,6 +61,7 @@ export const resourceInfo = z.object({
   model: z.string(),
   cloud: z.string(),
   cloudType: z.string(),
+  capabilities: cloudCapabilities,
   location: z.string().optional(),
   address: z.string().optional(),
 });

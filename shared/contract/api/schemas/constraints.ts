@@ -2,7 +2,6 @@ import * as z from 'zod';
 import { messageOf, WispError } from '../../errors.ts';
 import { LIMITS } from '../../limits.ts';
 import { parseSize } from '../../text/size.ts';
-import type { CloudType } from './cloud.ts';
 
 // Constraints travel and are stored as Juju's text, such as `cores=2 mem=4096M`. An empty value, as in `mem=`,
 // lifts what the model asks for.
@@ -50,14 +49,6 @@ const schema = z
 export type Constraints = z.output<typeof schema>;
 export type ConstraintName = keyof Constraints;
 
-/** What each type of cloud acts on. */
-const HONOURED: Record<CloudType, ConstraintName[]> = {
-  local: [],
-  manual: [],
-  ec2: ['allocate-public-ip', 'arch', 'cores', 'image-id', 'instance-type', 'mem', 'root-disk', 'zones'],
-  kubernetes: ['arch', 'cores', 'cpu-power', 'mem'],
-};
-
 /** Naming an instance type sets aside the sizes that were inherited, and the reverse. */
 const SIZING: ConstraintName[] = ['cores', 'cpu-power', 'mem'];
 
@@ -88,8 +79,8 @@ export function mergeConstraints(inherited = '', own = ''): string {
   return join(new Map([...overridden].filter(([, value]) => value !== '')));
 }
 
-export function ignoredConstraints(cloudType: string, text: string): ConstraintName[] {
-  const honoured: ConstraintName[] = HONOURED[cloudType as CloudType] ?? [];
+/** Those that are set in `text` and are not among those that a cloud acts on. */
+export function ignoredConstraints(honoured: string[], text: string): ConstraintName[] {
   return [...split(text)].flatMap(([name, value]) => (value && !honoured.includes(name) ? [name] : []));
 }
 

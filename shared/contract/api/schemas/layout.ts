@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { formatBytes, LIMITS } from '../../limits.ts';
 import { jsonBytes } from '../../text/exact-json.ts';
+import { cloudCapabilities } from './cloud.ts';
 import { life, textMap } from './common.ts';
 import { exposedEndpoints } from './exposure.ts';
 import { offerEndpoint } from './offer.ts';
@@ -30,6 +31,7 @@ export type ApplicationLayout = z.infer<typeof applicationLayout>;
 /** What has been asked of a model, as opposed to its status, which says how that is going. */
 export const modelLayout = z.object({
   cloudType: z.string(),
+  capabilities: cloudCapabilities,
   applications: z.record(z.string(), applicationLayout),
   nextUnits: z
     .record(z.string(), z.int())

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { cloudCapabilities } from './cloud.ts';
 import { configValue, life, timestamp } from './common.ts';
 import { statusInfo } from './status.ts';
 
@@ -18,6 +19,7 @@ export const modelSummary = z.object({
   owner: z.string(),
   cloud: z.string(),
   cloudType: z.string(),
+  capabilities: cloudCapabilities,
   region: z.string().optional(),
   credential: z.string().optional(),
   life,

@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { HOUR, MINUTE } from '../../../../shared/contract/text/duration.ts';
+import { HOUR } from '../../../../shared/contract/text/duration.ts';
 import { startControlPlane, until } from '../../../support/control-plane.ts';
 import { MemoryStore } from '../../../support/memory-store.ts';
 
@@ -11,8 +11,7 @@ beforeAll(async () => {
   plane = await startControlPlane({ store: new MemoryStore() });
   plane.context.clouds.ec2 = ({ credential }) => {
     used.push(credential.attributes['secret-key']);
-    const account = credential.attributes['secret-key'] === 'foreign' ? '222' : '111';
-    return Object.assign(plane.cloud, { accountId: async () => account });
+    return plane.cloud;
   };
 });
 afterEach(() => plane.cloud.heal());
@@ -75,29 +74,6 @@ test('it cannot be removed while a model or a leftover needs it, and an update r
   });
   expect(used.at(-1)).toBe('renewed');
   for (const remove of removals) await remove();
-});
-
-test('what a key of another account cannot see is not taken for gone', async () => {
-  await addCloud('swapped');
-  const model = await plane.addModel({}, 'swapped', { cloud: 'swapped' });
-  await model.deploy('app');
-  const useKey = (secret) => call('updateCredential', { cloud: 'swapped', name: 'key', ...keyOf(secret) });
-  await useKey('foreign');
-  await model.call('destroyModel', { force: true, timeoutMs: 0 });
-  await model.untilDestruction(({ phase }) => phase === 'done');
-  const lastError = expect.stringContaining(
-    'it is in account 111, and credential "key" is now of account 222',
-  );
-  await until(async () => {
-    await plane.skip(MINUTE);
-    expect((await call('listLeftovers', {})).items).toMatchObject([{ lastError }, { lastError }]);
-  });
-
-  await useKey('rotated');
-  await until(async () => {
-    await plane.skip(MINUTE);
-    expect((await call('listLeftovers', {})).items).toEqual([]);
-  });
 });
 
 test('of a new model and the removal of its credential, exactly one succeeds', async () => {

@@ -71,7 +71,9 @@ test("later units have the first one's claims, whatever the model's class or the
   );
   await model.call('scaleApplication', { application: 'app', scale: { to: 2 } });
   await plane.settle();
-  const [first, second] = plane.cloud.heldFor(model.uuid).flatMap(({ pod }) => (pod ? [pod.claims] : []));
+  const [first, second] = plane.cloud
+    .heldFor(model.uuid)
+    .flatMap(({ kind, payload }) => (kind === 'machine' ? [payload.claims] : []));
   expect(first).toMatchObject(Array(2).fill({ storageClass: 'fast', sizeMib: 1024 }));
   expect(second).toEqual(first);
 });
@@ -80,7 +82,7 @@ test('a unit that is refreshed while its container is replaced installs, and the
   const model = await addModel();
   await model.deploy('app');
   await model.runHooks();
-  const { id: proof } = plane.cloud.heldFor(model.uuid).find(({ pod }) => pod);
+  const { id: proof } = plane.cloud.heldFor(model.uuid).find(({ kind }) => kind === 'machine');
   await plane.client.call('admitPod', { model: model.uuid, proof });
   await refresh(model, charm());
   expect(await model.runHooks()).toEqual({ 'app/0': 'install upgrade-charm config-changed start' });

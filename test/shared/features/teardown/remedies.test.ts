@@ -131,7 +131,8 @@ describe('what skips no hook comes first, and force last', () => {
       force,
     ]);
     expect(
-      on({ cloudType: 'kubernetes', pod: { namespace: 'lost', application: 'app', ordinal: 0 } }).commands,
+      on({ cloudType: 'kubernetes', payload: { namespace: 'lost', application: 'app', ordinal: 0 } })
+        .commands,
     ).toEqual([
       'kubectl describe pod --namespace lost app-0',
       'kubectl delete pod --namespace lost app-0',
@@ -144,10 +145,10 @@ test('a resource that its cloud has never described is still given a place', () 
   const seat = { namespace: 'shop', application: 'db', ordinal: 1 };
   const places = [
     { kind: 'machine', cloud: 'aws', cloudType: 'ec2', region: 'eu-west-1' },
-    { kind: 'machine', pod: seat },
-    { kind: 'volume', claim: { ...seat, template: { name: 'data' } } },
+    { kind: 'machine', payload: seat },
+    { kind: 'volume', payload: { ...seat, template: { name: 'data' } } },
     { kind: 'namespace', modelName: 'shop' },
-  ].map((resource) => whereIs({ id: 'abc', ...resource }));
+  ].map((resource) => whereIs({ id: 'abc', cloudType: 'kubernetes', ...resource }));
   expect(places).toEqual([
     'cloud "aws" in eu-west-1, tagged wisp-resource=abc',
     'pod shop/db-1',

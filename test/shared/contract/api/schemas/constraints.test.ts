@@ -59,7 +59,7 @@ test.each([
 });
 
 test('names those that a cloud does not act on', () => {
-  expect(ignoredConstraints('kubernetes', 'mem=1G zones=a tags=')).toEqual(['zones']);
+  expect(ignoredConstraints(['mem'], 'mem=1G zones=a tags=')).toEqual(['zones']);
 });
 
 test('the stored spelling means the same, and is its own spelling', () => {

@@ -13,7 +13,7 @@ import { counted } from '../../contract/text/words.ts';
 // Finds what keeps something in a cluster from going. A namespace's conditions name kinds, and never the object.
 
 const CONCURRENCY = 8;
-const HOLDERS_NAMED = 5;
+const OBSTACLES_NAMED = 5;
 
 export interface Located {
   kind: string;
@@ -48,19 +48,19 @@ function ifUnavailable(error: unknown): undefined {
   if (!(error instanceof ClusterRefusal && error.status >= 500)) ifAbsent(error);
 }
 
-export function isHolder({ object: { metadata } }: Located): boolean {
+export function isObstacle({ object: { metadata } }: Located): boolean {
   return Boolean(metadata?.finalizers?.length || metadata?.deletionTimestamp);
 }
 
-export async function describeHolders(cluster: Cluster, holders: Located[]): Promise<string[]> {
+export async function describeObstacles(cluster: Cluster, obstacles: Located[]): Promise<string[]> {
   const named = await Promise.all(
-    holders.slice(0, HOLDERS_NAMED).map((holder) => describeHolder(cluster, holder)),
+    obstacles.slice(0, OBSTACLES_NAMED).map((obstacle) => describeObstacle(cluster, obstacle)),
   );
-  const more = holders.length - named.length;
+  const more = obstacles.length - named.length;
   return more > 0 ? [...named, `so it is with ${counted(more, 'more object')}`] : named;
 }
 
-export async function describeHolder(cluster: Cluster, { kind, path, object }: Located): Promise<string> {
+export async function describeObstacle(cluster: Cluster, { kind, path, object }: Located): Promise<string> {
   const { name, finalizers = [] } = object.metadata ?? {};
   const reasons = [
     finalizers.length > 0 &&

@@ -2,35 +2,29 @@ import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type Machine, machines } from '../../records/entities/machine.ts';
 import { beingRemoved, type Model, notFound } from '../../records/entities/model.ts';
-import { resources, saveResource } from '../../records/entities/resource.ts';
+import { FRESH_TRIES, isWanted, resources, saveResource } from '../../records/entities/resource.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { units } from '../../records/entities/unit.ts';
-import { refuseOnKubernetes } from '../pods/unit-plan.ts';
+import { refuseWithPods } from '../pods/refusals.ts';
 
 /** Asks again, now, for whatever the cloud failed to make of a machine and what it depends on. */
 export async function retryProvisioning(change: Change, model: Model, id: string): Promise<void> {
-  refuseOnKubernetes(
-    model,
-    'there are no machines',
-    'A pod or claim that fails is asked for again each minute.',
-  );
+  refuseWithPods(model, 'there are no machines', 'A pod or claim that fails is asked for again each minute.');
   const machine = await change.get(machines.key(model.uuid, id));
   if (!machine) throw notFound(model, 'machine', id);
   if (machine.removal) throw beingRemoved(model, 'machine', id);
   const ids = [model.resource ?? [], machine.resource, await volumesOf(change, model.uuid, machine)].flat();
   const found = await Promise.all(ids.map((each) => change.get(resources.key(model.uuid, each))));
-  const failed = found.flatMap((resource) =>
-    resource?.goal === 'create' && resource.lastError ? [resource] : [],
-  );
+  const failed = found.flatMap((resource) => (isWanted(resource) && resource.lastError ? [resource] : []));
   if (failed.length === 0) throw new WispError('refused', `machine ${id} has no provisioning error`);
   for (const resource of failed) {
-    saveResource(change, {
-      ...resource,
-      attempts: 0,
-      lastError: undefined,
-      retryAt: undefined,
-      stalled: undefined,
-    });
+    saveResource(
+      change,
+      resource.state === 'ready'
+        ? { ...resource, ...FRESH_TRIES }
+        : { ...resource, ...FRESH_TRIES, state: 'creating' },
+    );
+
     change.markDue({ kind: 'resource', model: model.uuid, id: resource.id });
   }
 }

@@ -1,11 +1,11 @@
+import { can } from '../../clouds/registry.ts';
 import { messageOf } from '../../contract/errors.ts';
-import { CLOUD_SETTINGS } from '../../contract/kubernetes/labels.ts';
 import type { Change } from '../../kernel/change.ts';
 import { clouds, credentialKey } from '../../records/entities/cloud.ts';
 import type { CloudContext } from '../context.ts';
 import { openCloud } from './open.ts';
 
-/** Gives a warning if it fails. */
+/** Deletes a cloud's service account, and gives a warning if it cannot. */
 export type Leaving = () => Promise<string | undefined>;
 
 /** Reads a cloud's credential while it is still stored, to delete its service account once the cloud is removed. */
@@ -15,16 +15,20 @@ export async function prepareToLeave(
   name: string,
 ): Promise<Leaving | undefined> {
   const definition = await change.get(clouds.key(name));
-  const role = definition?.settings?.[CLOUD_SETTINGS.role];
-  if (!definition || !role) return undefined;
+  if (!definition || !can({ cloudType: definition.type }, 'service-account')) return undefined;
+
   const credential = (await change.get(credentialKey(name, name)))?.name;
-  const cloud = await openCloud(context, { cloud: name, cloudType: definition.type, credential });
+  const cloud = await openCloud(
+    context,
+    { cloud: name, cloudType: definition.type, credential },
+    'service-account',
+  );
   return async () => {
     try {
-      await cloud.giveUpAccess?.();
+      await cloud.deleteAccount();
       return undefined;
     } catch (error) {
-      return `cannot delete its service account: ${messageOf(error)}. Run "kubectl delete clusterrole ${role}".`;
+      return `cannot delete its service account: ${messageOf(error)}`;
     }
   };
 }

@@ -1,0 +1,59 @@
+// What a cloud may declare of itself. The controller asks `can(place, capability)`, and never for a cloud's type.
+
+import type { ResourceRef } from '../records/entities/resource.ts';
+import type { Cloud } from './cloud.ts';
+
+/** Each capability, with the calls that the client of a cloud that declares it must answer. */
+interface Capabilities {
+  /** A model is in a region of the user's choice. */
+  regions: never;
+  /** Its machines are processes on the controller's host: hooks have the controller's rights, and it restarts agents. */
+  'controller-host': never;
+  /** It makes no machines. Users enrol hosts, and only a host's agent can remove what is on it. */
+  'enrolled-hosts': never;
+  /** Any process on a machine can read what the machine was started with, so its agent gets a one-time token. */
+  'readable-boot-data': never;
+  /** Volumes are disks, which the controller attaches and the agent mounts. */
+  disks: 'attach' | 'detach';
+  /** Each machine has a firewall, which follows `expose`. */
+  firewall: 'setIngress';
+  /** It can say, before anything is stored, whether it would accept a credential or a model. */
+  preflight: 'checkAccess' | 'checkModel';
+  /** A machine starts with no token, and shows a proof from the cloud to get one. */
+  attestation: 'identify';
+  /** Others can put finalizers on a resource, which hold up its deletion. */
+  finalizers: 'stripFinalizers';
+  /** Adding the cloud may have made an account in it for this controller. */
+  'service-account': 'deleteAccount';
+}
+
+export type Capability = keyof Capabilities;
+
+export interface IngressRule {
+  protocol: 'tcp' | 'udp' | 'icmp';
+  from: number;
+  to: number;
+  cidr: string;
+}
+
+interface CapabilityCalls {
+  /** Gives the paths at one of which the machine will find the disk. Throws `NotReady` until it is attached. */
+  attach(volume: ResourceRef, machine: ResourceRef): Promise<string[]>;
+  /** Throws `NotReady` until it is detached. */
+  detach(volume: ResourceRef): Promise<void>;
+  /** Leaves exactly these rules on the machine. */
+  setIngress(machine: ResourceRef, rules: IngressRule[]): Promise<void>;
+  /** Throws unless the cloud answers and accepts the credential. It changes nothing. */
+  checkAccess(): Promise<void>;
+  /** Throws unless the own resource of a model of this name could be made. It changes nothing. */
+  checkModel(name: string): Promise<void>;
+  /** Gives the resource id of the machine that the cloud issued this proof to. */
+  identify(modelUuid: string, proof: string): Promise<string | undefined>;
+  /** Forces out a resource that is being deleted. */
+  stripFinalizers(resource: ResourceRef): Promise<void>;
+  /** Does nothing if no account was made. Its error says how to delete the account by hand. */
+  deleteAccount(): Promise<void>;
+}
+
+/** The client of a cloud that has these capabilities. */
+export type CloudWith<Declared extends Capability> = Cloud & Pick<CapabilityCalls, Capabilities[Declared]>;

@@ -1,0 +1,85 @@
+// What a type of cloud declares. All but `connect` is data or a pure function, so any function may use it.
+
+import type { CharmStorage } from '../contract/api/schemas/charm.ts';
+import type { ConstraintName } from '../contract/api/schemas/constraints.ts';
+import type { Blocker } from '../contract/api/schemas/removal.ts';
+import type { Context } from '../kernel/context.ts';
+import type { Application } from '../records/entities/application.ts';
+import type { CloudDefinition, CloudPlace } from '../records/entities/cloud.ts';
+import type { Model } from '../records/entities/model.ts';
+import type { ModelResourceKind, Resource, ResourceDetails, Seat } from '../records/entities/resource.ts';
+import type { Capability, CloudWith } from './capabilities.ts';
+import type { CloudAccess } from './cloud.ts';
+
+export interface CloudProvider<Declared extends Capability = Capability> {
+  capabilities: Declared[];
+  /** The constraints that it acts on. Users are warned of any other. */
+  constraints: ConstraintName[];
+  /** The kinds of credential that it takes, by Juju's names, each with its attributes. Empty if it takes none. */
+  authTypes: Record<string, { required: string[]; optional?: string[] }>;
+  /** Whether users may add a cloud of this type, and whether they must then give its endpoint. */
+  addable: 'no' | 'yes' | 'with-endpoint';
+  /** The cloud of this type that a controller has from the start, if any. */
+  builtIn(site: ControllerSite): BuiltInCloud | undefined;
+  /** What each model owns in the cloud, if anything. It is made before all else, and goes last. */
+  modelResource: ModelResourceKind | undefined;
+  /** How far behind its lists may be, in milliseconds. */
+  listingLag: number;
+  /** Set if each unit is a pod, and applications are scaled. Otherwise units are placed on machines. */
+  pods: PodLayout | undefined;
+  /** Where a person would look for a resource that the cloud has never described. */
+  whereIs(resource: Resource): string;
+  /** How to bring back the agent of a machine. `wisp` writes a command for the machine's model. */
+  lostAgentRemedy(machine: Resource, details: ResourceDetails, wisp: (...words: string[]) => string): Remedy;
+  /** Load the client with `import()`, from a file named *-cloud.ts: functions that reach no cloud leave those out. */
+  connect(access: CloudAccess, host: ClientHost): Promise<CloudWith<Declared>>;
+}
+
+export interface ControllerSite {
+  isLocal: boolean;
+  /** Of a controller on AWS. */
+  region: string | undefined;
+}
+
+export type BuiltInCloud = Omit<CloudDefinition, 'type'> & { isDefault: boolean };
+
+/** The function that a cloud's client runs in. */
+export interface ClientHost {
+  context: Context;
+  variables: Record<string, string | undefined>;
+}
+
+export type Remedy = Pick<Blocker, 'remedy' | 'commands'>;
+
+export interface Seating {
+  seat: Seat;
+  payload: unknown;
+}
+
+export interface UnitLayout {
+  pod: Seating;
+  volumes: (Seating & { storageName: string; sizeMib: number })[];
+}
+
+/** How a cloud of pods lays out an application's units. */
+export interface PodLayout {
+  /** The most characters that an application's name may have. */
+  longestName: number;
+  layOut(
+    unit: { model: Model; application: Application; ordinal: number; image: string },
+    declared: CharmStorage[],
+  ): UnitLayout;
+  /** The name of some storage that would have to change, and cannot, if the application took a new charm. */
+  changedStorage(
+    application: Application,
+    previous: CharmStorage[],
+    next: CharmStorage[],
+  ): string | undefined;
+  /** A command that shows why a pod does not run. */
+  inspectCommand(pod: Resource): string;
+}
+
+/** The place of a resource that has nothing but its tag to be found by. */
+export function taggedIn({ cloud, region }: CloudPlace, tag: string): string {
+  return `cloud "${cloud}"${region ? ` in ${region}` : ''}, tagged ${tag}`;
+}

@@ -1,0 +1,148 @@
+// The local cloud's directory. `kill-controller` clears it with no controller, so the CLI shares this part.
+
+import { readdir, readFile, realpath, rm } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import * as z from 'zod';
+import { parseJson } from '../text/json.ts';
+import {
+  ensureFile,
+  exists,
+  ifMissing,
+  makePrivateDirectory,
+  removeForGood,
+  syncDirectory,
+} from './files.ts';
+import { tryLock } from './lock.ts';
+import { endProcesses, taggedWithin } from './processes.ts';
+import { findAgent, stopAgent } from './running-agent.ts';
+
+export const LOCAL_ADDRESS = '127.0.0.1';
+const LOCK_TIMEOUT_MS = 45_000;
+const USABLE_ID = /^\w[\w.-]*$/;
+
+const tagFile = z.object({
+  format: z.literal(1),
+  id: z.string(),
+  kind: z.enum(['machine', 'volume']),
+  modelUuid: z.string(),
+});
+
+type Tag = Omit<z.infer<typeof tagFile>, 'format'>;
+
+interface Place {
+  location: string;
+  /** Kept apart from the resource, which its charm may damage. It is written first and removed last. */
+  tag: string;
+}
+
+export interface LocalResource {
+  id: string;
+  kind: string;
+  modelUuid: string;
+}
+
+export interface LocalDetails {
+  location: string;
+  address?: string;
+  agentPid?: number | undefined;
+}
+
+/** A machine is a directory and a detached agent on this host. A volume is a directory. */
+export class LocalDirectory {
+  readonly #directory: string;
+
+  constructor(directory: string) {
+    this.#directory = directory;
+  }
+
+  async observe(resource: LocalResource): Promise<LocalDetails | undefined> {
+    const { location, tag } = await this.#placeOf(resource);
+    const tagged = await exists(tag);
+    if (resource.kind === 'volume') return tagged ? { location } : undefined;
+    // Release stops the agent, so one that runs is ours even if its tag was deleted by hand.
+    const agentPid = await findAgent(location);
+    return tagged || agentPid ? { location, address: LOCAL_ADDRESS, agentPid } : undefined;
+  }
+
+  /** Tags the resource and makes its directory. `furnish` then runs before any other change to it. */
+  protected make<Result>(
+    resource: LocalResource,
+    furnish: (location: string) => Promise<Result>,
+  ): Promise<Result> {
+    return this.#alone(resource, async ({ location, tag }) => {
+      const { id, kind, modelUuid } = resource;
+      await ensureFile(tag, `${JSON.stringify({ format: 1, id, kind, modelUuid })}\n`);
+      await makePrivateDirectory(location);
+      return furnish(location);
+    });
+  }
+
+  delete(resource: LocalResource): Promise<void> {
+    return this.#alone(resource, async ({ location, tag }) => {
+      if (!(await this.observe(resource))) return;
+      if (resource.kind === 'machine') await endProcesses(taggedWithin(location));
+      await removeForGood(location);
+      await removeTag(tag);
+    });
+  }
+
+  release(resource: LocalResource): Promise<void> {
+    return this.#alone(resource, async ({ location, tag }) => {
+      if (resource.kind === 'machine') await stopAgent(location);
+      await removeTag(tag);
+    });
+  }
+
+  protected async locate(resource: LocalResource): Promise<string> {
+    return (await this.#placeOf(resource)).location;
+  }
+
+  async list(): Promise<Tag[]> {
+    const tags = join(this.#directory, 'tags');
+    const found: Tag[] = [];
+    for (const name of (await readdir(tags).catch(ifMissing)) ?? []) {
+      const resource = name.endsWith('.json') ? await readTag(join(tags, name)) : undefined;
+      if (resource) found.push(resource);
+    }
+    return found;
+  }
+
+  async #placeOf({ id, kind }: LocalResource): Promise<Place> {
+    if (!USABLE_ID.test(id)) throw new Error(`${JSON.stringify(id)} is not a resource id`);
+    const root = await canonical(resolve(this.#directory));
+    return { location: join(root, `${kind}s`, id), tag: join(root, 'tags', `${id}.json`) };
+  }
+
+  /** Changes to one resource take turns, across processes too. */
+  async #alone<Result>(resource: LocalResource, change: (place: Place) => Promise<Result>): Promise<Result> {
+    const place = await this.#placeOf(resource);
+    for (
+      const deadline = performance.now() + LOCK_TIMEOUT_MS;
+      performance.now() < deadline;
+      await sleep(20)
+    ) {
+      const unlock = await tryLock(`resource ${place.location}`);
+      if (unlock) return change(place).finally(unlock);
+    }
+    throw new Error(`another process is still changing ${place.location}`);
+  }
+}
+
+async function removeTag(path: string): Promise<void> {
+  await rm(path, { force: true });
+  await syncDirectory(dirname(path)).catch(ifMissing);
+}
+
+async function readTag(path: string): Promise<Tag | undefined> {
+  const text = await readFile(path, 'utf8').catch(ifMissing);
+  if (text === undefined) return undefined;
+  const tag = tagFile.safeParse(parseJson(text)).data;
+  if (!tag) throw new Error(`${path} is damaged, or was written by a newer Wisp`);
+  return { id: tag.id, kind: tag.kind, modelUuid: tag.modelUuid };
+}
+
+/** Processes' tags are compared as text, so a directory must have one spelling, whether or not it exists. */
+async function canonical(path: string): Promise<string> {
+  return (await realpath(path).catch(ifMissing)) ?? join(await canonical(dirname(path)), basename(path));
+}

@@ -1,0 +1,170 @@
+// Asking a cloud to make a resource. The intent is stored first, so that a crash loses track of nothing.
+
+import { NotReady, type Preparation, ProvisioningError, type ResourceSpec } from '../../clouds/cloud.ts';
+import { can, providerOf } from '../../clouds/registry.ts';
+import { hashToken } from '../../contract/api/token.ts';
+import type { AgentConfig } from '../../contract/host/machine-directory.ts';
+import { FUNCTION_TIMEOUTS } from '../../contract/stack/wiring.ts';
+import { SECOND } from '../../contract/text/duration.ts';
+import { type Change, transact } from '../../kernel/change.ts';
+import { readOne } from '../../kernel/store/reading.ts';
+import { impliedRemoval } from '../../records/entities/removal.ts';
+import {
+  FRESH_TRIES,
+  isDisposed,
+  isWanted,
+  type Resource,
+  type ResourceDetails,
+  resources,
+  saveResource,
+  toDisposed,
+  toReady,
+  type WantedResource,
+} from '../../records/entities/resource.ts';
+import { tokens } from '../../records/entities/token.ts';
+import { openCloud } from '../cloud-access/open.ts';
+import type { WorkerContext } from '../context.ts';
+import { isDiskVolume } from './attachment.ts';
+import { countAttempt, reportFailure } from './attempt.ts';
+import { markDisposalDue } from './disposal.ts';
+import { offerEnrolment } from './enrolment.ts';
+import { markFirewallsDue } from './firewalls-due.ts';
+import { makeLeftover } from './leftover.ts';
+import { specOf } from './spec.ts';
+
+/** No worker outlives its timeout, so no request of its own can be sent later than this. */
+const CREATION_WINDOW = FUNCTION_TIMEOUTS.worker * SECOND;
+
+interface Intent extends Preparation {
+  /** The `unsettledUntil` that this try set, if no earlier request could still land. */
+  soleUntil: number | undefined;
+}
+
+interface Setback {
+  error?: string | undefined;
+  /** The cloud would refuse again. */
+  stalled?: boolean;
+  /** Nothing can appear later that the cloud does not list now. */
+  settled?: boolean;
+}
+
+/** Also mends a resource that is ready, since `Cloud.create` makes only what is missing. Gives the time of the next try. */
+export async function createResource(
+  context: WorkerContext,
+  wanted: WantedResource,
+): Promise<number | undefined> {
+  const parent = wanted.within
+    ? await readOne(context.store, resources.key(wanted.modelUuid, wanted.within))
+    : undefined;
+  if (parent && !parent.details) {
+    const error = parent.lastError && `the model has no ${parent.kind}: ${parent.lastError}`;
+    return recordSetback(context, wanted, { error });
+  }
+  const spec = await specOf(context, wanted, parent?.details);
+  let intent: Intent | undefined;
+  let details: ResourceDetails;
+  try {
+    const cloud = await openCloud(context, wanted);
+    const prepared = await cloud.prepare(spec);
+    intent = await transact(context, (change) => recordIntent(change, spec, prepared));
+    if (!intent) return undefined;
+    const asked = { ...spec, payload: intent.payload, request: intent.request };
+    details = await cloud.create(asked);
+    // Until it is listed, a deletion would find nothing and take it for gone.
+    if (providerOf(wanted).listingLag > 0 && !(await cloud.observe(asked)))
+      throw new NotReady('the cloud does not list it yet');
+  } catch (error) {
+    if (error instanceof NotReady) return recordSetback(context, wanted, { settled: error.listed });
+    const stalled = error instanceof ProvisioningError;
+    const settled = stalled && intent?.request !== undefined && intent.soleUntil !== undefined;
+    return recordSetback(context, wanted, {
+      error: reportFailure(context, wanted, 'create', error),
+      stalled,
+      settled,
+    });
+  }
+  await recordCreation(context, wanted, intent, details);
+  return undefined;
+}
+
+/** Gives undefined if the resource is no longer wanted. What another worker prepared first is what counts. */
+async function recordIntent(
+  change: Change,
+  spec: ResourceSpec,
+  prepared: Preparation,
+): Promise<Intent | undefined> {
+  const resource = await change.get(resources.key(spec.modelUuid, spec.id));
+  if (!isWanted(resource)) return undefined;
+  const isSole = (resource.unsettledUntil ?? 0) <= change.now;
+  resource.requested = true;
+  resource.payload ??= prepared.payload;
+  resource.unsettledUntil = change.now + CREATION_WINDOW + providerOf(resource).listingLag;
+  if (resource.state !== 'ready') resource.request ??= prepared.request;
+  if (spec.kind === 'machine') await admitAgent(change, resource, spec.agent);
+  saveResource(change, resource);
+  return {
+    soleUntil: isSole ? resource.unsettledUntil : undefined,
+    payload: resource.payload,
+    request: resource.state === 'ready' ? prepared.request : resource.request,
+  };
+}
+
+/** Makes the token that the machine is given good for its agent. */
+async function admitAgent(change: Change, machine: Resource, agent: AgentConfig): Promise<void> {
+  const hash = hashToken(agent.token);
+  if (can(machine, 'readable-boot-data')) return offerEnrolment(change, machine, hash);
+  if (machine.agentTokenHash) return;
+  machine.agentTokenHash = hash;
+  change.put(tokens.key(hash), { kind: 'agent', model: machine.modelUuid, machine: agent.machine });
+}
+
+function recordSetback(
+  context: WorkerContext,
+  { modelUuid, id }: Resource,
+  { error, stalled, settled }: Setback,
+): Promise<number | undefined> {
+  return transact(context, async (change) => {
+    const resource = await change.get(resources.key(modelUuid, id));
+    // Its disposal began meanwhile, and is due at once.
+    if (!isWanted(resource)) return resource && change.now;
+    if (settled) resource.unsettledUntil = undefined;
+    countAttempt(resource, error, change.now);
+    if (resource.state !== 'ready') {
+      resource.state = stalled ? 'stalled' : 'creating';
+      if (stalled && resource.request)
+        Object.assign(resource, { request: undefined, refusals: resource.refusals + 1 });
+      if (stalled) resource.retryAt = undefined;
+    }
+    saveResource(change, resource);
+    return resource.retryAt;
+  });
+}
+
+function recordCreation(
+  context: WorkerContext,
+  wanted: WantedResource,
+  { payload, request, soleUntil }: Intent,
+  details: ResourceDetails,
+): Promise<void> {
+  return transact(context, async (change) => {
+    const { modelUuid: model, id, kind, cloudType } = wanted;
+    const stored = await change.get(resources.key(model, id));
+    if (!stored) return adoptLateArrival(change, { ...wanted, payload, requested: true }, details);
+    const resource = isWanted(stored)
+      ? toReady(stored, details, change.now)
+      : { ...stored, ...FRESH_TRIES, details };
+    // Repeats of one stored request can make only one thing, and this is it.
+    if (request || resource.unsettledUntil === soleUntil) resource.unsettledUntil = undefined;
+    saveResource(change, resource);
+    if (kind === 'machine') markFirewallsDue(change, { uuid: model, cloudType });
+    // A new disk is still to be attached.
+    if (isDisposed(resource) || isDiskVolume(resource)) change.markDue({ kind: 'resource', model, id });
+  });
+}
+
+/** A user forgot its record while it was being made. Nothing has used it, so it is deleted. */
+function adoptLateArrival(change: Change, wanted: WantedResource, details: ResourceDetails): void {
+  const removal = impliedRemoval(wanted.owner, change.now);
+  makeLeftover(change, { ...toDisposed(wanted, 'deleting', removal, change.now), details });
+  markDisposalDue(change, wanted.modelUuid, [wanted.id]);
+}
