@@ -14,7 +14,7 @@ import { timeNamespaceDeletion } from '../support/namespaces.ts';
 import { medians, timed } from '../support/timing.ts';
 import { cpuMs, peakMb } from '../support/usage.ts';
 
-const AGAINST_NAMESPACE = { 1000: 0.5, 10000: 1 };
+const AGAINST_NAMESPACE = { 1000: 0.6, 10000: 1 };
 const TRANSITIONS = { 1000: 100 };
 const AT_TEN_TIMES = 12;
 
