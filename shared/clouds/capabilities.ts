@@ -7,17 +7,20 @@ import type { Cloud } from './cloud.ts';
 interface Capabilities {
   /** A model is in a region of the user's choice. */
   regions: never;
-  /** Its machines are processes on the controller's host: hooks have the controller's rights, and it restarts agents. */
+  /**
+   * Machines are processes on the controller's host: hooks have the controller's rights, and the controller restarts
+   * agents.
+   */
   'controller-host': never;
-  /** It makes no machines. Users enrol hosts, and only a host's agent can remove what is on it. */
+  /** The cloud creates no machines. Users enrol hosts, and only a host's agent can remove what is on that host. */
   'enrolled-hosts': never;
-  /** Any process on a machine can read what the machine was started with, so its agent gets a one-time token. */
+  /** Any process on a machine can read the machine's boot data, so that data carries only a one-time token. */
   'readable-boot-data': never;
   /** Volumes are disks, which the controller attaches and the agent mounts. */
   disks: 'attach' | 'detach';
   /** Each machine has a firewall, which follows `expose`. */
   firewall: 'setIngress';
-  /** It can say, before anything is stored, whether it would accept a credential or a model. */
+  /** The cloud can say, before anything is stored, whether it would accept a credential or a model. */
   preflight: 'checkAccess' | 'checkModel';
   /** A machine starts with no token, and shows a proof from the cloud to get one. */
   attestation: 'identify';
@@ -37,21 +40,24 @@ export interface IngressRule {
 }
 
 interface CapabilityCalls {
-  /** Gives the paths at one of which the machine will find the disk. Throws `NotReady` until it is attached. */
+  /**
+   * Gives the device paths, one of which the disk will have on the machine. Throws `NotReady` until the disk is
+   * attached.
+   */
   attach(volume: ResourceRef, machine: ResourceRef): Promise<string[]>;
-  /** Throws `NotReady` until it is detached. */
+  /** Throws `NotReady` until the disk is detached. */
   detach(volume: ResourceRef): Promise<void>;
   /** Leaves exactly these rules on the machine. */
   setIngress(machine: ResourceRef, rules: IngressRule[]): Promise<void>;
   /** Throws unless the cloud answers and accepts the credential. It changes nothing. */
   checkAccess(): Promise<void>;
-  /** Throws unless the own resource of a model of this name could be made. It changes nothing. */
+  /** Throws unless a model of this name could have its own resource, such as a namespace. It changes nothing. */
   checkModel(name: string): Promise<void>;
   /** Gives the resource id of the machine that the cloud issued this proof to. */
   identify(modelUuid: string, proof: string): Promise<string | undefined>;
   /** Forces out a resource that is being deleted. */
   stripFinalizers(resource: ResourceRef): Promise<void>;
-  /** Does nothing if no account was made. Its error says how to delete the account by hand. */
+  /** Deletes the service account, if one was made. The error says how to delete the account by hand. */
   deleteAccount(): Promise<void>;
 }
 

@@ -1,4 +1,4 @@
-// The calls that every cloud's client answers. capabilities.ts has those that only some do.
+// The calls that every cloud's client implements. capabilities.ts has the optional ones.
 
 import type { ConfigValues } from '../contract/api/schemas/charm.ts';
 import type { AgentConfig } from '../contract/host/machine-directory.ts';
@@ -25,7 +25,7 @@ export interface CloudAccess {
   controllerUuid: string;
 }
 
-/** A resource that is wanted. */
+/** What a cloud is told of a resource that it is to create. */
 export type ResourceSpec = ResourceRef & {
   /** The model's own resource, where it has one. */
   within?: ResourceDetails | undefined;
@@ -35,7 +35,7 @@ export type ResourceSpec = ResourceRef & {
   refusals?: number | undefined;
   /** The model's settings. */
   config?: ConfigValues | undefined;
-  /** The zone that it must be in. */
+  /** The zone that the resource must be in. */
   zone?: string | undefined;
 } & (
     | ({ kind: 'machine'; agent: AgentConfig } & MachineWishes)
@@ -46,26 +46,29 @@ export type ResourceSpec = ResourceRef & {
 export type MachineSpec = Extract<ResourceSpec, { kind: 'machine' }>;
 export type VolumeSpec = Extract<ResourceSpec, { kind: 'volume' }>;
 
-/** What the controller stores before it calls `create`. It reads neither part. */
+/** What the controller stores before it calls `create`. Both fields are opaque to the controller. */
 export interface Preparation {
   /** Kept for the resource's life, unless the resource has a payload already. */
   payload?: unknown;
   /**
-   * For a cloud that is idempotent only for identical parameters: those parameters. Each `create` is given the same
-   * ones until one succeeds or throws `ProvisioningError`, so together they must make only one thing.
+   * For a cloud that is idempotent only for identical parameters: those parameters. Each `create` gets the same ones
+   * until a call succeeds or throws `ProvisioningError`, and all those calls together must create only one resource.
    */
   request?: object | undefined;
 }
 
 export interface DeleteOptions {
-  /** Deleting a model's own resource must take nothing along: lists may still show tags on what was just released. */
+  /**
+   * When deleting a model's own resource, delete nothing within it: lagging lists may still show tags on what was
+   * just released.
+   */
   sparing?: boolean;
 }
 
 /**
- * Every method may be called again with the same argument, and throws when it cannot tell: unreachable is
- * not gone. Errors carry a message for the user. Machines and volumes are deleted and released in any order, so
- * deleting one must never take another's data with it.
+ * Every method is idempotent, and throws when the outcome is unknown: unreachable is not gone. Errors carry a message
+ * for the user. Machines and volumes are deleted and released in any order, so deleting one must never delete
+ * another's data.
  */
 export interface Cloud {
   /** Runs before each `create`, and makes nothing. */
@@ -82,7 +85,7 @@ export interface Cloud {
   list(): Promise<ResourceRef[]>;
 }
 
-/** Asking again would fail the same way, so the resource waits for `retry-provisioning`. */
+/** A permanent refusal: a retry would fail the same way, so the resource waits for `retry-provisioning`. */
 export class ProvisioningError extends Error {
   override readonly name: string = 'ProvisioningError';
 }

@@ -13,17 +13,20 @@ import type { CloudAccess } from './cloud.ts';
 
 export interface CloudProvider<Declared extends Capability = Capability> {
   capabilities: Declared[];
-  /** The constraints that it acts on. Users are warned of any other. */
+  /** The constraints that the cloud acts on. Users are warned of any other. */
   constraints: ConstraintName[];
-  /** The kinds of credential that it takes, by Juju's names, each with its attributes. Empty if it takes none. */
+  /** The kinds of credential that the cloud takes, by Juju's names, each with its attributes. Empty if it takes none. */
   authTypes: Record<string, { required: string[]; optional?: string[] }>;
   /** Whether users may add a cloud of this type, and whether they must then give its endpoint. */
   addable: 'no' | 'yes' | 'with-endpoint';
   /** The cloud of this type that a controller has from the start, if any. */
   builtIn(site: ControllerSite): BuiltInCloud | undefined;
-  /** What each model owns in the cloud, if anything. It is made before all else, and goes last. */
+  /**
+   * The kind of resource that each model itself owns, if any. It is created before the model's others, and deleted
+   * last.
+   */
   modelResource: ModelResourceKind | undefined;
-  /** How far behind its lists may be, in milliseconds. */
+  /** How stale the cloud's listings may be, in milliseconds. */
   listingLag: number;
   /** Set if each unit is a pod, and applications are scaled. Otherwise units are placed on machines. */
   pods: PodLayout | undefined;
@@ -37,13 +40,13 @@ export interface CloudProvider<Declared extends Capability = Capability> {
 
 export interface ControllerSite {
   isLocal: boolean;
-  /** Of a controller on AWS. */
+  /** Set for a controller on AWS. */
   region: string | undefined;
 }
 
 export type BuiltInCloud = Omit<CloudDefinition, 'type'> & { isDefault: boolean };
 
-/** The function that a cloud's client runs in. */
+/** The Lambda function that a cloud's client runs in. */
 export interface ClientHost {
   context: Context;
   variables: Record<string, string | undefined>;
@@ -51,6 +54,7 @@ export interface ClientHost {
 
 export type Remedy = Pick<Blocker, 'remedy' | 'commands'>;
 
+/** The seat of a pod or volume, and the payload that its cloud needs to create it. */
 export interface Seating {
   seat: Seat;
   payload: unknown;
@@ -69,7 +73,7 @@ export interface PodLayout {
     unit: { model: Model; application: Application; ordinal: number; image: string },
     declared: CharmStorage[],
   ): UnitLayout;
-  /** The name of some storage that would have to change, and cannot, if the application took a new charm. */
+  /** The name of any storage that the new charm would need changed, which a pod's volumes do not allow. */
   changedStorage(
     application: Application,
     previous: CharmStorage[],
@@ -79,7 +83,7 @@ export interface PodLayout {
   inspectCommand(pod: Resource): string;
 }
 
-/** The place of a resource that has nothing but its tag to be found by. */
+/** Describes where a resource is when only its tag can find it. */
 export function taggedIn({ cloud, region }: CloudPlace, tag: string): string {
   return `cloud "${cloud}"${region ? ` in ${region}` : ''}, tagged ${tag}`;
 }

@@ -29,7 +29,7 @@ export function hasPods(place: Typed): boolean {
   return providerOf(place).pods !== undefined;
 }
 
-/** The default comes first. */
+/** The clouds that a controller has from the start. The default comes first. */
 export function builtInClouds(site: ControllerSite): CloudDefinition[] {
   return Object.entries(PROVIDERS)
     .flatMap(([type, provider]) => {

@@ -21,7 +21,7 @@ import type { ResourceRef } from '../../records/entities/resource.ts';
 import { type CloudAccess, ProvisioningError, type ResourceSpec } from '../cloud.ts';
 import { explainErrors } from './errors.ts';
 
-/** One resource, or all of a model's, or all of the controller's. */
+/** Selects by tag: one resource, all of a model's, or all of the controller's. */
 export type Scope = Partial<ResourceRef>;
 
 const REQUEST_TIMEOUT = 15 * SECOND;
@@ -31,7 +31,7 @@ export class Account {
   readonly ec2: EC2Client;
   readonly ssm: SSMClient;
   readonly region: string;
-  /** Absent for AWS itself. */
+  /** A custom endpoint. Absent for AWS itself. */
   readonly endpoint: string | undefined;
   readonly controllerUuid: string;
   readonly #table: string;
@@ -45,7 +45,8 @@ export class Account {
     const config = {
       region,
       endpoint: definition.endpoint,
-      // The local host's variables lead to its own engines, which have no EC2. A stack's own account is where they say.
+      // On the local host, the endpoint variables point at emulators that have no EC2. Only the controller's own role
+      // follows them.
       ignoreConfiguredEndpointUrls: !definition.hasControllerRole,
       credentials: credential && {
         accessKeyId: credential.attributes['access-key'] ?? '',
@@ -66,17 +67,20 @@ export class Account {
     this.#table = table;
   }
 
-  /** This call needs no permission. */
+  /** The AWS account of the credential. GetCallerIdentity needs no IAM permission. */
   async id(): Promise<string | undefined> {
     return (await this.#sts?.send(new GetCallerIdentityCommand({})))?.Account;
   }
 
-  /** The same for every try at a resource, until EC2 refuses one outright. */
+  /**
+   * EC2's idempotency token. It is the same for every try at a resource, and changes only after EC2 refuses a
+   * request.
+   */
   clientToken({ modelUuid, id, refusals = 0 }: ResourceSpec): string {
     return createHash('sha256').update([this.controllerUuid, modelUuid, id, refusals].join()).digest('hex');
   }
 
-  /** Tags go on in the request that creates, so nothing is ever without them. */
+  /** Tags are part of the create request, so no resource ever exists untagged. */
   tagsFor(owner: ResourceRef, name: string, ...types: ResourceType[]): TagSpecification[] {
     const Tags = [
       ...this.#tagsOf(owner),
@@ -92,7 +96,7 @@ export class Account {
     if (Resources.length > 0) await this.ec2.send(new DeleteTagsCommand({ Resources, Tags }));
   }
 
-  /** With those that were terminated in about the last hour. */
+  /** Includes terminated instances, which EC2 lists for about an hour. */
   async everyInstance(scope: Scope, ...more: Filter[]): Promise<Instance[]> {
     const pages = paginateDescribeInstances({ client: this.ec2 }, { Filters: this.#filters(scope, more) });
     return collect(pages, ({ Reservations = [] }) => Reservations.flatMap(({ Instances = [] }) => Instances));

@@ -11,7 +11,7 @@ import {
   prepareLaunch,
   releaseInstance,
 } from './instances.ts';
-import { createNetwork, observeNetwork, prepareNetwork, releaseNetwork, sweep } from './network.ts';
+import { createNetwork, deleteNetwork, observeNetwork, prepareNetwork, releaseNetwork } from './network.ts';
 import {
   attachVolume,
   createVolume,
@@ -22,7 +22,10 @@ import {
   releaseVolume,
 } from './volumes.ts';
 
-/** The AWS account that a resource was asked of. There is none for the controller's own role, which cannot change. */
+/**
+ * The AWS account in which the resource was requested. It is not stored for the controller's own role, whose account
+ * cannot change.
+ */
 interface Payload {
   account: string;
 }
@@ -62,7 +65,7 @@ export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
 
   async delete(resource: ResourceRef, options: DeleteOptions = {}): Promise<void> {
     if (resource.kind === 'machine') return deleteInstance(this.#account, resource);
-    if (resource.kind !== 'volume') return sweep(this.#account, resource, options);
+    if (resource.kind !== 'volume') return deleteNetwork(this.#account, resource, options);
     for (const volume of await this.#account.volumes(resource)) await deleteVolume(this.#account, volume);
   }
 
@@ -104,7 +107,10 @@ export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
     return spec.kind === 'volume' ? prepareVolume(this.#account, spec) : prepareNetwork(this.#account, spec);
   }
 
-  /** With a key of another AWS account, a resource would look absent, and be taken for gone or made twice. */
+  /**
+   * Throws if the credential now belongs to another AWS account, where the resource would look deleted or be created
+   * twice.
+   */
   async #confirmAccount({ payload }: ResourceRef): Promise<string | undefined> {
     const account = (payload as Payload | undefined)?.account;
     const present = await this.#account.id();

@@ -1,8 +1,8 @@
 import { enrolmentRoutes } from '../../contract/api/routes/enrolment.ts';
 
 /**
- * `node -e ENROL DIRECTORY`: trades the single-use token in the directory's `agent.json` for one that it draws
- * itself. Until the controller has accepted or refused, it keeps trying for about ten minutes.
+ * `node -e ENROL DIRECTORY` runs on a new instance. It trades the single-use token in the directory's `agent.json`
+ * for a token that it generates. It retries for about ten minutes, until the controller accepts or refuses.
  */
 export const ENROL = `
 const fs = require('fs'), crypto = require('crypto');

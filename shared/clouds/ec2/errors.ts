@@ -2,7 +2,10 @@ import { messageOf } from '../../contract/errors.ts';
 import { errorName } from '../../kernel/sdk-errors.ts';
 import { ProvisioningError } from '../cloud.ts';
 
-/** Refusals that pass by themselves, or once the credential is mended. What was just made may be "not found". */
+/**
+ * Error codes that clear by themselves, or once the credential is fixed. A group that was just created may be "not
+ * found".
+ */
 const PASSING =
   /^(InvalidGroup\.NotFound|InvalidSecurityGroupID\.NotFound|AuthFailure|PendingVerification|Request.*|.*Throttl.*|Idempotent.*)$/;
 
@@ -21,7 +24,10 @@ export function explainErrors<Input, Output>(
     });
 }
 
-/** For a request that creates. AWS has answered that it made nothing, and would say so again. */
+/**
+ * Rethrows a create request's error, as a `ProvisioningError` if AWS created nothing and a retry would fail the same
+ * way.
+ */
 export function asRefusal(error: unknown): never {
   const { httpStatusCode = 0 } = (error as { $metadata?: { httpStatusCode?: number } }).$metadata ?? {};
   const refused = [400, 403].includes(httpStatusCode) && !PASSING.test(errorName(error));

@@ -13,7 +13,8 @@ import { NotReady } from '../cloud.ts';
 import type { Account } from './account.ts';
 import { asRefusal } from './errors.ts';
 
-// An instance is in two groups: its model's, which admits its members, and its own, which has its exposed ports.
+// An instance is in two security groups: the model's, which admits traffic between members, and its own, for exposed
+// ports.
 
 export async function ensureModelGroup(account: Account, network: ResourceRef, vpc: string): Promise<string> {
   const group = await ensureGroup(account, network, `wisp-${network.modelUuid}`, vpc);
@@ -38,7 +39,7 @@ export async function ensureMachineGroup(
   return (await ensureGroup(account, machine, `wisp-${machine.modelUuid}-${machine.id}`, vpc)).GroupId ?? '';
 }
 
-/** A name is unique in a VPC, which is what keeps a retry from making two. */
+/** Idempotent, because a group's name is unique within a VPC. */
 async function ensureGroup(
   account: Account,
   owner: ResourceRef,
@@ -72,7 +73,7 @@ export async function deleteGroup({ ec2 }: Account, { GroupId }: SecurityGroup):
   );
 }
 
-/** Closes before it opens, so that a refusal to open leaves nothing open that should not be. */
+/** Revokes before it authorizes, so that a failure never leaves a port open that should be closed. */
 export async function setIngress(
   account: Account,
   machine: ResourceRef,

@@ -79,7 +79,7 @@ async function usualTypes({ ec2 }: Account): Promise<InstanceType[]> {
   );
   const price = ({ name, memMib }: InstanceType): number =>
     (RATES[name.split('.')[0] ?? ''] ?? Infinity) * memMib;
-  // Of two at one price, the later generation.
+  // At the same price, the later generation comes first.
   return found
     .map(summarize)
     .sort((left, right) => price(left) - price(right) || right.name.localeCompare(left.name));

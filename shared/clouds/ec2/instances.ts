@@ -70,7 +70,7 @@ export async function prepareLaunch(account: Account, spec: MachineSpec): Promis
   };
 }
 
-/** The tag finds an instance after its client token has lapsed, and the token covers the time until the tag shows. */
+/** Idempotent in two ways: the client token covers the time until the tags are listed, and the tags outlast the token. */
 export async function createInstance(account: Account, spec: MachineSpec): Promise<ResourceDetails> {
   const request = launchRequest.parse(spec.request);
   const known = await account.everyInstance(spec);
@@ -134,7 +134,7 @@ export async function observeInstance(
   return GroupId ? { location: GroupId, heldBy: `security group ${GroupId} is still in use` } : undefined;
 }
 
-/** A group can go only once its instance has, so this takes more than one call. */
+/** A security group can be deleted only after its instance has terminated, so this must be called more than once. */
 export async function deleteInstance(account: Account, machine: ResourceRef): Promise<void> {
   await terminate(account, await account.instances(machine));
   if ((await account.instances(machine)).length > 0) return;
@@ -150,7 +150,10 @@ export async function terminate({ ec2 }: Account, instances: Instance[]): Promis
   }
 }
 
-/** The instance keeps its root volume and its own group. It gives up the model's volumes and group, which go on without it. */
+/**
+ * The instance keeps its root volume and its own security group. It is taken off the model's volumes and group, which
+ * Wisp still manages.
+ */
 export async function releaseInstance(account: Account, machine: ResourceRef): Promise<void> {
   const groups = await account.groups(machine);
   const instances = await account.instances(machine);

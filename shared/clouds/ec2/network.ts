@@ -9,7 +9,7 @@ import { deleteGroup, ensureModelGroup } from './groups.ts';
 import { terminate } from './instances.ts';
 import { deleteVolume } from './volumes.ts';
 
-// A model's network is its security group. Deleting it sweeps up whatever else still has the model's tags.
+// A model's network is its security group. Deleting the network also deletes whatever else still has the model's tags.
 
 const networkRequest = z.object({ vpc: z.string() });
 
@@ -55,7 +55,7 @@ export async function observeNetwork(
   return { location: own?.GroupId ?? first, vpc: own?.VpcId, heldBy };
 }
 
-export async function sweep(
+export async function deleteNetwork(
   account: Account,
   { modelUuid }: ResourceRef,
   { sparing }: DeleteOptions,

@@ -22,10 +22,10 @@ export interface Wishes {
   turn: number;
 }
 
-/** A filter takes 200 values, and one of the cheapest few is on offer in any zone. */
+/** An EC2 filter takes at most 200 values, and every zone offers one of the cheapest few types. */
 const TYPES_CONSIDERED = 40;
 
-/** Places the first of the types that some usable zone offers. */
+/** Chooses the first of `types` that a usable zone offers, with a subnet in that zone. */
 export async function place(account: Account, types: InstanceType[], wishes: Wishes): Promise<Placement> {
   const subnets = await usableSubnets(account, wishes);
   const names = types.slice(0, TYPES_CONSIDERED).map(({ name }) => name);
@@ -44,7 +44,10 @@ export async function place(account: Account, types: InstanceType[], wishes: Wis
   throw new ProvisioningError(`${listed(names, 3)} cannot be had in ${listed([...subnets.keys()])}`);
 }
 
-/** The subnet with the most room in each zone. A VPC's public subnets are for public machines, and the reverse. */
+/**
+ * By zone, the subnet with the most free addresses. Public subnets are preferred for public machines, and private
+ * ones for the rest.
+ */
 async function usableSubnets({ ec2 }: Account, wishes: Wishes): Promise<Map<string, Subnet>> {
   const { vpc } = wishes;
   const pages = paginateDescribeSubnets({ client: ec2 }, { Filters: [filter('vpc-id', vpc)] });

@@ -7,9 +7,12 @@ import { ENROL } from './enrol-program.ts';
 
 const USER_DATA_BYTES = 16 * 1024;
 
-/** The script that cloud-init runs at first boot. It is stored, so the token's hash stands in for the token. */
+/**
+ * The script that cloud-init runs at first boot. The draft is stored, so it has the token's hash in place of the
+ * token.
+ */
 export function draftUserData({ id, agent, config = {} }: MachineSpec, endpoint: string | undefined): string {
-  // Plain HTTP is only ever on loopback, which is of use only to a cloud on the controller's own host.
+  // A controller serves plain HTTP only on loopback, which only a cloud on the controller's own host can reach.
   if (agent.apiUrl.startsWith('http:') && !endpoint?.startsWith('http:')) {
     throw new ProvisioningError(
       'an instance could not reach this controller, which listens only on loopback; start it with --listen ADDRESS',

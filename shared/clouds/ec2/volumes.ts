@@ -58,7 +58,7 @@ export async function observeVolume(
   return { ...detailsOf(volume), heldBy };
 }
 
-/** A volume that is attached this way outlives its instance. */
+/** A volume that is attached after launch is not deleted when its instance terminates. */
 export async function attachVolume(
   account: Account,
   resource: ResourceRef,
@@ -94,7 +94,7 @@ export async function detachVolume(account: Account, resource: ResourceRef): Pro
   if (heldBy) throw new NotReady(heldBy);
 }
 
-/** Never by force, which can lose what the instance has not yet written. Gives false if the instance is not Wisp's. */
+/** Never forces the detachment, which can lose unflushed writes. Gives false if the instance is not Wisp's. */
 export async function startDetaching(account: Account, volume: Volume): Promise<boolean> {
   const { InstanceId, State } = attachmentOf(volume) ?? {};
   if (!InstanceId) return true;
@@ -117,7 +117,7 @@ export async function deleteVolume(account: Account, volume: Volume): Promise<vo
   }
 }
 
-/** It is detached first, since Wisp may not touch it once the tags are gone. */
+/** The volume is detached first, since Wisp may not touch it once the tags are gone. */
 export async function releaseVolume(account: Account, volume: Volume): Promise<void> {
   if (!attachmentOf(volume) || !(await startDetaching(account, volume)))
     await account.untag([volume.VolumeId]);
@@ -127,7 +127,7 @@ function attachmentOf({ Attachments = [] }: Volume): VolumeAttachment | undefine
   return Attachments.find(({ State }) => State !== 'detached');
 }
 
-/** The id picks among the free names, so that volumes which attach at once seldom ask for the same one. */
+/** The volume's id picks among the free names, so that concurrent attachments seldom ask for the same one. */
 function freeDevice({ InstanceId, BlockDeviceMappings = [] }: Instance, volumeId: string): string {
   const free = DEVICE_LETTERS.filter(
     (letter) => !BlockDeviceMappings.some(({ DeviceName }) => DeviceName?.endsWith(`d${letter}`)),

@@ -16,7 +16,10 @@ import { describeObstacle, forceOut, type Located } from './obstacles.ts';
 import { claimSpec } from './pod-template.ts';
 import { findSet, requireNamespace } from './pods.ts';
 
-/** The claim of one storage instance. The StatefulSet controller makes the same claim if it gets there first. */
+/**
+ * The PersistentVolumeClaim of one storage instance. The StatefulSet controller creates the same claim if it gets
+ * there first.
+ */
 export class StorageClaim {
   readonly #cluster: Cluster;
   readonly #owner: Ownership;
@@ -70,14 +73,18 @@ export class StorageClaim {
     if (claim && !(await this.#isWanted())) await this.#cluster.delete(this.#path, claim);
   }
 
-  /** The volume is kept and its claim deleted, which frees the name for the next unit of that number. */
+  /**
+   * Retains the PersistentVolume and deletes the claim, which frees the claim's name for the next unit with this
+   * ordinal.
+   */
   release(): Promise<void> {
     return retryConflicts(async () => {
       const claim = await this.#find();
       if (!claim) return;
       await this.#retainVolume(claim);
       if (await this.#isWanted()) return;
-      // It may be bound at any moment, to a volume that is not yet retained.
+      // The claim could be bound at any moment to a volume that is not yet retained, so delete it only if it is
+      // unchanged.
       const preconditions = { resourceVersion: claim.metadata?.resourceVersion };
       await this.#cluster.delete(this.#path, claim, { preconditions });
       const labels = { [LABELS.controller]: null, [LABELS.resource]: null };
@@ -95,7 +102,7 @@ export class StorageClaim {
     return (claim?.metadata?.labels?.[LABELS.resource] ?? this.#id) === this.#id ? claim : undefined;
   }
 
-  /** While the StatefulSet has its pod, a deleted claim would be made again. */
+  /** Whether the StatefulSet still wants this claim's pod, in which case it would recreate a deleted claim. */
   async #isWanted(): Promise<boolean> {
     const set = await findSet(this.#cluster, this.#owner, this.#payload);
     if (!set || set.metadata?.deletionTimestamp || this.#payload.ordinal >= (set.spec?.replicas ?? 0))

@@ -41,7 +41,7 @@ export class KubernetesCloud
     return this.#any(resource).delete();
   }
 
-  /** A pod holds no data, and ends with its agent. */
+  /** Releasing a pod deletes it: a pod holds no data, and cannot outlive its agent. */
   release(resource: ResourceRef): Promise<void> {
     const target = this.#any(resource);
     return target instanceof UnitPod ? target.delete() : target.release();
@@ -112,7 +112,7 @@ export class KubernetesCloud
     return member ? seatsOf(set).get(Number(ordinal)) : undefined;
   }
 
-  /** The garbage collector takes the service account, its binding and its token along. */
+  /** Deletes the ClusterRole. The garbage collector then deletes the service account, its binding and its token. */
   async deleteAccount(): Promise<void> {
     const name = this.#access.definition.settings?.[CLOUD_SETTINGS.role];
     if (!name) return;

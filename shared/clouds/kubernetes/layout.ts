@@ -14,7 +14,7 @@ import {
 } from './names.ts';
 
 const DEFAULT_CLAIM_MIB = 1024;
-/** A pod's revision label is its StatefulSet's name and 11 more characters, and may have 63. */
+/** A pod's revision label is its StatefulSet's name plus 11 characters, and a label has at most 63. */
 const LONGEST_NAME = 52;
 
 export const STATEFUL_SET_LAYOUT: PodLayout = {
@@ -44,7 +44,7 @@ export const STATEFUL_SET_LAYOUT: PodLayout = {
   },
 };
 
-/** One for each storage instance of a unit, with the name that the charm knows it by. */
+/** One claim template for each storage instance of a unit, with the charm's name for that storage. */
 function claimTemplates(
   { storage, createdAt, scale }: Application,
   declared: CharmStorage[],
@@ -56,7 +56,7 @@ function claimTemplates(
     const { location, maximumCount } = declared.find((store) => store.name === name) ?? {};
     const root = location ?? `/var/lib/juju/storage/${name}`;
     const template = {
-      // With the time, a later application of the same name does not mount what this one left.
+      // The creation time keeps a later application of the same name from mounting this one's claims.
       name: `${name.replaceAll('_', '-').slice(0, 40)}-${createdAt.toString(36)}${position.toString(36)}`,
       mountPath: location && maximumCount === 1 ? root : `${root}/${index}`,
       sizeMib: sizeMib || DEFAULT_CLAIM_MIB,

@@ -2,7 +2,8 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { LABELS, MANAGED } from '../../contract/kubernetes/labels.ts';
 import type { ResourceRef } from '../../records/entities/resource.ts';
 
-// Where things are in a cluster, and the labels that say whose they are. Clusters keep them, so they cannot change.
+// The names and paths of objects in a cluster, and the labels that say who owns them. Clusters store these, so they
+// must not change.
 
 /** The headless Service that gives each pod of a model its DNS name. */
 export const UNITS_SERVICE = 'units';
@@ -52,7 +53,7 @@ export function labelsOf({ controllerUuid, modelUuid }: Ownership): Record<strin
   return { ...MANAGED, [LABELS.controller]: controllerUuid, [LABELS.model]: modelUuid };
 }
 
-/** Gives the object only if it is this model's. Another may have taken the name. */
+/** Gives the object only if its labels say that it is this model's. Someone else's object may have the same name. */
 export function ifOwned<Value extends KubernetesObject>(
   owner: Ownership,
   object: Value | undefined,

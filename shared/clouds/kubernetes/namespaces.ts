@@ -6,8 +6,14 @@ import type { ResourceDetails, ResourceRef } from '../../records/entities/resour
 import { labelsOf, NAMESPACES, type Ownership, pathIn, UNITS_SERVICE } from './names.ts';
 import { contentOf, describeObstacles, forceOut, isObstacle, unavailableApis } from './obstacles.ts';
 
-/** Kubernetes waits 5 s before it even starts on a namespace. */
+/** How long deleting a namespace normally takes. Kubernetes waits 5 s before it even starts. */
 const USUAL_DELETION = 10 * SECOND;
+
+interface Found {
+  name: string;
+  path: string;
+  namespace: V1Namespace;
+}
 
 /** The namespace of one model. */
 export class ModelNamespace {
@@ -57,7 +63,10 @@ export class ModelNamespace {
     if (found) await this.#cluster.patch(found.path, found.namespace, { metadata: { labels } });
   }
 
-  /** The namespace goes last, since what it still held would stay in etcd and come back with its name. */
+  /**
+   * The namespace is finalized last. Otherwise its remaining objects would stay in etcd, and reappear in a new
+   * namespace of that name.
+   */
   async stripFinalizers(): Promise<void> {
     const cluster = this.#cluster;
     const found = await this.#find();
@@ -99,10 +108,4 @@ export class ModelNamespace {
       ...conditions.map(({ type, message }) => `${type}: ${message}`),
     ].join('; ');
   }
-}
-
-interface Found {
-  name: string;
-  path: string;
-  namespace: V1Namespace;
 }

@@ -10,7 +10,7 @@ import pMap from 'p-map';
 import { type Cluster, ClusterRefusal, ifAbsent } from '../../contract/kubernetes/cluster.ts';
 import { counted } from '../../contract/text/words.ts';
 
-// Finds what keeps something in a cluster from going. A namespace's conditions name kinds, and never the object.
+// Finds the objects that hold up a deletion in a cluster. A namespace's conditions name only their kinds.
 
 const CONCURRENCY = 8;
 const OBSTACLES_NAMED = 5;
@@ -43,7 +43,7 @@ export async function contentOf(cluster: Cluster, namespace: string): Promise<Lo
   return [...new Map(found.map((each) => [each.object.metadata?.uid, each])).values()];
 }
 
-/** An API that is down is reported by itself, and must not hide what the others hold. */
+/** Skips an API that is down, so that the others are still listed. `unavailableApis` reports it. */
 function ifUnavailable(error: unknown): undefined {
   if (!(error instanceof ClusterRefusal && error.status >= 500)) ifAbsent(error);
 }
@@ -79,7 +79,7 @@ async function describeNode(cluster: Cluster, podPath: string): Promise<string |
   return `waits for node ${name}${ready ? ' to stop it' : `, which ${node ? 'is not ready' : 'does not exist'}`}`;
 }
 
-/** Kubernetes deletes no namespace while it cannot ask one of its APIs what that holds. */
+/** Kubernetes does not finish deleting a namespace while any of its APIs is unavailable. */
 export async function unavailableApis(cluster: Cluster): Promise<string[]> {
   const { items } = await cluster.read<V1APIServiceList>('/apis/apiregistration.k8s.io/v1/apiservices');
   return items.flatMap(({ metadata, status }) => {

@@ -10,8 +10,9 @@ const STATE = '/var/lib/wisp';
 const PROOF = '/run/wisp';
 
 /**
- * All pods of a StatefulSet are alike, so none is given a credential. Each shows the controller a token that
- * Kubernetes binds to that one pod, gets its own unit's in return, and prints the directory where it put that.
+ * A container's first program. All pods of a StatefulSet share one template, so none can be given its own credential.
+ * This sends the controller a token that Kubernetes binds to the pod, gets the unit's credential in return, and
+ * prints the directory where it stored that.
  */
 const ADMIT = `
 const fs = require('fs');
@@ -47,7 +48,7 @@ export function podTemplate(
   constraints: string | undefined,
 ): V1PodTemplateSpec {
   const { arch, cores, mem, 'cpu-power': power } = parseConstraints(constraints);
-  // A power of 100 is one core.
+  // A `cpu-power` of 100 is one core.
   const millicores = Math.max((cores ?? 0) * 1000, (power ?? 0) * 10);
   const proof = { path: 'token', audience: audienceOf(agent.controllerUuid) };
   return {

@@ -18,7 +18,8 @@ import {
 import { describeObstacle, forceOut, type Located } from './obstacles.ts';
 import { claimSpec, podTemplate } from './pod-template.ts';
 
-// A pod comes and goes, so what is tagged is its seat: an annotation on the StatefulSet that names the resource.
+// Kubernetes replaces pods, so Wisp tags a unit's seat instead: an annotation on the StatefulSet, from ordinal to
+// resource id.
 
 const SEAT = 'wisp/pod-';
 
@@ -44,7 +45,10 @@ export async function requireNamespace(cluster: Cluster, owner: Ownership, name:
     throw new Error(`the model's namespace "${name}" has been deleted`);
 }
 
-/** The pod of one unit. The first makes the StatefulSet, and the last deletes it. */
+/**
+ * The pod of one unit. An application's first pod creates the StatefulSet, and deleting its last deletes the
+ * StatefulSet.
+ */
 export class UnitPod {
   readonly #cluster: Cluster;
   readonly #owner: Ownership;
@@ -95,7 +99,7 @@ export class UnitPod {
     return remnant && { ...this.#details(), heldBy: await describeObstacle(this.#cluster, remnant) };
   }
 
-  /** The StatefulSet controller and the garbage collector then delete the pod. */
+  /** Gives up the seat. The StatefulSet controller or the garbage collector then deletes the pod. */
   async delete(): Promise<void> {
     const set = await findSet(this.#cluster, this.#owner, this.#payload);
     const { ordinal } = this.#payload;
@@ -116,7 +120,7 @@ export class UnitPod {
     return { location: podLocation(this.#payload), address: `${name}.${UNITS_SERVICE}.${namespace}.svc` };
   }
 
-  /** What is still there although the StatefulSet no longer wants it. */
+  /** The pod if its StatefulSet no longer wants it, and the StatefulSet if no seat is left. */
   async #remnants(): Promise<Located[]> {
     const { namespace, ordinal } = this.#payload;
     const path = pathIn(namespace, 'pods', podName(this.#payload));

@@ -10,7 +10,7 @@ import { TAG_VARIABLE } from '../../contract/host/processes.ts';
 
 const START_TIMEOUT_MS = 40_000;
 
-/** Gives its pid once it serves the machine. */
+/** Starts a detached agent, and gives its pid once the agent reports that it is ready. */
 export async function startAgent(agentFile: string, directory: string): Promise<number> {
   const log = await open(agentLogPath(directory), 'a', 0o600);
   try {

@@ -11,7 +11,10 @@ import {
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { type Cloud, type Preparation, ProvisioningError, type ResourceSpec } from '../cloud.ts';
 
-/** Hosts that users enrol. It never connects to one: it asks the host's agent, which confirms. */
+/**
+ * The cloud of hosts that users enrol. It never connects to a host: it records what the host's agent is to do, and
+ * the agent confirms.
+ */
 export class ManualCloud implements Cloud {
   readonly #context: Context;
 
@@ -69,7 +72,10 @@ export class ManualCloud implements Cloud {
   }
 }
 
-/** Its tombstone has already told the agent to go. */
+/**
+ * The tombstone on the agent's token already tells it to uninstall itself, so this only reports the agent's fault, if
+ * any.
+ */
 function awaitAgent(machine: HostEntry | undefined): void {
   if (machine?.fault) throw new Error(`its agent reports: ${machine.fault}`);
 }

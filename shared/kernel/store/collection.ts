@@ -5,6 +5,7 @@ import type { Item, ItemKey } from './store.ts';
 /** Raise this, and convert older items in `decode`, when a stored shape changes incompatibly. */
 export const STORED_FORMAT = 2;
 
+/** Exists only in types, to tie a key to the type of its record. */
 declare const holds: unique symbol;
 
 export interface Key<Value> extends ItemKey {
@@ -74,7 +75,7 @@ export class ModelCollection<Value> {
     return pk.startsWith(partitionOf(this.#partition, '').pk) && sk.startsWith(this.#prefix);
   }
 
-  /** Picks this kind out of a whole partition, by id. */
+  /** Picks this collection's records out of a partition's items, by id. */
   pick(items: Item[]): Map<string, Value> {
     const own = items.filter((item) => item.sk.startsWith(this.#prefix));
     return new Map(own.map((item) => [item.sk.slice(this.#prefix.length), decode<Value>(item)]));
@@ -93,7 +94,7 @@ export function decode<Value>(item: Item): Value {
   return (item.format === 1 ? fromFormat1(item, value) : value) as Value;
 }
 
-/** Writes a time so that keys sort by it. */
+/** Pads a time with zeros, so that keys sort by it. */
 export function sortableTime(time: number): string {
   return String(Math.max(0, Math.floor(time))).padStart(15, '0');
 }

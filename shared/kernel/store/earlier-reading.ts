@@ -1,7 +1,7 @@
 import { type Item, type ItemKey, keyText } from './store.ts';
 import type { Transaction } from './transaction.ts';
 
-/** What a plan was made from. It spares the transactions that carry the plan out from reading the same records again. */
+/** Items that were read before a transaction began. Lending them to the transaction saves reading them again. */
 export class EarlierReading {
   readonly #items: Map<string, Item>;
   readonly #lent = new Set<string>();
@@ -15,8 +15,8 @@ export class EarlierReading {
   }
 
   /**
-   * Only for keys that the reading covered, and that are written or guarded if they are acted on. Each is lent once,
-   * so a transaction that met a newer record reads it afresh when it is tried again.
+   * Use only for keys that the reading covered, and that the transaction writes or guards if it acts on them. Each
+   * key is lent once, so a retry after a conflict reads the current record.
    */
   lend(transaction: Transaction, keys: ItemKey[]): void {
     for (const key of keys) {

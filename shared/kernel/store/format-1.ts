@@ -1,4 +1,4 @@
-// Converts what was stored in format 1. Both shapes are history, so this uses none of today's types.
+// Converts records that were stored in format 1 to format 2. Both shapes are frozen, so this file uses no current type.
 
 import type { ItemKey } from './store.ts';
 
@@ -42,7 +42,7 @@ function convertResource(old: Format1Resource): object {
     since: goalSince,
     seat: seatOf(old),
     payload: pod ?? claim ?? expectedAt ?? (account && { account }),
-    // Format 1 could tell that a cloud had never been asked only on EC2.
+    // Only for EC2 did format 1 show whether the cloud had been asked. Elsewhere, assume that it had.
     requested: !isEc2 || Boolean(plan || refusals || details),
   };
   if (goal !== 'create') {

@@ -10,8 +10,8 @@ import {
 } from './store.ts';
 
 /**
- * Reads from a store and keeps its own writes in memory, so that changes can build on each other and leave no trace.
- * The first reading of a key stands, so nothing ever conflicts. It is for one request.
+ * A store for one request, which reads from `base` and keeps its own writes in memory, so that changes can build on
+ * each other and leave no trace. Each key is read from `base` only once, so nothing ever conflicts.
  */
 export class Overlay implements Store {
   readonly #base: Store;

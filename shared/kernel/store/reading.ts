@@ -1,7 +1,7 @@
 import { decode, type Key, type Range } from './collection.ts';
 import type { Item, Store } from './store.ts';
 
-// Reads outside a transaction, for answers and for plans that are checked again when they are carried out.
+// Reads outside a transaction: for replies, and for decisions that a transaction checks again before it acts.
 
 export async function readOne<Value>(store: Store, key: Key<Value>): Promise<Value | undefined> {
   const [item] = await store.get([key]);

@@ -40,7 +40,7 @@ export interface Store {
   /** Gives the items that exist, in any order. */
   get(keys: ItemKey[]): Promise<Item[]>;
   query(query: ItemQuery): Promise<ItemPage>;
-  /** Applies all of the writes or none. Throws `ConflictError` when it was none because of another writer. */
+  /** Applies all of the writes or none. Throws `ConflictError` if another writer caused it to fail. */
   write(writes: Write[]): Promise<void>;
   /** Deletes without conditions and without atomicity. */
   erase(keys: ItemKey[]): Promise<void>;

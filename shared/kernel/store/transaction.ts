@@ -14,7 +14,10 @@ interface Slot {
   value: unknown;
 }
 
-/** A record that a commit changed. `before` is undefined too for one that was deleted without being read. */
+/**
+ * A record that a commit changed. `before` is undefined for a new record, and for one that was deleted without being
+ * read.
+ */
 export interface Edit<Value = unknown> {
   key: ItemKey;
   readonly before: Value | undefined;
@@ -22,8 +25,8 @@ export interface Edit<Value = unknown> {
 }
 
 /**
- * An optimistic unit of work. It reads each record once, and `commit` succeeds only if every record that it
- * wrote or guarded is still as it was read. Values are its own copies: change one, then `put` it.
+ * An optimistic transaction. It reads each record once, and `commit` succeeds only if every record that it wrote or
+ * guarded is still as it was read. `get` returns the transaction's own copy: change that, then `put` it.
  */
 export class Transaction {
   readonly #store: Store;
@@ -74,12 +77,12 @@ export class Transaction {
     return typeof stored === 'object' ? stored.version : undefined;
   }
 
-  /** A key that was not read must be new. */
+  /** If the key was not read first, the commit succeeds only if no record is there. */
   put<Value>(key: Key<Value>, value: NoInfer<Value>): void {
     this.#change(key, value);
   }
 
-  /** A key that was not read is deleted whatever it holds. */
+  /** If the key was not read first, the delete is unconditional. */
   delete(key: ItemKey): void {
     this.#change(key, undefined);
   }
@@ -91,9 +94,12 @@ export class Transaction {
     if (!this.#touched.has(text)) this.#touched.set(text, 'guard');
   }
 
-  /** Reads records again. If none has changed, there was an instant at which they all held these values. */
+  /**
+   * Rereads these keys, and throws `ConflictError` if any has changed. Otherwise the values that were read form a
+   * snapshot.
+   */
   async confirmUnchanged(keys: ItemKey[]): Promise<void> {
-    // A read by key is billed for each record, and a query by size. So a range of small ones is listed again.
+    // A read by key is billed per record, and a query by size. So a range of many small records is queried again.
     const ranges = this.#listed
       .filter(
         ({ range, bytes }) =>

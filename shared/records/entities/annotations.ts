@@ -8,5 +8,5 @@ export interface Annotations {
   values: Record<string, string>;
 }
 
-/** By application name or machine id, which cannot be mistaken for each other. */
+/** Keyed by application name or machine id. The two cannot collide. */
 export const annotations = new ModelCollection<Annotations>('data', 'annotations');

@@ -9,22 +9,23 @@ import { beingRemoved, type Model, notFound } from './model.ts';
 import type { Removal } from './removal.ts';
 import type { MachineWishes } from './resource.ts';
 
-/** Every poll of every unit reads it, so what is large lives in records of its own. */
+/** Every poll of every unit reads this record, so large values such as config are stored separately. */
 export interface Application extends MachineWishes {
   name: string;
   createdAt: number;
   charm: CharmRevision;
-  /** Rises with each new charm or resource. A unit runs upgrade-charm when it catches up. */
+  /** Rises with each new charm or charm resource. A unit runs upgrade-charm when it catches up. */
   charmVersion: number;
-  /** Whether units in error take this version too. */
+  /** Whether units in error also upgrade to this `charmVersion`, as with `refresh --force-units`. */
   forceUnits?: boolean | undefined;
+  /** Charms from before a refresh, which some unit may still run. */
   retiredCharms?: RetiredCharm[] | undefined;
   subordinate: boolean;
   configVersion: number;
   leaderSettingsVersion?: number;
   /** Whether its units may read the model's cloud credential. */
   trust?: boolean | undefined;
-  /** The storage that each new unit gets. */
+  /** The storage directives: what each new unit gets. */
   storage: UnitStorage[];
   relations: number[];
   /** Only on Kubernetes. */
@@ -33,7 +34,33 @@ export interface Application extends MachineWishes {
   removal?: Removal;
 }
 
-/** Units that have their names and are still to be made, because one transaction could not hold them all. */
+export interface CharmRevision extends Archive {
+  /** The id of the charm's upload. */
+  id: string;
+  name: string;
+  revision: number;
+  origin: CharmOrigin;
+}
+
+export type RetiredCharm = CharmRevision & { retiredAt: number };
+
+/** On Kubernetes, an application's units have the ordinals 0 to `units` - 1, like its StatefulSet's pods. */
+export interface Scale {
+  units: number;
+  since: number;
+  /** The model's `workload-storage` at the deploy, since a StatefulSet's claim templates cannot change. */
+  storageClass: string;
+  /** An unfinished scale-down: ordinals `units` to `below` - 1 have yet to be given this removal. */
+  surplus?: { below: number; removal: Removal } | undefined;
+}
+
+export interface WorkloadStatus {
+  status: string;
+  message: string;
+  since: number;
+}
+
+/** Units whose numbers are reserved but whose records are not yet written, because one transaction was too small. */
 export interface UnitOrder {
   id: string;
   application: string;
@@ -43,11 +70,15 @@ export interface UnitOrder {
 }
 
 export const applications = new ModelCollection<Application>('model', 'application');
-/** What the leader set for the whole application. */
+/** The status that each application's leader set for it. */
 export const applicationStatuses = new ModelCollection<WorkloadStatus>('model', 'application-status');
 export const unitOrders = new ModelCollection<UnitOrder>('model', 'order');
 export const descriptions = new ModelCollection<CharmDescription>('data', 'description');
 export const configs = new ModelCollection<ConfigValues>('data', 'config');
+
+/** The description and config that an application had when it was refreshed, by the old charm's id. */
+export const retiredDescriptions = new ModelCollection<CharmDescription>('data', 'retired-description');
+export const retiredConfigs = new ModelCollection<ConfigValues>('data', 'retired-config');
 
 export async function requireApplication(change: Change, model: Model, name: string): Promise<Application> {
   const application = await change.get(applications.key(model.uuid, name));
@@ -55,7 +86,7 @@ export async function requireApplication(change: Change, model: Model, name: str
   return application;
 }
 
-/** The change then commits only if the application is still alive. */
+/** Also guards the record, so the change commits only if the application is still alive. */
 export async function requireLiveApplication(
   change: Change,
   model: Model,
@@ -73,39 +104,9 @@ export async function readDescription(change: Change, model: Model, name: string
   return description;
 }
 
-/** On Kubernetes an application's units are those numbered below its scale, as its StatefulSet's pods are. */
-export interface Scale {
-  units: number;
-  since: number;
-  /** The model's `workload-storage` at the deploy, since a StatefulSet's claim templates cannot change. */
-  storageClass: string;
-  /** The units from `units` up to `below` are still to be given this removal. */
-  surplus?: { below: number; removal: Removal } | undefined;
-}
-
-export interface CharmRevision extends Archive {
-  /** Of its upload. */
-  id: string;
-  name: string;
-  revision: number;
-  origin: CharmOrigin;
-}
-
-export type RetiredCharm = CharmRevision & { retiredAt: number };
-
-/** What the application had when it left a charm, by that charm's id. */
-export const retiredDescriptions = new ModelCollection<CharmDescription>('data', 'retired-description');
-export const retiredConfigs = new ModelCollection<ConfigValues>('data', 'retired-config');
-
-/** As Juju writes it. */
+/** The charm's URL, in Juju's form. */
 export function charmUrl({ name, revision, origin }: CharmRevision): string {
   return origin.source === 'local'
     ? `local:${name}-${revision}`
     : `ch:${origin.architecture}/${origin.name}-${revision}`;
-}
-
-export interface WorkloadStatus {
-  status: string;
-  message: string;
-  since: number;
 }

@@ -1,28 +1,6 @@
 import type { Sealed } from '../../kernel/keys.ts';
 import { Collection, type Key, type Range } from '../../kernel/store/collection.ts';
 
-export interface StoredCredential {
-  cloud: string;
-  name: string;
-  authType: string;
-  attributeNames: string[];
-  attributes: Sealed;
-  updatedBy: string;
-  updatedAt: number;
-  /** Changes with each new model, so that a removal of the credential cannot miss one. */
-  revision?: string;
-}
-
-export const credentials = new Collection<StoredCredential>('credentials');
-
-export function credentialKey(cloud: string, name: string): Key<StoredCredential> {
-  return credentials.key(`${cloud}#${name}`);
-}
-
-export function credentialsOf(cloud: string): Range<StoredCredential> {
-  return credentials.range(`${cloud}#`);
-}
-
 export interface CloudDefinition {
   name: string;
   type: string;
@@ -34,7 +12,7 @@ export interface CloudDefinition {
   hasControllerRole?: boolean;
 }
 
-/** Where a model or a resource is. The cloud and the credential are named. */
+/** Where a model or a resource is. `cloud` and `credential` are names. */
 export interface CloudPlace {
   cloud: string;
   cloudType: string;
@@ -42,9 +20,31 @@ export interface CloudPlace {
   credential?: string | undefined;
 }
 
+export interface StoredCredential {
+  cloud: string;
+  name: string;
+  authType: string;
+  attributeNames: string[];
+  attributes: Sealed;
+  updatedBy: string;
+  updatedAt: number;
+  /** Rewritten by each new model that uses the credential, so that a concurrent removal of the credential conflicts. */
+  revision?: string;
+}
+
+/** Each new model or credential rewrites `revision`, so that a concurrent removal of the cloud conflicts. */
+export const clouds = new Collection<CloudDefinition & { revision?: string }>('clouds');
+
+export const credentials = new Collection<StoredCredential>('credentials');
+
+export function credentialKey(cloud: string, name: string): Key<StoredCredential> {
+  return credentials.key(`${cloud}#${name}`);
+}
+
+export function credentialsOf(cloud: string): Range<StoredCredential> {
+  return credentials.range(`${cloud}#`);
+}
+
 export function placeOf({ cloud, cloudType, region, credential }: CloudPlace): CloudPlace {
   return { cloud, cloudType, region, credential };
 }
-
-/** `revision` changes with each new model or credential, so that a removal of the cloud cannot miss one. */
-export const clouds = new Collection<CloudDefinition & { revision?: string }>('clouds');

@@ -3,21 +3,23 @@ import { Collection } from '../../kernel/store/collection.ts';
 import type { ResourceDetails, ResourceRef } from './resource.ts';
 
 /**
- * An agent or a volume that is on a host. The controller cannot look at a host, so these records are the manual
- * cloud's whole truth: one goes when the agent says so, or when a user forgets it.
+ * An agent or a volume on an enrolled host. The controller cannot inspect a host, so these records are all that the
+ * manual cloud knows. An entry is deleted when the agent confirms its removal, or a user forgets the leftover.
  */
 export interface HostEntry extends ResourceRef {
   details: ResourceDetails;
-  /** Of a volume: the entry of its machine. */
+  /** For a volume: the id of its machine's entry. */
   host?: string;
-  /** Of a machine: each of its volumes, and whether its agent is asked to delete it. */
+  /** For a machine: each of its volumes, and whether the agent is asked to delete that volume. */
   volumes?: Record<string, 'keep' | 'delete'>;
-  /** Of a machine: why its agent cannot uninstall itself. */
+  /** For a machine: why the agent cannot uninstall itself. */
   fault?: string | undefined;
 }
 
 /** By resource id. */
 export const hostEntries = new Collection<HostEntry>('hosts');
+
+export const MAKES_NO_MACHINES = 'the manual cloud cannot make machines';
 
 export async function dropHostEntry(change: Change, id: string): Promise<void> {
   const entry = await change.get(hostEntries.key(id));
@@ -29,7 +31,7 @@ export async function dropHostEntry(change: Change, id: string): Promise<void> {
   change.put(hostEntries.key(host.id), host);
 }
 
-/** What comes before a command that is to run as root on an enrolled host. */
+/** The prefix that runs a command as root on an enrolled host. */
 export function sudoOn({ login }: ResourceDetails): string {
   return login === 'localhost' || login === '127.0.0.1' ? 'sudo' : `ssh ssh://${login} sudo`;
 }
@@ -38,5 +40,3 @@ export function sudoOn({ login }: ResourceDetails): string {
 export function startScript({ location }: ResourceDetails): string {
   return `sh ${location.slice(location.indexOf('/'))}/start`;
 }
-
-export const MAKES_NO_MACHINES = 'the manual cloud cannot make machines';

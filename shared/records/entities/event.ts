@@ -5,19 +5,19 @@ import { Collection, sortableTime } from '../../kernel/store/collection.ts';
 import type { Model } from './model.ts';
 import { type Removal, sameEntity } from './removal.ts';
 
-/** In order of time, and apart from any model, so that they outlive it. */
+/** The audit trail, keyed by time. It is outside the models' partitions, so that events outlive their model. */
 export const events = new Collection<AuditEvent>('events');
 
 const SKIPPED_HOOKS_KEPT = 100;
 
-/** Commits with the change that it describes, so the record cannot disagree with what happened. */
+/** The event commits with the change that it describes, so the two cannot disagree. */
 export function recordEvent(
   change: Change,
   model: Pick<Model, 'uuid' | 'name'>,
   cause: Pick<Removal, 'user' | 'flags'> | undefined,
   event: { type: (typeof EVENT_TYPES)[number] } & Pick<AuditEvent, 'entity' | 'message' | 'skippedHooks'>,
 ): void {
-  // The size of a change only grows, so it orders the events of one instant.
+  // `change.size` only grows, so it orders the events within one change.
   const id = `${sortableTime(change.now)}-${String(change.size).padStart(3, '0')}-${change.context.newId()}`;
   change.put(events.key(id), {
     ...event,
@@ -30,7 +30,7 @@ export function recordEvent(
   });
 }
 
-/** Says how a request ended. What merely went with it is left out, so that a large removal stays readable. */
+/** Records that a removal's own target is gone. Its children get no event, so that a large removal stays readable. */
 export function recordEnd(
   change: Change,
   model: Model,

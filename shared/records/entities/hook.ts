@@ -1,5 +1,13 @@
 import { storageNameOf } from './storage.ts';
 
+export type Hook =
+  | { kind: 'install' | 'upgrade-charm' | 'start' | 'stop' | 'remove' | 'leader-elected' | 'update-status' }
+  | { kind: 'leader-settings-changed'; version?: number | undefined }
+  | { kind: 'config-changed'; version: number }
+  | { kind: 'storage-attached' | 'storage-detaching'; storage: string }
+  | SecretHook
+  | RelationHook;
+
 export interface RelationHook {
   kind: 'created' | 'joined' | 'changed' | 'departed' | 'broken';
   relation: number;
@@ -10,23 +18,25 @@ export interface RelationHook {
   version?: number;
 }
 
-export type Hook =
-  | { kind: 'install' | 'upgrade-charm' | 'start' | 'stop' | 'remove' | 'leader-elected' | 'update-status' }
-  | { kind: 'leader-settings-changed'; version?: number | undefined }
-  | { kind: 'config-changed'; version: number }
-  | { kind: 'storage-attached' | 'storage-detaching'; storage: string }
-  | SecretHook
-  | RelationHook;
+export interface SecretHook {
+  kind: 'secret-changed' | 'secret-expired' | 'secret-remove' | 'secret-rotate';
+  /** The secret's key. */
+  secret: string;
+  uri: string;
+  label?: string | undefined;
+  /** The revision that has expired or is unused. For other kinds, the latest revision when the hook began. */
+  revision: number;
+}
 
 export function hookName(hook: Hook): string {
   if ('relation' in hook) return `${hook.endpoint}-relation-${hook.kind}`;
   return 'storage' in hook ? `${storageNameOf(hook.storage)}-${hook.kind}` : hook.kind;
 }
 
-/** The name, with the unit or storage that it is about. */
+/** The hook's name, with the remote unit or storage that it is about. */
 export function describeHook(hook: Hook, quote = ''): string {
-  const subject = 'storage' in hook ? hook.storage : 'relation' in hook && hook.remoteUnit;
-  return `${quote}${hookName(hook)}${quote}${subject ? ` for ${subject}` : ''}`;
+  const about = 'storage' in hook ? hook.storage : 'relation' in hook && hook.remoteUnit;
+  return `${quote}${hookName(hook)}${quote}${about ? ` for ${about}` : ''}`;
 }
 
 export function isAboutRelation(hook: Hook | undefined, relation: number): boolean {
@@ -35,14 +45,4 @@ export function isAboutRelation(hook: Hook | undefined, relation: number): boole
 
 export function isAboutStorage(hook: Hook | undefined, storage: string): boolean {
   return hook !== undefined && 'storage' in hook && hook.storage === storage;
-}
-
-export interface SecretHook {
-  kind: 'secret-changed' | 'secret-expired' | 'secret-remove' | 'secret-rotate';
-  /** The secret's key. */
-  secret: string;
-  uri: string;
-  label?: string | undefined;
-  /** The one that has expired or is unused, and otherwise the latest when the hook began. */
-  revision: number;
 }

@@ -8,17 +8,21 @@ interface Batch {
   lines: LogLine[];
 }
 
-/** In the order that they reached the controller. */
-export const logBatches = new ModelCollection<Batch>('log', 'batch');
-
-/** A machine's latest batch, to know it when it is sent again, and what the next is judged by. */
+/** The state of one machine's log shipping. `batch` is the id of its latest batch, which makes a resend idempotent. */
 export interface Shipment {
   batch: string;
   at: number;
   lastLineAt?: number;
-  /** By unit, latest last. It remembers removed units, whose last lines may still be on their way. */
+  /**
+   * Each unit's rate-limit allowance, most recently used last. Removed units stay, since their last lines may still
+   * arrive.
+   */
   allowances?: Record<string, Allowance>;
+  /** Counts down as the machine ships lines. At zero, the model's log is trimmed. */
   untilTrim?: number;
 }
+
+/** Keyed by the time at which each batch reached the controller. */
+export const logBatches = new ModelCollection<Batch>('log', 'batch');
 
 export const shipments = new ModelCollection<Shipment>('data', 'shipment');

@@ -11,21 +11,18 @@ export interface Machine extends MachineWishes {
   pod?: string | undefined;
   units: string[];
   tasks?: OpenTask[] | undefined;
-  /** Set for an existing host, which is on the manual cloud whatever the model's. */
+  /** Set for a host that a user enrolled. Such a machine is on the manual cloud, whatever its model's cloud is. */
   enrolled?: boolean;
   removal?: Removal;
 }
 
-/** Empty until the agent's first poll. */
+/** An agent's last heartbeat, and the end of its lease. Empty until the agent's first poll. */
 export interface Presence {
   heardAt?: number;
   leaseUntil?: number;
 }
 
-export const machines = new ModelCollection<Machine>('model', 'machine');
-export const presences = new ModelCollection<Presence>('presence', 'machine');
-
-/** A machine's latest WebSocket. It proves nothing about the machine: a connection can end unannounced. */
+/** A machine's latest WebSocket. It does not prove that the agent is alive: a connection can end unnoticed. */
 export interface Connection {
   model: string;
   machine: string;
@@ -33,5 +30,8 @@ export interface Connection {
   connectedAt: number;
 }
 
-/** By machine, so there is at most one for each, and it goes with that machine. */
+export const machines = new ModelCollection<Machine>('model', 'machine');
+export const presences = new ModelCollection<Presence>('presence', 'machine');
+
+/** Keyed by machine id, so a machine has at most one connection, which is deleted with the machine. */
 export const connections = new ModelCollection<Connection>('data', 'connection');

@@ -10,35 +10,12 @@ import type { Store } from '../../kernel/store/store.ts';
 import type { CloudPlace } from './cloud.ts';
 import { isForced, type Removal } from './removal.ts';
 
-/** Wisp 0.1.0 stored no location for a resource that its cloud had never described. */
-export type StoredLeftover = Omit<Leftover, 'location'> & { location?: string | undefined };
-
-export interface Destruction {
-  removal: Removal;
-  /** Names the execution that may write this record. Any earlier one is fenced off. */
-  attempt: number;
-  attemptStartedAt: number;
-  deadline: number;
-  /** Set while a graceful attempt has given up. */
-  blockedAt?: number | undefined;
-  /** Set once an attempt has been started because nothing was left in the model. */
-  emptied?: boolean;
-  released: { storage: string; location: string }[];
-  outcome?: { endedAt: number; leftoverCount: number; leftovers: StoredLeftover[]; purged: boolean };
-}
-
-export interface DisabledCommands {
-  set: CommandSet;
-  message: string;
-  user: string;
-}
-
-/** It stays for a while after the model is removed, as its outcome and to say who may read that. */
+/** The record stays for a while after the model is removed, to keep the destroy's outcome and who may read it. */
 export interface Model extends CloudPlace {
   uuid: string;
   name: string;
   owner: string;
-  /** Its own resource in the cloud, such as a namespace. */
+  /** The id of the model's own resource in its cloud, such as a namespace. */
   resource?: string | undefined;
   constraints?: string | undefined;
   createdAt: number;
@@ -48,9 +25,32 @@ export interface Model extends CloudPlace {
   destruction?: Destruction;
 }
 
+export interface DisabledCommands {
+  set: CommandSet;
+  message: string;
+  user: string;
+}
+
+export interface Destruction {
+  removal: Removal;
+  /** A fencing token: only the state machine execution with this number may write the model. */
+  attempt: number;
+  attemptStartedAt: number;
+  deadline: number;
+  /** Set while a destroy without force has given up at its deadline. */
+  blockedAt?: number | undefined;
+  /** Set once an attempt has been started because nothing was left in the model. */
+  emptied?: boolean;
+  released: { storage: string; location: string }[];
+  outcome?: { endedAt: number; leftoverCount: number; leftovers: StoredLeftover[]; purged: boolean };
+}
+
+/** Wisp 0.1.0 stored no location for a resource that its cloud had never described. */
+export type StoredLeftover = Omit<Leftover, 'location'> & { location?: string | undefined };
+
 export const models = new Collection<Model>('models');
 
-/** The latest model to have had a name. The name is free once that model is removed. */
+/** Maps a name to the latest model that had it. The name is free once that model is removed. */
 export const modelNames = new Collection<{ uuid: string }>('model-names');
 
 export function isRemoved(model: Model): boolean {
@@ -72,7 +72,7 @@ export function refuseIfDying(model: Model): void {
   throw new WispError('dying', `model "${model.name}" is being destroyed`, hint);
 }
 
-/** For an entity that a request names. */
+/** The error for an entity that a request names and the model lacks. */
 export function notFound(model: Model, kind: string, id: string | number): WispError {
   const listing = kind === 'storage' ? 'storage' : kind === 'relation' ? 'status --relations' : 'status';
   const hint = `Run "wisp ${listing} -m ${model.name}" to see what there is, or "wisp events" for what was removed.`;
@@ -84,7 +84,7 @@ export function beingRemoved(model: Model, kind: string, id: string | number): W
   return new WispError('dying', `${kind} "${id}" is being removed`, hint);
 }
 
-/** No unit of such a model runs another hook, and its purge is sure to come. */
+/** Whether the model's destroy is now forced. If so, no unit runs another hook, and its records are sure to be purged. */
 export function isForcedWhole(change: Change, model: Model): boolean {
   return isForced(model.destruction?.removal, change.now);
 }

@@ -17,7 +17,7 @@ export interface Offer {
   removal?: Removal;
 }
 
-/** One SAAS that consumes an offer, as the offering side knows it. */
+/** The offering side's record of one SAAS, which is what a consuming model calls an offer that it uses. */
 export interface Consumer {
   id: string;
   offer: string;
@@ -27,7 +27,7 @@ export interface Consumer {
   createdAt: number;
   /** This model's relation ids, by the consumer's. */
   relations: Record<string, number>;
-  /** The consumer's ids of its latest ended relations, so that a late request cannot make one again. */
+  /** The consumer's ids of the relations that ended most recently, so that a late request cannot recreate one. */
   ended: number[];
 }
 

@@ -11,28 +11,31 @@ export interface Bag {
   version: number;
   /** Whether a unit's counterparts should see it as present. Never true of an application. */
   member: boolean;
-  /** Tells its unit from a later one of the same name. */
+  /** The unit's machine, which tells the unit from a later one of the same name. */
   machine?: string;
 }
+
+export type Versions = Record<string, number>;
 
 export const bags = new ModelCollection<Bag>('data', 'bag');
 
 /**
- * Rewritten shortly after any bag of an application changes, so that a poll reads one item however many
- * units there are. It is written by work of its own, because hooks that shared it would conflict.
+ * One stamp per application, rewritten shortly after any of its bags changes, so that a poll reads one item however
+ * many units there are. The worker writes it, because hooks that all wrote one item would conflict.
  */
 export const stamps = new ModelCollection<{ at: number }>('data', 'stamp');
+
+/**
+ * For a large relation, the bag versions that a unit has seen. An entry counts only while the unit's record lists
+ * that counterpart in `filed` and has no later version in `seen`. The pages are deleted with their relation.
+ */
+export const seenPages = new ModelCollection<Versions>('data', 'seen');
 
 export function bagKey(model: string, relation: number, owner: string): Key<Bag> {
   return bags.key(model, `${relation}#${owner}`);
 }
 
-/** A remote end has no application here, so each of its relations has a stamp of its own. */
+/** A remote end has no application in this model, so its stamp is keyed by the relation. */
 export function stampKey(model: string, relation: Relation, end: RelationEnd): Key<{ at: number }> {
   return stamps.key(model, end.remote ? `#${relation.id}` : end.application);
 }
-
-export type Versions = Record<string, number>;
-
-/** An entry counts only while the unit's record lists it as filed, and has no later one. They go with their relation. */
-export const seenPages = new ModelCollection<Versions>('data', 'seen');

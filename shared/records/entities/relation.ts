@@ -4,37 +4,40 @@ import { endName, isPeer, type Pairing, type RelationEnd } from '../../contract/
 import { ModelCollection } from '../../kernel/store/collection.ts';
 import type { Removal } from './removal.ts';
 
+export interface Relation extends Pairing {
+  id: number;
+
+  /** Only a relation across models has a link. */
+  link?: ConsumingLink | OfferingLink | undefined;
+  /** Set while a relation across models is suspended. The value is the message, which may be empty. */
+  suspended?: string | undefined;
+  removal?: Removal;
+}
+
+/** The consuming side's state for a relation across models. */
 export interface ConsumingLink {
   side: 'consuming';
   saas: string;
   saasId: string;
-  /** The controller whose poll carries this relation's changes. */
+  /** The UUID of the offering controller. Polls of that controller carry this relation's changes. */
   poller: string;
-  /** The subnets that its units' traffic comes from, when that is not their own addresses. */
+  /** The egress subnets of this side's units, if their traffic does not come from their own addresses. */
   via?: string[] | undefined;
   /** Whether the offering side has accepted the relation, and why not if it has refused. */
   joined?: boolean;
   refusal?: string | undefined;
-  /** Whether the offering side knows that it is ending. */
+  /** Whether the offering side knows that the relation is ending. */
   told?: boolean;
 }
 
+/** The offering side's state for a relation across models. */
 export interface OfferingLink {
   side: 'offering';
   consumer: string;
   /** The consumer's id for the relation. */
   key: number;
-  /** Set when the consumer is on this same controller, and so can be told of a change at once. */
+  /** This controller's own UUID, if the consumer is on it too. A change can then trigger the consumer's poll at once. */
   poller?: string | undefined;
-}
-
-export interface Relation extends Pairing {
-  id: number;
-
-  /** Only a relation across models has a link, or can be suspended, with a message that may be empty. */
-  link?: ConsumingLink | OfferingLink | undefined;
-  suspended?: string | undefined;
-  removal?: Removal;
 }
 
 export const relations = new ModelCollection<Relation>('model', 'relation');

@@ -2,19 +2,22 @@ import type { Change } from '../../kernel/change.ts';
 import { Collection, type Key, type Range } from '../../kernel/store/collection.ts';
 import type { RecordedProblem } from './remote-problem.ts';
 
-/** Exists while some SAAS refers to it. Every new reference rewrites it, so deleting it cannot race one. */
+/**
+ * Another controller whose offers are consumed here. The record exists while some SAAS refers to it. Each new
+ * reference rewrites `lastReference`, so that a concurrent deletion of the record conflicts.
+ */
 export interface RemoteController {
   uuid: string;
   name: string;
   url: string;
   /** Pinned at first contact. */
   publicKey: string;
-  /** Names its schedule. */
+  /** Part of the name of its polling schedule. It is never reused, so a stale schedule can be recognised. */
   generation: string;
   lastReference: string;
 }
 
-/** Says that a SAAS needs a controller polled. Whether any does is read from these, and never counted. */
+/** Records that a SAAS needs a controller polled. References are listed, so there is no count that could drift. */
 export interface Reference {
   model: string;
   modelName: string;
@@ -25,7 +28,7 @@ export interface Reference {
 export interface PollRecord {
   lastPollAt: number;
   nextPollAt: number;
-  /** Whether a timer brings the next poll. Otherwise the schedule does. */
+  /** Whether a one-off timer starts the next poll. Otherwise the controller's recurring schedule does. */
   timed: boolean;
   lastNewsAt: number;
   failures: number;
@@ -48,7 +51,7 @@ export function markPollDue(change: Change, controller: string | undefined): voi
   if (controller !== undefined) change.markDue({ kind: 'remote-poll', id: controller });
 }
 
-/** The schedule cannot change in the same commit as a reference, so the commit marks it to be reconciled. */
+/** A schedule is outside the table and cannot change in the same commit, so this marks work to reconcile it. */
 export function referencesChanged(change: Change, controller: string): void {
   change.markDue({ kind: 'remote-schedule', id: controller });
   markPollDue(change, controller);

@@ -2,11 +2,11 @@ import type { Entity, StorageChoice } from '../../contract/api/schemas/removal.t
 import { earliest } from '../../contract/lists.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 
-/** A wish that something be gone. It is never taken back, and only ever grows stronger. */
+/** The recorded intent that an entity be removed. It is never cancelled, and later requests can only strengthen it. */
 export interface Removal {
-  /** The requests that wait for it. */
+  /** The ids of the requests that wait for this removal. */
   requests: string[];
-  /** What was asked to be removed, which may be a parent of the entity that holds this. */
+  /** What the user asked to remove. It may be a parent of the entity whose record has this removal. */
   target: Entity;
   since: number;
   user: string;
@@ -26,7 +26,10 @@ export const CLOUD_GRACE = 10 * SECOND;
 /** Flags that stay in effect when a later request does not repeat them. */
 const LASTING_FLAG = /^--(?:\w+-storage|no-destroy|keep-instance)$/;
 
-/** Combines what an entity was told with what its parents were. Where they differ about data, it is kept. */
+/**
+ * Merges removals, such as an entity's and its parents'. The earliest deadlines win, and keeping data wins over
+ * destroying it.
+ */
 export function strongest(first: Removal, ...others: (Removal | undefined)[]): Removal;
 export function strongest(...removals: (Removal | undefined)[]): Removal | undefined;
 export function strongest(...removals: (Removal | undefined)[]): Removal | undefined {
@@ -50,12 +53,12 @@ export function strongest(...removals: (Removal | undefined)[]): Removal | undef
   };
 }
 
-/** The same wish, for something that ends because of it but is neither forced nor waited for. */
+/** A copy without force or waiting requests, for an entity that ends as a side effect of the removal. */
 export function graceful({ target, since, user, flags }: Removal): Removal {
   return { requests: [], target, since, user, flags };
 }
 
-/** For what ends although no request named it, so that nobody waits for it. */
+/** A removal that no user requested, so no request waits for it. */
 export function impliedRemoval(target: Entity, since: number, user = 'wisp'): Removal {
   return { requests: [], target, since, user, flags: [] };
 }

@@ -14,7 +14,7 @@ import type { Removal } from './removal.ts';
 
 export type ModelResourceKind = 'namespace' | 'network';
 
-/** Says which resource is meant. A cloud tags what it makes with `id`, and finds it again by that tag. */
+/** Identifies a resource. A cloud tags what it creates with `id`, and finds the resource again by that tag. */
 export interface ResourceRef {
   id: string;
   kind: 'machine' | 'volume' | ModelResourceKind;
@@ -33,11 +33,11 @@ export interface MachineWishes {
 
 /** What a cloud says of a resource that exists. */
 export interface ResourceDetails {
-  /** Where a person would look for it. On the local cloud, its directory. */
+  /** Where a person would look for the resource. On the local cloud, its directory. */
   location: string;
   /** The cloud's own id for a machine, if it gives one. */
   instanceId?: string | undefined;
-  /** Where a volume's unit finds it, if that is not its location. */
+  /** Where a volume is mounted for its unit, if that differs from `location`. */
   mountPath?: string | undefined;
   address?: string | undefined;
   /** How an enrolled host was reached: `[user@]host[:port]`. */
@@ -48,11 +48,11 @@ export interface ResourceDetails {
   /** In Juju's form, such as `arch=amd64 cores=2`. */
   hardware?: string | undefined;
   agentPid?: number | undefined;
-  /** What keeps it from going, while it is being deleted. */
+  /** While the resource is being deleted: what is holding that up. */
   heldBy?: string | undefined;
 }
 
-/** The unit that a pod or its volume is for. A later unit of the same name takes the same seat. */
+/** The place of a unit's pod or volume. A later unit with the same application and ordinal takes the same seat. */
 export interface Seat {
   application: string;
   ordinal: number;
@@ -60,16 +60,16 @@ export interface Seat {
   name: string;
 }
 
-/** Where a disk is. A step is recorded before the cloud is asked, and a detachment that has begun always finishes. */
+/** Which machine a disk is on. Each step is recorded before the cloud is asked, and a detachment is never cancelled. */
 export type DiskAttachment =
   | { state: 'attaching' | 'detaching'; machine: string }
   | { state: 'attached'; machine: string; devices: string[] };
 
-/** How a machine's firewall stands. A machine without this has never had a port opened. */
+/** The state of a machine's firewall. It is absent if no port was ever opened. */
 export interface Firewall {
-  /** Of the rules that were last asked for. */
+  /** The digest of the rules that were last sent to the cloud. */
   digest: string;
-  /** When to ask for them again. Absent once they are known to be in place. */
+  /** When to send the rules again. Absent once they are known to be in place. */
   dueAt?: number | undefined;
   failures?: number | undefined;
   error?: string | undefined;
@@ -79,20 +79,23 @@ export interface Firewall {
 export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
   modelName: string;
   owner: Entity;
-  /** The id of the model's own resource, which is made before this one and may take it along when deleted. */
+  /**
+   * The id of the model's own resource, such as a namespace. That is created first, and deleting it may delete this
+   * one too.
+   */
   within?: string | undefined;
   sizeMib?: number | undefined;
-  /** Of a volume on an enrolled host: the id of that host's resource. */
+  /** For a volume on an enrolled host: the id of that host's resource. */
   host?: string | undefined;
   seat?: Seat | undefined;
   agentTokenHash?: string | undefined;
-  /** Of a model's own resource: when something within it was last confirmed released. */
+  /** For a model's own resource: when a resource within it was last confirmed released. */
   releasedWithinAt?: number | undefined;
-  /** Set just before the first request to create it. Until then the cloud cannot have it. */
+  /** Set just before the first create request. Until then the resource cannot exist in the cloud. */
   requested: boolean;
-  /** A request to create it may still land until then, so finding it absent proves nothing yet. */
+  /** Until this time a create request may still take effect, so finding the resource absent does not prove it gone. */
   unsettledUntil?: number | undefined;
-  /** When it was first wanted or, once it is being disposed of, when that began. */
+  /** When the record was created or, in `deleting` and `releasing`, when that state began. */
   since: number;
   /** The tries since the last one that succeeded, the last one's error, and when the next is due. */
   attempts: number;
@@ -100,10 +103,10 @@ export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
   retryAt?: number | undefined;
 }
 
-/** The cloud is being asked for it or, if `stalled`, has refused, and it waits for `retry-provisioning`. */
+/** Not yet created. `stalled` means that the cloud refused, and nothing more is tried until `retry-provisioning`. */
 export interface PendingResource extends ResourceBase {
   state: 'creating' | 'stalled';
-  /** From `Cloud.prepare`. It is sent again unchanged until the cloud grants or refuses it. */
+  /** The create request from `Cloud.prepare`. Retries send it unchanged until the cloud accepts or refuses it. */
   request?: object | undefined;
   /** How many such requests the cloud has refused. */
   refusals: number;
@@ -118,17 +121,17 @@ export interface ReadyResource extends ResourceBase {
   firewall?: Firewall | undefined;
 }
 
-/** It is being deleted, or released: untagged, with its data kept. */
+/** Being deleted or released. To release a resource is to remove Wisp's tags and keep its data. */
 export interface DisposedResource extends ResourceBase {
   state: 'deleting' | 'releasing';
   removal: Removal;
-  /** Absent if the cloud never confirmed that it exists. */
+  /** Absent if the cloud never confirmed that the resource exists. */
   details?: ResourceDetails | undefined;
-  /** What the cloud last said keeps it from going. */
+  /** What is holding up the disposal, as the cloud last reported it. */
   heldBy?: string | undefined;
-  /** Set until the one try that a user has allowed to strip finalizers. */
+  /** A user has allowed the next try, and only that one, to strip finalizers. */
   strip?: boolean | undefined;
-  /** Set once its owner no longer waits for it, which makes it a leftover. */
+  /** Set once the owner no longer waits for the resource, which makes it a leftover. */
   leftoverSince?: number | undefined;
 }
 
@@ -145,7 +148,7 @@ export const resources = new ModelCollection<Resource>('resources', 'resource');
 /** Finds leftovers by id, whichever model they came from. */
 export const leftoverIndex = new Collection<{ id: string; model: string; since: number }>('leftovers');
 
-/** Makes the next try due at once, and the first of its series. */
+/** Resets the backoff, so that the next try is due at once. */
 export const FRESH_TRIES = { attempts: 0, lastError: undefined, retryAt: undefined } as const;
 
 export function isWanted(resource: Resource | undefined): resource is WantedResource {
@@ -185,7 +188,7 @@ function baseOf(resource: WantedResource): ResourceBase {
   return base;
 }
 
-/** The word for it in messages. */
+/** The resource's kind, as messages name it. */
 export function kindOf({ kind, seat }: Resource): string {
   return kind === 'machine' && seat ? 'pod' : kind;
 }
@@ -194,7 +197,10 @@ export function saveResource(change: Change, resource: Resource): void {
   change.put(resources.key(resource.modelUuid, resource.id), resource);
 }
 
-/** What must be confirmed released before a model's own resource may be deleted. */
+/**
+ * The resources within `parent` that are not being deleted. Each must be confirmed released before `parent` may be
+ * deleted.
+ */
 export async function keptWithin(store: Store, parent: Resource): Promise<Resource[]> {
   if (parent.owner.kind !== 'model') return [];
   const all = await readRange(store, resources.range(parent.modelUuid));

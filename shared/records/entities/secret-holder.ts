@@ -1,6 +1,6 @@
 import { ModelCollection } from '../../kernel/store/collection.ts';
 
-/** Something that owns, is granted or tracks secrets, and takes all of that with it when it goes. */
+/** What owns, is granted or tracks secrets. Removing a holder ends its ownership, grants and tracking. */
 export interface Holder {
   kind: 'model' | 'application' | 'unit' | 'relation';
   name: string;
@@ -9,15 +9,15 @@ export interface Holder {
 }
 
 export interface Tracking {
-  /** The key of the secret, or of the copy, that it reads. */
+  /** The key of the secret that the unit reads, or of the local copy if the secret is another model's. */
   key: string;
   revision: number;
-  /** The latest revision that it has read with `--refresh`, or has had `secret-changed` for. */
+  /** The latest revision that the unit has read with `--refresh`, or has had `secret-changed` for. */
   seen: number;
   label?: string | undefined;
 }
 
-/** What one holder has. Each map is by the secret's id. */
+/** The secrets that one holder owns, is granted and tracks. Each map is keyed by the secret's id. */
 export interface HolderRecord {
   holder: Holder;
   owned: Record<string, { key: string; label?: string | undefined }>;

@@ -8,32 +8,15 @@ import type { Sealed } from '../../kernel/keys.ts';
 import { ModelCollection } from '../../kernel/store/collection.ts';
 import type { Holder } from './secret-holder.ts';
 
-export interface Revision {
-  revision: number;
-  createdAt: number;
-  expiresAt?: number | undefined;
-  /** When `secret-expired` is next due. */
-  remindAt?: number | undefined;
-  /** No unit tracks it and a later one exists. */
-  unused?: boolean | undefined;
-  /** `secret-remove` has run for it. */
-  offered?: boolean;
-}
-
-export interface Grant {
-  /** It lasts as long as this does: a relation, or for a user's secret the application. */
-  scope: Holder;
-  application: string;
-  unit?: string | undefined;
-  relation?: { id: number; name: string; acrossModels: boolean } | undefined;
-}
-
-/** All but the content. A copy of another model's secret is one too, owned by the relation that it came by. */
+/**
+ * A secret's metadata, without its content. A copy of another model's secret is also a `Secret`, owned by the
+ * relation that brought it.
+ */
 export interface Secret {
-  /** Its key in the table. That is its id, except for a copy: two relations may bring the same secret. */
+  /** The key in the table. It equals `id` except for a copy, because two relations may bring the same secret. */
   key: string;
   id: string;
-  /** Only of a copy: the model that the original is in. */
+  /** Only for a copy: the UUID of the model that has the original. */
   source?: string;
   owner: Holder;
   label?: string | undefined;
@@ -43,25 +26,48 @@ export interface Secret {
   autoPrune: boolean;
   createdAt: number;
   updatedAt: number;
-  /** Grows with each change by its owner. A copy has its original's. */
+  /** Grows with each change that the owner makes. A copy has the version of its original. */
   version: number;
-  /** The highest revision that it has had, so that no number is used twice. */
+  /** The highest revision number ever used, so that none is reused. */
   lastRevision: number;
   revisions: Revision[];
   /** Removed revisions whose content the worker has yet to delete. */
   discarded: number[];
   grants: Grant[];
-  /** The applications whose units may be tracking it, though a grant has gone. */
+  /** The applications whose units may be tracking the secret, including any that have just lost their grant. */
   audience: string[];
-  /** By application, the revision that its units were woken for, while some have not seen it. */
+  /** By application: the revision that its agents were last woken for, kept while some unit has not seen it. */
   announced: Record<string, number>;
-  /** Only of a copy: the oldest revision that a unit here still needs. */
+  /** Only for a copy: the oldest revision that a unit in this model still needs. */
   needs?: number;
-  /** Nobody can reach it, and its records are being deleted. */
+  /** A tombstone: nobody can read the secret, and the worker is deleting its records. */
   removed?: boolean;
 }
 
+export interface Revision {
+  revision: number;
+  createdAt: number;
+  expiresAt?: number | undefined;
+  /** When `secret-expired` is next due. */
+  remindAt?: number | undefined;
+  /** No unit tracks this revision, and a later one exists. */
+  unused?: boolean | undefined;
+  /** `secret-remove` has run for this revision. */
+  offered?: boolean;
+}
+
+export interface Grant {
+  /** The grant lasts as long as this holder: a relation or, for a user's secret, the application. */
+  scope: Holder;
+  application: string;
+  unit?: string | undefined;
+  relation?: { id: number; name: string; acrossModels: boolean } | undefined;
+}
+
 export const secrets = new ModelCollection<Secret>('data', 'secret');
+
+/** The sealed content of each revision. */
+export const contents = new ModelCollection<Sealed>('data', 'secret-content');
 
 export function newSecret(key: string, owner: Holder, now: number): Secret {
   return {
@@ -102,13 +108,13 @@ export function latestOf(secret: Secret): Revision {
   return latest;
 }
 
-/** The application whose units run its owner's hooks. A user's secret and a copy have none. */
+/** The application whose units run the owner's hooks. A user's secret and a copy have none. */
 export function ownerApplication({ owner }: Secret): string | undefined {
   if (owner.kind === 'unit') return applicationOf(owner.name);
   return owner.kind === 'application' ? owner.name : undefined;
 }
 
-/** Charm frameworks match "not found". */
+/** Charm frameworks look for the words "not found" in this message. */
 export function secretNotFound(reference: string, hint?: string): WispError {
   return new WispError('not-found', `secret ${JSON.stringify(reference)} not found`, hint);
 }
@@ -138,5 +144,3 @@ export function describeSecret(secret: Secret): SecretInfo {
     grants,
   };
 }
-
-export const contents = new ModelCollection<Sealed>('data', 'secret-content');

@@ -3,10 +3,10 @@ import { ModelCollection } from '../../kernel/store/collection.ts';
 import { readItems } from '../../kernel/store/reading.ts';
 import type { Store } from '../../kernel/store/store.ts';
 
-/** They outlive what they number, so no name is given twice and nothing removed is mistaken for new. */
+/** Counters for unit, machine and other numbers. They outlive what they number, so no number is ever reused. */
 export const sequences = new ModelCollection<{ next: number }>('data', 'sequence');
 
-/** Offers and attachments have no numbers. They take one only for the sake of `guardSequences`. */
+/** Offers and attachments are not numbered. They advance a counter only so that `guardSequences` notices a new one. */
 type SequenceName = 'attachment' | 'offer' | 'machine' | 'relation' | 'storage' | 'task' | `unit#${string}`;
 
 /** Takes `count` numbers, and gives the first. */
@@ -22,14 +22,17 @@ export async function takeNumbers(
   return first;
 }
 
-/** A listing cannot be guarded. Call this before one, and the change commits only if none has been added since. */
+/**
+ * A query cannot be guarded. Call this before one, and the change commits only if no entity of these kinds was added
+ * since.
+ */
 export async function guardSequences(change: Change, model: string, ...names: SequenceName[]): Promise<void> {
   const keys = names.map((name) => sequences.key(model, name));
   await change.prefetch(keys);
   for (const key of keys) change.guard(key);
 }
 
-/** By application, also for one that has gone. */
+/** The next unit number of each application, including applications that have been removed. */
 export async function readNextUnits(store: Store, model: string): Promise<Record<string, number>> {
   const found = sequences.pick(await readItems(store, sequences.range(model, 'unit#')));
   return Object.fromEntries([...found].map(([name, { next }]) => [name.slice('unit#'.length), next]));

@@ -6,10 +6,10 @@ export interface Storage {
   id: string;
   resource: string;
   sizeMib?: number | undefined;
-  /** The unit that has it, and since when it has or has had none. */
+  /** The unit that the storage is attached to. `since` is when it was last attached or detached. */
   unit?: string | undefined;
   since: number;
-  /** Set on a disk once a charm has had it. */
+  /** Set once a charm has used the disk, which must then never be formatted again. */
   used?: boolean;
   removal?: Removal;
 }

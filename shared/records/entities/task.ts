@@ -14,13 +14,13 @@ export interface Operation {
   enqueuedAt: number;
   /** Unit names and machine ids. */
   receivers: string[];
-  /** How many of them have been given their task. */
+  /** How many receivers have been given their task. */
   delivered: number;
-  /** Set before its tasks' records are erased, so that pruning can resume and they never look pending again. */
+  /** Set before the tasks' records are erased, so that pruning can resume and an erased task never looks pending. */
   pruned?: boolean;
 }
 
-/** A task that has none is pending. */
+/** A task without this record is pending. */
 export interface TaskProgress {
   status: TaskStatus;
   message?: string | undefined;
@@ -28,7 +28,10 @@ export interface TaskProgress {
   completedAt?: number;
 }
 
-/** An unfinished task, on the record of its unit or machine, so that a poll finds it at no cost and it goes with them. */
+/**
+ * An unfinished task. It is kept on its unit's or machine's record, so a poll needs no extra read and removal no
+ * extra write.
+ */
 export interface OpenTask {
   id: number;
   operation: number;
@@ -39,6 +42,7 @@ export interface OpenTask {
   aborting?: boolean;
 }
 
+/** A unit or a machine, as far as tasks are concerned. */
 export interface Receiver {
   tasks?: OpenTask[] | undefined;
 }

@@ -2,6 +2,9 @@ import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
 import { Collection } from '../../kernel/store/collection.ts';
 
+export type Token =
+  { kind: 'user'; user: string } | RegistrationToken | EnrolmentToken | AgentToken | ConsumerToken;
+
 export interface EnrolmentToken {
   kind: 'enrolment';
   model: string;
@@ -15,14 +18,17 @@ export interface AgentToken {
   machine: string;
   /** The machine's resource, if it is an enrolled host. */
   host?: string;
-  /** Outlives the machine and its model. Only the holder of this token can be told of it. */
+  /**
+   * Set when the machine is removed. It outlives the machine and its model, so that a returning agent learns of the
+   * removal. Only a caller with this token is told.
+   */
   tombstone?: { at: number; keepInstance: boolean };
 }
 
 export interface RegistrationToken {
   kind: 'registration';
   user: string;
-  /** Absent for the admin secret, whose record must stay to show that it is spent. */
+  /** Absent for the admin secret, whose record must stay to show that the secret has been used. */
   expiresAt?: number;
   exchangedFor?: string;
 }
@@ -32,9 +38,6 @@ export interface ConsumerToken {
   model: string;
   consumer: string;
 }
-
-export type Token =
-  { kind: 'user'; user: string } | RegistrationToken | EnrolmentToken | AgentToken | ConsumerToken;
 
 /** By the token's hash. */
 export const tokens = new Collection<Token>('tokens');
@@ -47,7 +50,7 @@ export function tokenRefused(): WispError {
   );
 }
 
-/** Clients draw their own tokens, so one may send a hash that is taken. */
+/** Clients generate their own tokens, so a client may send a hash that is already in use. */
 export async function addToken(change: Change, hash: string, token: Token): Promise<void> {
   if (await change.get(tokens.key(hash))) {
     throw new WispError('already-exists', 'that token is in use', 'Make a new random one.');

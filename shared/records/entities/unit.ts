@@ -10,29 +10,73 @@ import { type Model, notFound } from './model.ts';
 import type { Removal } from './removal.ts';
 import type { OpenTask } from './task.ts';
 
-/** The version recorded for a remote unit between its `joined` and the `changed` that must follow. */
-export const JUST_JOINED = 0;
+/** All of a unit's progress is here, so that its agent's disk is only a cache. */
+export interface Unit {
+  name: string;
+  machine: string;
+  principal?: string;
+  subordinates: string[];
+  /** How far the charm has come through install, start, stop and remove. */
+  phase: 'new' | 'installed' | 'started' | 'stopped' | 'removed';
+  /** The upload id of the charm that the unit runs, and the application's `charmVersion` that it has caught up with. */
+  charm: { id: string; version: number };
+  /** The unit has taken a new charm or charm resource, and has yet to run upgrade-charm. */
+  upgrading?: boolean | undefined;
+  /**
+   * The unit was installed in a container that has since been replaced, so its storage may hold an earlier charm's
+   * data.
+   */
+  wasInstalled?: true;
+  seenConfig: number;
+  seenLeader?: boolean;
+  seenLeaderSettings?: number | undefined;
+  /** When `start` or `update-status` last ended. */
+  statusUpdatedAt?: number;
+  relations: Record<string, RelationProgress>;
+  storage: Record<string, Attachment>;
+  run?: Run | undefined;
+  /** Makes `finishHook` idempotent: a repeat gets the first call's answer. */
+  lastRun?: { id: string; rejected?: string | undefined };
+  failure?: HookFailure | undefined;
+  /** The agent runs, but cannot serve this unit. */
+  fault?: { message: string; since: number } | undefined;
+  tasks?: OpenTask[] | undefined;
+  idleSince: number;
+  workload?: WorkloadStatus;
+  workloadVersion?: string;
+  ports?: OpenedPort[] | undefined;
+  removal?: Removal;
+}
 
-/** What the charm has been told of one relation. It exists while the unit is in that relation. */
+/** What the charm has been told of one relation. The entry exists while the unit is in that relation. */
 export interface RelationProgress {
   endpoint: string;
-  /** `peer` gets no `broken`, and `implicit`, the `juju-info` that every charm provides, gets no hooks at all. */
+  /**
+   * A `peer` relation gets no `broken` hook. An `implicit` one, the `juju-info` that every charm provides, gets no
+   * hooks.
+   */
   kind: 'regular' | 'peer' | 'implicit';
-  /** The version of each remote unit's data that it last saw, unless that has been filed since. */
+  /** By remote unit: the version of its data that the charm last saw, unless the entry has moved to `filed`. */
   seen: Record<string, number>;
-  /** In a large relation, further remote units, whose versions are in `seenPages`. */
+  /**
+   * In a large relation, the other remote units that the charm knows, as spans of unit numbers. Their versions are in
+   * `seenPages`.
+   */
   filed?: { application: string; spans: Span[] } | undefined;
   seenApplication: number;
-  /** In a large relation, the next remote units that it has yet to hear of. Only a hint. */
+  /** In a large relation, remote units that probably have a hook due, which saves reading them all. It is only a hint. */
   backlog?: string[] | undefined;
   /** Set once the other side has been told that this unit is leaving. */
   withdrawn?: boolean;
 }
 
+/** The version recorded for a remote unit between its `joined` and the `changed` that must follow. */
+export const JUST_JOINED = 0;
+
 export interface Attachment {
-  /** Whether the charm has been told. */
+  /** Whether `storage-attached` has run. */
   attached: boolean;
-  /** Set on a disk that has the charm's `location`. */
+  /** Set for a disk that is mounted at the `location` that the charm declares. */
   mountPoint?: string;
   detaching?: Removal | undefined;
 }
@@ -47,53 +91,24 @@ export interface Run {
 
 export interface HookFailure {
   hook: Hook;
-  /** When it first failed. */
+  /** When the hook first failed. */
   since: number;
   attempts: number;
   exitCode?: number | undefined;
   cause?: string | undefined;
   output: string[];
   retryAt: number;
-  /** Set by `wisp resolved`, which retries even where the model does not by itself. */
+  /** Set by `wisp resolved`, which retries the hook even if the model's automatic retries are off. */
   resolved?: boolean;
 }
 
-/** All of a unit's progress is here, so that its agent's disk is only a cache. */
-export interface Unit {
-  name: string;
-  machine: string;
-  principal?: string;
-  subordinates: string[];
-  /** How far the charm has come through install, start, stop and remove. */
-  phase: 'new' | 'installed' | 'started' | 'stopped' | 'removed';
-  /** The upload whose hooks it runs, and the `charmVersion` that it has caught up with. */
-  charm: { id: string; version: number };
-  /** It has taken a new charm or resource, and owes upgrade-charm. */
-  upgrading?: boolean | undefined;
-  /** It was installed in a container that has gone, so its storage may hold an earlier charm's data. */
-  wasInstalled?: true;
-  seenConfig: number;
-  seenLeader?: boolean;
-  seenLeaderSettings?: number | undefined;
-  /** When `start` or `update-status` last ended. */
-  statusUpdatedAt?: number;
-  relations: Record<string, RelationProgress>;
-  storage: Record<string, Attachment>;
-  run?: Run | undefined;
-  /** Lets a repeated `finishHook` get the first one's answer. */
-  lastRun?: { id: string; rejected?: string | undefined };
-  failure?: HookFailure | undefined;
-  /** The agent runs, but cannot serve this unit. */
-  fault?: { message: string; since: number } | undefined;
-  tasks?: OpenTask[] | undefined;
-  idleSince: number;
-  workload?: WorkloadStatus;
-  workloadVersion?: string;
-  ports?: OpenedPort[] | undefined;
-  removal?: Removal;
-}
-
 export const units = new ModelCollection<Unit>('model', 'unit');
+
+/** A unit's latest changes of status, oldest first. One item, so that it is removed with the unit in one step. */
+export const histories = new ModelCollection<StatusLogEntry[]>('data', 'history');
+
+/** What a unit keeps with `state-set`. */
+export const charmStates = new ModelCollection<Record<string, string>>('data', 'charm-state');
 
 export function newUnit(application: Application, name: string, machine: string, now: number): Unit {
   return {
@@ -119,18 +134,15 @@ export async function requireUnit(change: Change, model: Model, name: string): P
   return unit;
 }
 
-/** A unit's latest changes of status, oldest first. One item, so that it is removed with the unit in one step. */
-export const histories = new ModelCollection<StatusLogEntry[]>('data', 'history');
-
-/** What a unit keeps with `state-set`. */
-export const charmStates = new ModelCollection<Record<string, string>>('data', 'charm-state');
-
 /** The hook that the unit is running or is stuck on. */
 export function openHook(unit: Unit): Hook | undefined {
   return unit.run?.hook ?? unit.failure?.hook;
 }
 
-/** A briefer run is not news: it would make blockers flicker with every retry, and with every neighbour's hook. */
+/**
+ * Whether the current hook has run long enough to report. Reporting briefer runs would make blockers flicker with
+ * every retry, and with every other hook on the machine.
+ */
 export function isLongRun({ run }: Unit, now: number): boolean {
   return run !== undefined && now - run.startedAt > 5 * SECOND;
 }

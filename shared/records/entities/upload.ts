@@ -1,14 +1,27 @@
 import type { Archive } from '../../kernel/context.ts';
 import { ModelCollection } from '../../kernel/store/collection.ts';
 
-/** An uploaded charm or resource. It belongs to one application at most, so nothing has to count its users. */
+/** An uploaded charm or charm resource. It belongs to at most one application, so it needs no reference count. */
 export interface Charm extends Archive {
-  /** Until when it can be deployed. Absent once it has been. */
+  /** Until when an application may claim the upload. Absent once one has. */
   expiresAt?: number | undefined;
   application?: string;
 }
 
+export interface CharmResourceFile extends Archive {
+  name: string;
+  /** The id of the file's upload. */
+  id: string;
+  /** Only for a charm resource from Charmhub. */
+  revision?: number | undefined;
+  user: string;
+  attachedAt: number;
+}
+
 export const charms = new ModelCollection<Charm>('data', 'charm');
+
+/** Keyed by application. There is no record for an application without charm resources. */
+export const charmResourceFiles = new ModelCollection<CharmResourceFile[]>('data', 'resource-files');
 
 export function blobPrefix(model: string): string {
   return `models/${model}/`;
@@ -17,16 +30,3 @@ export function blobPrefix(model: string): string {
 export function charmBlob(model: string, id: string): string {
   return `${blobPrefix(model)}charms/${id}`;
 }
-
-export interface CharmResourceFile extends Archive {
-  name: string;
-  /** Of its upload. */
-  id: string;
-  /** Only of one from Charmhub. */
-  revision?: number | undefined;
-  user: string;
-  attachedAt: number;
-}
-
-/** By application. Absent when it has none. */
-export const charmResourceFiles = new ModelCollection<CharmResourceFile[]>('data', 'resource-files');

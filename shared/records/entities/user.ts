@@ -6,13 +6,13 @@ export interface User {
   name: string;
   superuser: boolean;
   createdAt: number;
-  /** The one token that is good: a registration token, until it is exchanged for a lasting one. */
+  /** The hash of the user's only valid token: a registration token, until that is exchanged for a lasting one. */
   tokenHash?: string | undefined;
-  /** The record stays, so that a new user cannot inherit the name's grants or its place in the events. */
+  /** A tombstone. The record stays, so that a new user cannot inherit the name's grants or its place in the events. */
   removedAt?: number;
 }
 
-/** The first user. Rotating the admin secret always leads back in as this one. */
+/** The first user. A rotated admin secret always registers as this user. */
 export const ADMIN = 'admin';
 
 export const users = new Collection<User>('users');

@@ -34,7 +34,7 @@ export function unitRemoval(state: ModelState, unit: Unit): Removal | undefined 
   const ofPrincipal = principal && unitRemoval(state, principal);
   return strongest(
     unit.removal,
-    // What was said of the principal's storage was not said of another application's.
+    // A choice about the principal's storage does not apply to the subordinate's, which is another application.
     ofPrincipal && { ...ofPrincipal, storage: undefined },
     state.machines.get(unit.machine)?.removal,
     applicationRemoval(state, applicationOf(unit.name)),
@@ -60,7 +60,7 @@ export function relationRemoval(state: ModelState, relation: Relation): Removal 
   return inherited && graceful(inherited);
 }
 
-/** Whether units belong in it. */
+/** Whether units should be in the relation: it is neither suspended nor dying. */
 export function isOpen(state: ModelState, relation: Relation): boolean {
   return relation.suspended === undefined && !relationRemoval(state, relation);
 }

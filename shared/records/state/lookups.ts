@@ -20,7 +20,10 @@ export function resourceOfStorage(state: ModelState, storage: string): Resource 
   return state.resources.get(state.storage.get(storage)?.resource ?? '');
 }
 
-/** When the machine's agent became lost, if it is. One that never called is lost too, once it has had its time. */
+/**
+ * When the machine's agent became lost, if it is lost. An agent that never polled is lost `agent-lost-after` from its
+ * machine's creation.
+ */
 export function lostSince({ state, settings, now }: Observation, machine: string): number | undefined {
   const resource = resourceOfMachine(state, machine);
   const firstCallDue =
@@ -47,7 +50,7 @@ export function locationOf(state: ModelState, id: string): string | undefined {
   return resourceOfStorage(state, id)?.details?.location;
 }
 
-/** The relations that a unit takes part in. A subordinate is not in its application's ties to other principals. */
+/** The relations that a unit takes part in. A subordinate is not in its application's relations to other principals. */
 export function relationsOf(state: ModelState, unit: Unit): Relation[] {
   const ids = state.applications.get(applicationOf(unit.name))?.relations ?? [];
   return ids
@@ -65,7 +68,7 @@ export function saasOf(state: ModelState, { link }: Relation): Saas | undefined 
   return link?.side === 'consuming' && saas?.id === link.saasId ? saas : undefined;
 }
 
-/** With the name of its pod, if it is one. */
+/** The machine as an entity, with its pod's name if it is a pod. */
 export function machineEntity(state: ModelState, id: string): Entity {
   return { kind: 'machine', id, pod: state.machines.get(id)?.pod };
 }

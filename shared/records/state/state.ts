@@ -29,7 +29,7 @@ import { type Saas, saases } from '../entities/saas.ts';
 import { type Storage, storages } from '../entities/storage.ts';
 import { type Unit, units } from '../entities/unit.ts';
 
-/** A model's records by id: all of them, or those around one unit. Decisions are pure functions of it. */
+/** A model's records by id: all of them, or only those around one unit. Decisions are pure functions of this. */
 export interface ModelState {
   model: Model;
   applications: Map<string, Application>;
@@ -48,10 +48,17 @@ export interface ModelState {
   resources: Map<string, Resource>;
 }
 
+/** A model's state and the time at which to judge it, since whether an agent is lost depends on the time. */
+export interface Observation {
+  state: ModelState;
+  settings: ControllerSettings;
+  now: number;
+}
+
 /**
- * A query is not a snapshot, so the order matters. The model is read first, parents sort before their
- * children, and resources come last. A dying parent takes no children, so whoever sees a parent dying
- * goes on to see every child that it still has.
+ * A query is not a snapshot, so the order matters. The model is read first, parents sort before their children, and
+ * resources come last. No child is added to a dying parent, so a reader that sees a parent dying then sees every
+ * child that the parent still has.
  */
 export async function loadModelState(store: Store, model: Model): Promise<ModelState> {
   const entities = await readItems(store, partitionOf('model', model.uuid));
@@ -62,7 +69,10 @@ export async function loadModelState(store: Store, model: Model): Promise<ModelS
   return stateOf(model, entities, heartbeats, cloud);
 }
 
-/** For planning removals, which never asks whether an agent is there. It keeps the same order. */
+/**
+ * Like `loadModelState`, in the same order, but without heartbeats: planning a removal never asks whether an agent is
+ * alive.
+ */
 export async function loadForPlanning(
   store: Store,
   model: Model,
@@ -92,13 +102,6 @@ function stateOf(model: Model, entities: Item[], heartbeats: Item[], cloud: Item
   };
 }
 
-/** Records with the time at which they are judged, since whether an agent is lost depends on it. */
-export interface Observation {
-  state: ModelState;
-  settings: ControllerSettings;
-  now: number;
-}
-
 export async function observeModel(context: Context, model: Model): Promise<Observation> {
   // Taken first, so that a slow read cannot make a lease look lapsed.
   const now = context.now();
@@ -126,7 +129,7 @@ export function hasEntities(state: ModelState): boolean {
   return Object.values(entitiesOf(state)).some((records) => records.size > 0);
 }
 
-/** The model's own resource, until it is confirmed gone or left over. */
+/** The model's own resource, such as its namespace, unless that is confirmed gone or has become a leftover. */
 export function ownResource({ model, resources }: ModelState): Resource | undefined {
   const resource = resources.get(model.resource ?? '');
   return isLeftover(resource) ? undefined : resource;

@@ -15,13 +15,16 @@ import { type Unit, units } from '../entities/unit.ts';
 import { emptyState, type ModelState } from './state.ts';
 
 /**
- * The records that decide a unit's next hook. Their number does not grow with the model. A kind that is added here
- * belongs in shared/features/wake-ups/watchers.ts too.
+ * The records that decide a unit's next hook. Their number does not grow with the model. If you add a kind of record
+ * here, add it to shared/features/wake-ups/watchers.ts too, so that a change to it wakes the agent.
  */
 export interface Surroundings {
   unit: Unit;
   state: ModelState;
-  /** Every key that was read, and the stamps, which only a poll reads. While none changes, no hook becomes due. */
+  /**
+   * The keys that were read, plus those of the stamps, which only a poll reads. No hook becomes due unless one of
+   * these changes.
+   */
   keys: ItemKey[];
 }
 

@@ -18,7 +18,10 @@ export function charmOf(application: Application, unit: Unit): CharmRevision {
   return application.retiredCharms?.find(({ id }) => id === unit.charm.id) ?? application.charm;
 }
 
-/** The charm that a unit runs, and the options that are set for it. An earlier charm keeps those that have gone. */
+/**
+ * The charm that a unit runs, and its config. A unit on an earlier charm keeps the old values of options that the new
+ * charm dropped or gave another type.
+ */
 export async function readUnitCharm(
   change: Change,
   model: Model,
