@@ -7,10 +7,7 @@ import type { Cloud } from './cloud.ts';
 interface Capabilities {
   /** A model is in a region of the user's choice. */
   regions: never;
-  /**
-   * Machines are processes on the controller's host: hooks have the controller's rights, and the controller restarts
-   * agents.
-   */
+  /** Machines are processes on the controller's host. Hooks have the controller's rights, and it restarts agents. */
   'controller-host': never;
   /** The cloud creates no machines. Users enrol hosts, and only a host's agent can remove what is on that host. */
   'enrolled-hosts': never;
@@ -40,10 +37,7 @@ export interface IngressRule {
 }
 
 interface CapabilityCalls {
-  /**
-   * Gives the device paths, one of which the disk will have on the machine. Throws `NotReady` until the disk is
-   * attached.
-   */
+  /** Gives the device paths that the disk may have on the machine. Throws `NotReady` until the disk is attached. */
   attach(volume: ResourceRef, machine: ResourceRef): Promise<string[]>;
   /** Throws `NotReady` until the disk is detached. */
   detach(volume: ResourceRef): Promise<void>;

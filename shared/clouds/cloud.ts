@@ -59,8 +59,8 @@ export interface Preparation {
 
 export interface DeleteOptions {
   /**
-   * When deleting a model's own resource, delete nothing within it: lagging lists may still show tags on what was
-   * just released.
+   * When deleting a model's own resource, delete nothing within it:
+   * lagging lists may still show tags on what was just released.
    */
   sparing?: boolean;
 }

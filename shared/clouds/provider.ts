@@ -21,10 +21,7 @@ export interface CloudProvider<Declared extends Capability = Capability> {
   addable: 'no' | 'yes' | 'with-endpoint';
   /** The cloud of this type that a controller has from the start, if any. */
   builtIn(site: ControllerSite): BuiltInCloud | undefined;
-  /**
-   * The kind of resource that each model itself owns, if any. It is created before the model's others, and deleted
-   * last.
-   */
+  /** The kind of resource that each model itself owns, if any. It is created first, and deleted last. */
   modelResource: ModelResourceKind | undefined;
   /** How stale the cloud's listings may be, in milliseconds. */
   listingLag: number;
@@ -44,10 +41,10 @@ export interface ControllerSite {
   region: string | undefined;
 }
 
-export type BuiltInCloud = Omit<CloudDefinition, 'type'> & { isDefault: boolean };
+type BuiltInCloud = Omit<CloudDefinition, 'type'> & { isDefault: boolean };
 
 /** The Lambda function that a cloud's client runs in. */
-export interface ClientHost {
+interface ClientHost {
   context: Context;
   variables: Record<string, string | undefined>;
 }
@@ -60,7 +57,7 @@ export interface Seating {
   payload: unknown;
 }
 
-export interface UnitLayout {
+interface UnitLayout {
   pod: Seating;
   volumes: (Seating & { storageName: string; sizeMib: number })[];
 }

@@ -4,7 +4,7 @@ import type { CloudDefinition } from '../records/entities/cloud.ts';
 
 export interface CloudContext extends KeyedContext {
   builtInClouds: CloudDefinition[];
-  /** Gives a client that answers the calls of each capability that the cloud declares. */
+  /** Gives a client that implements the calls of each capability that the cloud declares. */
   connectCloud(access: CloudAccess, context: Context): Promise<Cloud>;
 }
 

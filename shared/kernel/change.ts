@@ -9,7 +9,7 @@ import { Transaction } from './store/transaction.ts';
 export class Change extends Transaction {
   readonly now: number;
   readonly context: Context;
-  /** The machine whose agent asked for the change, and so needs no markDue-up for it. */
+  /** The machine whose agent asked for the change, and so needs no wake-up for it. */
   actor: string | undefined;
   readonly #work = new Map<string, Work>();
 

@@ -1,7 +1,7 @@
-import { expireCharm } from '../features/applications/charms.ts';
 import { reconcileScale } from '../features/applications/pod-units.ts';
 import { fillUnitOrder } from '../features/applications/units.ts';
 import { discardUnusedFiles } from '../features/applications/unused-files.ts';
+import { expireUpload } from '../features/applications/uploads.ts';
 import type { WorkerContext } from '../features/context.ts';
 import { pollController } from '../features/cross-model/poll.ts';
 import { reconcileSchedule } from '../features/cross-model/schedule.ts';
@@ -26,7 +26,7 @@ export type WorkHandler = (context: WorkerContext, subject: WorkKey) => Promise<
 export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   agents: wakeGroup,
   announce: announceChanges,
-  charm: expireCharm,
+  charm: expireUpload,
   destroy: superviseDestroy,
   disposal: disposeBatch,
   firewall: reconcileFirewalls,

@@ -35,7 +35,7 @@ import { storages } from './entities/storage.ts';
 import { operations, taskLogs, taskOutputs, taskProgress } from './entities/task.ts';
 import { tokens } from './entities/token.ts';
 import { charmStates, histories, units } from './entities/unit.ts';
-import { charmResourceFiles, charms } from './entities/upload.ts';
+import { charmResourceFiles, uploads } from './entities/upload.ts';
 import { users } from './entities/user.ts';
 
 /** What belongs to the whole controller. */
@@ -66,7 +66,7 @@ export const MODEL_COLLECTIONS: Record<string, ModelCollection<unknown>> = {
   bags,
   charmResourceFiles,
   charmStates,
-  charms,
+  uploads,
   configs,
   connections,
   consumerPresences,

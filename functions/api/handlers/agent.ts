@@ -14,7 +14,7 @@ import { readRelationData } from '../../../shared/features/agents/snapshot.ts';
 import { storeBatch } from '../../../shared/features/logs/shipment.ts';
 import { Change, transact } from '../../../shared/kernel/change.ts';
 import { requireApplication } from '../../../shared/records/entities/application.ts';
-import { charmBlob } from '../../../shared/records/entities/upload.ts';
+import { uploadBlob } from '../../../shared/records/entities/upload.ts';
 import { loadSurroundings } from '../../../shared/records/state/surroundings.ts';
 import { charmOf } from '../../../shared/records/state/unit-charm.ts';
 import type { Handlers } from '../call.ts';
@@ -26,7 +26,7 @@ export const agentHandlers: Handlers<keyof typeof agentRoutes> = {
     const reading = new Change(context);
     const { model, unit } = await requireOwnUnit(reading, agent, input.unit);
     const charm = charmOf(await requireApplication(reading, model, applicationOf(unit.name)), unit);
-    return { url: await context.blobs.downloadUrl(charmBlob(model.uuid, charm.id)) };
+    return { url: await context.blobs.downloadUrl(uploadBlob(model.uuid, charm.id)) };
   },
 
   beginHook: ({ context, agent, input }) => beginHook(context, agent, input),

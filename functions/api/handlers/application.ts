@@ -1,10 +1,10 @@
 import type { applicationRoutes } from '../../../shared/contract/api/routes/application.ts';
 import { unitNames } from '../../../shared/contract/names.ts';
-import { expectUpload } from '../../../shared/features/applications/charms.ts';
 import { reportConfig, setConfig } from '../../../shared/features/applications/config.ts';
 import { deploy } from '../../../shared/features/applications/deploy.ts';
 import { requireRightToTrust, setTrust } from '../../../shared/features/applications/trust.ts';
 import { orderUnits } from '../../../shared/features/applications/units.ts';
+import { expectUpload } from '../../../shared/features/applications/uploads.ts';
 import { requireLiveUnit } from '../../../shared/features/hooks/live-unit.ts';
 import { resolveUnit } from '../../../shared/features/hooks/outcome.ts';
 import { refuseNewMachines } from '../../../shared/features/hosts/placement.ts';
@@ -19,7 +19,7 @@ import { requireLiveApplication } from '../../../shared/records/entities/applica
 import { type Model, refuseIfDying } from '../../../shared/records/entities/model.ts';
 import { describeRelation } from '../../../shared/records/entities/relation.ts';
 import { bags } from '../../../shared/records/entities/relation-data.ts';
-import { charmBlob } from '../../../shared/records/entities/upload.ts';
+import { uploadBlob } from '../../../shared/records/entities/upload.ts';
 import type { Handlers, ModelCall } from '../call.ts';
 
 /** Makes a change that starts code on the model's cloud. */
@@ -38,7 +38,7 @@ export const applicationHandlers: Handlers<keyof typeof applicationRoutes> = {
   async startUpload(call) {
     const { context, input } = call;
     const id = await runCode(call, async (change, model) => expectUpload(change, model.uuid, input));
-    return { id, ...(await context.blobs.uploadRequest(charmBlob(call.model.uuid, id), input)) };
+    return { id, ...(await context.blobs.uploadRequest(uploadBlob(call.model.uuid, id), input)) };
   },
 
   async deploy(call) {

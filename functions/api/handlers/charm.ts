@@ -5,7 +5,7 @@ import { findCharmResource } from '../../../shared/features/applications/charm-r
 import { refresh, reportCharm } from '../../../shared/features/applications/refresh.ts';
 import { requireRightToTrust } from '../../../shared/features/applications/trust.ts';
 import { Change } from '../../../shared/kernel/change.ts';
-import { charmBlob } from '../../../shared/records/entities/upload.ts';
+import { uploadBlob } from '../../../shared/records/entities/upload.ts';
 import type { Handlers } from '../call.ts';
 import { runCode } from './application.ts';
 
@@ -28,7 +28,7 @@ export const charmResourceAgentHandlers: Handlers<keyof typeof charmResourceAgen
     const { model, unit } = await requireRunningUnit(reading, agent, input);
     const found = await findCharmResource(reading, model, applicationOf(unit.name), input.name);
     return {
-      file: found && { ...found, url: await context.blobs.downloadUrl(charmBlob(model.uuid, found.id)) },
+      file: found && { ...found, url: await context.blobs.downloadUrl(uploadBlob(model.uuid, found.id)) },
     };
   },
 };

@@ -10,7 +10,7 @@ import { Change } from '../../../shared/kernel/change.ts';
 import { readPage } from '../../../shared/kernel/store/reading.ts';
 import { annotations } from '../../../shared/records/entities/annotations.ts';
 import { requireApplication, requireLiveApplication } from '../../../shared/records/entities/application.ts';
-import { charmBlob } from '../../../shared/records/entities/upload.ts';
+import { uploadBlob } from '../../../shared/records/entities/upload.ts';
 import type { Handlers } from '../call.ts';
 import { runCode } from './application.ts';
 
@@ -48,7 +48,7 @@ export const layoutHandlers: Handlers<keyof typeof layoutRoutes> = {
         ? (await requireApplication(reading, model, application)).charm
         : await findCharmResource(reading, model, application, resource);
     if (!file) throw new WispError('not-found', `"${application}" has no file for resource "${resource}"`);
-    const url = await context.blobs.downloadUrl(charmBlob(model.uuid, file.id));
+    const url = await context.blobs.downloadUrl(uploadBlob(model.uuid, file.id));
     return { url, sha256: file.sha256, size: file.size };
   },
 };

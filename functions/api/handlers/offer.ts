@@ -4,7 +4,7 @@ import {
   describeController,
   listRemoteControllers,
   moveController,
-} from '../../../shared/features/cross-model/directory.ts';
+} from '../../../shared/features/cross-model/remote-controllers.ts';
 import { requireOffer } from '../../../shared/features/offers/access.ts';
 import { addConsumer } from '../../../shared/features/offers/consumers.ts';
 import { describeOffer, findOffers } from '../../../shared/features/offers/describe.ts';

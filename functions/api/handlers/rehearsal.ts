@@ -9,7 +9,7 @@ import { WispError } from '../../../shared/contract/errors.ts';
 import type { ApiContext } from '../../../shared/features/context.ts';
 import { transact } from '../../../shared/kernel/change.ts';
 import { Overlay } from '../../../shared/kernel/store/overlay.ts';
-import { charms } from '../../../shared/records/entities/upload.ts';
+import { uploads } from '../../../shared/records/entities/upload.ts';
 import type { User } from '../../../shared/records/entities/user.ts';
 import { authorize } from '../authorize.ts';
 import type { Handlers } from '../call.ts';
@@ -62,7 +62,7 @@ export function rehearsalHandlers(
 }
 
 /** A context in which nothing is stored or announced, and these uploads have arrived. */
-async function stageFor(context: ApiContext, model: string, uploads: string[]): Promise<ApiContext> {
+async function stageFor(context: ApiContext, model: string, uploadIds: string[]): Promise<ApiContext> {
   const nothing = async (): Promise<void> => {};
   const stage: ApiContext = {
     ...context,
@@ -71,8 +71,8 @@ async function stageFor(context: ApiContext, model: string, uploads: string[]): 
     blobs: Object.assign(Object.create(context.blobs), { holds: async () => true }),
   };
   const upload = { sha256: '0'.repeat(64), size: 0, expiresAt: context.now() };
-  for (const id of uploads)
-    await transact(stage, async (change) => change.put(charms.key(model, id), upload));
+  for (const id of uploadIds)
+    await transact(stage, async (change) => change.put(uploads.key(model, id), upload));
   return stage;
 }
 

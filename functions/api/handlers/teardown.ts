@@ -1,10 +1,14 @@
 import type { teardownRoutes } from '../../../shared/contract/api/routes/teardown.ts';
 import { listEvents } from '../../../shared/features/models/list-events.ts';
 import { requestDestroy } from '../../../shared/features/teardown/destroy.ts';
-import { forgetLeftover, listLeftovers, retryLeftover } from '../../../shared/features/teardown/leftovers.ts';
+import {
+  forgetLeftover,
+  listLeftovers,
+  retryLeftover,
+  withLocation,
+} from '../../../shared/features/teardown/leftovers.ts';
 import { explain, removalProgress, reportDestruction } from '../../../shared/features/teardown/progress.ts';
 import { requestRemoval } from '../../../shared/features/teardown/request.ts';
-import { withLocation } from '../../../shared/features/teardown/stored-leftover.ts';
 import type { Handlers } from '../call.ts';
 
 export const teardownHandlers: Handlers<keyof typeof teardownRoutes> = {

@@ -22,7 +22,7 @@ import { type CloudAccess, ProvisioningError, type ResourceSpec } from '../cloud
 import { explainErrors } from './errors.ts';
 
 /** Selects by tag: one resource, all of a model's, or all of the controller's. */
-export type Scope = Partial<ResourceRef>;
+type Scope = Partial<ResourceRef>;
 
 const REQUEST_TIMEOUT = 15 * SECOND;
 
@@ -45,8 +45,8 @@ export class Account {
     const config = {
       region,
       endpoint: definition.endpoint,
-      // On the local host, the endpoint variables point at emulators that have no EC2. Only the controller's own role
-      // follows them.
+      // On the local host, the endpoint variables point at emulators that have no EC2.
+      // Only the controller's own role follows them.
       ignoreConfiguredEndpointUrls: !definition.hasControllerRole,
       credentials: credential && {
         accessKeyId: credential.attributes['access-key'] ?? '',
@@ -72,10 +72,7 @@ export class Account {
     return (await this.#sts?.send(new GetCallerIdentityCommand({})))?.Account;
   }
 
-  /**
-   * EC2's idempotency token. It is the same for every try at a resource, and changes only after EC2 refuses a
-   * request.
-   */
+  /** EC2's idempotency token. It is the same for every try at a resource, until EC2 refuses a request. */
   clientToken({ modelUuid, id, refusals = 0 }: ResourceSpec): string {
     return createHash('sha256').update([this.controllerUuid, modelUuid, id, refusals].join()).digest('hex');
   }

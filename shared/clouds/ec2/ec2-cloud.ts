@@ -23,8 +23,8 @@ import {
 } from './volumes.ts';
 
 /**
- * The AWS account in which the resource was requested. It is not stored for the controller's own role, whose account
- * cannot change.
+ * The AWS account in which the resource was requested.
+ * It is not stored for the controller's own role, whose account cannot change.
  */
 interface Payload {
   account: string;
@@ -108,8 +108,8 @@ export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
   }
 
   /**
-   * Throws if the credential now belongs to another AWS account, where the resource would look deleted or be created
-   * twice.
+   * Throws if the credential is now of another AWS account,
+   * where the resource would look deleted or be created twice.
    */
   async #confirmAccount({ payload }: ResourceRef): Promise<string | undefined> {
     const account = (payload as Payload | undefined)?.account;

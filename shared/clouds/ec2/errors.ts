@@ -2,10 +2,7 @@ import { messageOf } from '../../contract/errors.ts';
 import { errorName } from '../../kernel/sdk-errors.ts';
 import { ProvisioningError } from '../cloud.ts';
 
-/**
- * Error codes that clear by themselves, or once the credential is fixed. A group that was just created may be "not
- * found".
- */
+/** Errors that clear by themselves, or once the credential is fixed. A new group may be "not found". */
 const PASSING =
   /^(InvalidGroup\.NotFound|InvalidSecurityGroupID\.NotFound|AuthFailure|PendingVerification|Request.*|.*Throttl.*|Idempotent.*)$/;
 
@@ -24,10 +21,7 @@ export function explainErrors<Input, Output>(
     });
 }
 
-/**
- * Rethrows a create request's error, as a `ProvisioningError` if AWS created nothing and a retry would fail the same
- * way.
- */
+/** Rethrows a create request's error, as a `ProvisioningError` if AWS created nothing and would refuse again. */
 export function asRefusal(error: unknown): never {
   const { httpStatusCode = 0 } = (error as { $metadata?: { httpStatusCode?: number } }).$metadata ?? {};
   const refused = [400, 403].includes(httpStatusCode) && !PASSING.test(errorName(error));

@@ -13,8 +13,7 @@ import { NotReady } from '../cloud.ts';
 import type { Account } from './account.ts';
 import { asRefusal } from './errors.ts';
 
-// An instance is in two security groups: the model's, which admits traffic between members, and its own, for exposed
-// ports.
+// An instance is in two security groups: the model's, which admits its members, and its own, for exposed ports.
 
 export async function ensureModelGroup(account: Account, network: ResourceRef, vpc: string): Promise<string> {
   const group = await ensureGroup(account, network, `wisp-${network.modelUuid}`, vpc);

@@ -6,7 +6,7 @@ import { ProvisioningError } from '../cloud.ts';
 import type { Account } from './account.ts';
 import { asRefusal } from './errors.ts';
 
-export interface Image {
+interface Image {
   id: string;
   rootDevice: string;
   sizeGib: number;

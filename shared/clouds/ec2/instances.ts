@@ -151,8 +151,8 @@ export async function terminate({ ec2 }: Account, instances: Instance[]): Promis
 }
 
 /**
- * The instance keeps its root volume and its own security group. It is taken off the model's volumes and group, which
- * Wisp still manages.
+ * The instance keeps its root volume and its own security group.
+ * It is taken off the model's volumes and group, which Wisp still manages.
  */
 export async function releaseInstance(account: Account, machine: ResourceRef): Promise<void> {
   const groups = await account.groups(machine);

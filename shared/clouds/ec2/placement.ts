@@ -8,13 +8,13 @@ import { ProvisioningError } from '../cloud.ts';
 import { type Account, collect, filter } from './account.ts';
 import type { InstanceType } from './instance-types.ts';
 
-export interface Placement {
+interface Placement {
   type: InstanceType;
   subnet: string;
   zone: string;
 }
 
-export interface Wishes {
+interface Wishes {
   vpc: string;
   zones: string[] | undefined;
   publicAddress: boolean;
@@ -45,8 +45,8 @@ export async function place(account: Account, types: InstanceType[], wishes: Wis
 }
 
 /**
- * By zone, the subnet with the most free addresses. Public subnets are preferred for public machines, and private
- * ones for the rest.
+ * By zone, the subnet with the most free addresses.
+ * Public subnets are preferred for public machines, and private ones for the rest.
  */
 async function usableSubnets({ ec2 }: Account, wishes: Wishes): Promise<Map<string, Subnet>> {
   const { vpc } = wishes;

@@ -7,10 +7,7 @@ import { ENROL } from './enrol-program.ts';
 
 const USER_DATA_BYTES = 16 * 1024;
 
-/**
- * The script that cloud-init runs at first boot. The draft is stored, so it has the token's hash in place of the
- * token.
- */
+/** The script that cloud-init runs at first boot. The draft is stored, so it has only the token's hash. */
 export function draftUserData({ id, agent, config = {} }: MachineSpec, endpoint: string | undefined): string {
   // A controller serves plain HTTP only on loopback, which only a cloud on the controller's own host can reach.
   if (agent.apiUrl.startsWith('http:') && !endpoint?.startsWith('http:')) {

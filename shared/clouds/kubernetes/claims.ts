@@ -17,8 +17,8 @@ import { claimSpec } from './pod-template.ts';
 import { findSet, requireNamespace } from './pods.ts';
 
 /**
- * The PersistentVolumeClaim of one storage instance. The StatefulSet controller creates the same claim if it gets
- * there first.
+ * The PersistentVolumeClaim of one storage instance.
+ * The StatefulSet controller creates the same claim if it gets there first.
  */
 export class StorageClaim {
   readonly #cluster: Cluster;
@@ -73,18 +73,14 @@ export class StorageClaim {
     if (claim && !(await this.#isWanted())) await this.#cluster.delete(this.#path, claim);
   }
 
-  /**
-   * Retains the PersistentVolume and deletes the claim, which frees the claim's name for the next unit with this
-   * ordinal.
-   */
+  /** Retains the PersistentVolume and deletes the claim, which frees its name for the next unit with this ordinal. */
   release(): Promise<void> {
     return retryConflicts(async () => {
       const claim = await this.#find();
       if (!claim) return;
       await this.#retainVolume(claim);
       if (await this.#isWanted()) return;
-      // The claim could be bound at any moment to a volume that is not yet retained, so delete it only if it is
-      // unchanged.
+      // The claim may be bound at any moment to a volume that is not yet retained, so delete it only if unchanged.
       const preconditions = { resourceVersion: claim.metadata?.resourceVersion };
       await this.#cluster.delete(this.#path, claim, { preconditions });
       const labels = { [LABELS.controller]: null, [LABELS.resource]: null };

@@ -2,8 +2,8 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { LABELS, MANAGED } from '../../contract/kubernetes/labels.ts';
 import type { ResourceRef } from '../../records/entities/resource.ts';
 
-// The names and paths of objects in a cluster, and the labels that say who owns them. Clusters store these, so they
-// must not change.
+// The names and paths of objects in a cluster, and the labels that say who owns them.
+// Clusters store these, so they must not change.
 
 /** The headless Service that gives each pod of a model its DNS name. */
 export const UNITS_SERVICE = 'units';

@@ -18,8 +18,8 @@ import {
 import { describeObstacle, forceOut, type Located } from './obstacles.ts';
 import { claimSpec, podTemplate } from './pod-template.ts';
 
-// Kubernetes replaces pods, so Wisp tags a unit's seat instead: an annotation on the StatefulSet, from ordinal to
-// resource id.
+// Kubernetes replaces pods, so Wisp tags a unit's seat instead:
+// an annotation on the StatefulSet, from ordinal to resource id.
 
 const SEAT = 'wisp/pod-';
 
@@ -45,10 +45,7 @@ export async function requireNamespace(cluster: Cluster, owner: Ownership, name:
     throw new Error(`the model's namespace "${name}" has been deleted`);
 }
 
-/**
- * The pod of one unit. An application's first pod creates the StatefulSet, and deleting its last deletes the
- * StatefulSet.
- */
+/** The pod of one unit. An application's StatefulSet is created with its first pod, and deleted with its last. */
 export class UnitPod {
   readonly #cluster: Cluster;
   readonly #owner: Ownership;

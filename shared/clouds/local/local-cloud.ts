@@ -5,7 +5,7 @@ import type { ResourceDetails } from '../../records/entities/resource.ts';
 import type { Cloud, Preparation, ResourceSpec } from '../cloud.ts';
 import { startAgent } from './start-agent.ts';
 
-export interface LocalCloudOptions {
+interface LocalCloudOptions {
   directory: string;
   /** The bundled agent. */
   agentFile: string;

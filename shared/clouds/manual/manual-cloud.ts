@@ -12,8 +12,8 @@ import type { ResourceDetails, ResourceRef } from '../../records/entities/resour
 import { type Cloud, type Preparation, ProvisioningError, type ResourceSpec } from '../cloud.ts';
 
 /**
- * The cloud of hosts that users enrol. It never connects to a host: it records what the host's agent is to do, and
- * the agent confirms.
+ * The cloud of hosts that users enrol. It never connects to a host:
+ * it records what the host's agent is to do, and the agent confirms.
  */
 export class ManualCloud implements Cloud {
   readonly #context: Context;
@@ -72,10 +72,7 @@ export class ManualCloud implements Cloud {
   }
 }
 
-/**
- * The tombstone on the agent's token already tells it to uninstall itself, so this only reports the agent's fault, if
- * any.
- */
+/** The tombstone on the agent's token already tells it to uninstall itself, so this only reports a fault. */
 function awaitAgent(machine: HostEntry | undefined): void {
   if (machine?.fault) throw new Error(`its agent reports: ${machine.fault}`);
 }

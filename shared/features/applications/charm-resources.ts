@@ -7,9 +7,9 @@ import type { Change } from '../../kernel/change.ts';
 import { readDescription } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { type CharmResourceFile, charmResourceFiles } from '../../records/entities/upload.ts';
-import { claimUpload, type Uploader } from './charms.ts';
+import { claimUpload, type Uploader } from './uploads.ts';
 
-/** Takes these uploads, and lets go of the files that they replace or that the charm does not declare. */
+/** Claims these uploads as charm resources. Earlier files are dropped if replaced, or no longer declared. */
 export async function setCharmResources(
   change: Change,
   { blobs, user }: Uploader,

@@ -1,4 +1,4 @@
-// What a new charm must keep of the one that it replaces.
+// The checks that a refresh makes: what a new charm must keep of the charm that it replaces.
 import type { CharmDescription, CharmStorage } from '../../contract/api/schemas/charm.ts';
 import { WispError } from '../../contract/errors.ts';
 import { groupBy } from '../../contract/lists.ts';
@@ -12,7 +12,7 @@ import { endsFor, type Relation } from '../../records/entities/relation.ts';
 import { guardSequences } from '../../records/entities/sequences.ts';
 import { storages } from '../../records/entities/storage.ts';
 
-export interface Replacement {
+interface Replacement {
   application: string;
   previous: CharmDescription;
   next: CharmDescription;
@@ -105,10 +105,10 @@ async function checkStorage(
   if (room >= (before.maximumCount ?? Infinity)) return;
   await guardSequences(change, model.uuid, 'storage', 'attachment');
   const instances = await change.list(storages.range(model.uuid, `${name}/`));
-  const holders = instances.flatMap(({ unit }) =>
+  const attachedTo = instances.flatMap(({ unit }) =>
     unit && applicationOf(unit) === application ? [unit] : [],
   );
-  const [unit] = [...groupBy(holders, (holder) => holder)].find(([, held]) => held.length > room) ?? [];
+  const [unit] = [...groupBy(attachedTo, (name) => name)].find(([, held]) => held.length > room) ?? [];
   if (unit === undefined) return;
   const what = changed
     ? `changes "${changed}" of`

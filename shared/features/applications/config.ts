@@ -12,7 +12,7 @@ import {
 } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
 
-/** Says whether the charm will see a difference; only then does config-changed run. */
+/** Returns whether the effective config changed. Only then does config-changed run. */
 export async function setConfig(
   change: Change,
   model: Model,

@@ -9,9 +9,9 @@ import { type Model, refuseIfDying } from '../../records/entities/model.ts';
 import { stamps } from '../../records/entities/relation-data.ts';
 import { addPeerRelation } from '../relations/integrate.ts';
 import { setCharmResources } from './charm-resources.ts';
-import { claimUpload, type Uploader } from './charms.ts';
 import { refuseTakenName } from './names.ts';
 import { orderUnits } from './units.ts';
+import { claimUpload, type Uploader } from './uploads.ts';
 
 export async function deploy(
   change: Change,

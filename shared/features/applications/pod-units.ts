@@ -17,12 +17,12 @@ import { createStorage, linkStorage } from '../storage/attachments.ts';
 import { doomSurplus } from './scale.ts';
 import { hasRoomForUnit } from './units.ts';
 
-/** Brings an application's units a step nearer its scale. Each has a machine record of its own, which is its pod. */
-export async function reconcileScale(context: WorkerContext, subject: WorkKey): Promise<number | undefined> {
-  const model = await readOne(context.store, models.key(subject.model));
+/** Takes an application's units one step towards its scale. Each unit has a machine record, which stands for its pod. */
+export async function reconcileScale(context: WorkerContext, work: WorkKey): Promise<number | undefined> {
+  const model = await readOne(context.store, models.key(work.model));
   if (!model || model.destruction) return undefined;
   const state = await loadModelState(context.store, model);
-  const seen = state.applications.get(subject.id);
+  const seen = state.applications.get(work.id);
   if (!seen?.scale || seen.removal) return undefined;
   const { scale } = seen;
   const first = livingUnits(state, seen.name);
@@ -34,13 +34,13 @@ export async function reconcileScale(context: WorkerContext, subject: WorkKey): 
   return transact(context, async (change) => {
     const key = applications.key(model.uuid, seen.name);
     const [application, current] = await Promise.all([change.get(key), change.get(models.key(model.uuid))]);
-    // Whatever has changed since was recorded with a wake-up of its own.
+    // If the records have changed since they were read, that change marked this work due again.
     if (!current || current.destruction || !application || application.removal) return undefined;
     if (application.scale?.since !== scale.since || application.scale.units !== scale.units) return undefined;
     change.guard(models.key(model.uuid));
     if (application.scale.surplus) await doomSurplus(change, current, application);
     else {
-      // Rewritten, so that a scale-down that did not see these units does not commit.
+      // Rewriting the application makes a concurrent scale-down conflict, since that has not seen these units.
       change.put(key, application);
       for (let ordinal = first; ordinal < scale.units && hasRoomForUnit(change, application); ordinal++) {
         if (!(await addPodUnit(change, { ...state, model: current }, application, ordinal))) break;
@@ -50,7 +50,10 @@ export async function reconcileScale(context: WorkerContext, subject: WorkKey): 
   });
 }
 
-/** Says what an earlier unit still has in the place of the next one. Names come back, so it must go first. */
+/**
+ * Names an earlier unit's pod or volume that still takes a seat which a new unit needs.
+ * Ordinals are reused, so it must go first.
+ */
 export function scaleObstacle(state: ModelState, { name, scale }: Application): string | undefined {
   const first = livingUnits(state, name);
   if (first >= (scale?.units ?? 0)) return undefined;
@@ -77,7 +80,7 @@ function isDetachedVolume(state: ModelState, { kind, owner }: Resource): boolean
   return storage !== undefined && storage.unit === undefined && !storage.removal;
 }
 
-/** Gives false, with nothing written, if the records have moved on from `state`. */
+/** Gives false, and writes nothing, if the records have changed since `state` was read. */
 async function addPodUnit(
   change: Change,
   state: ModelState,

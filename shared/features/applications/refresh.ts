@@ -30,16 +30,16 @@ import { checkVolumesSuffice, refuseStorageChange } from '../pods/refusals.ts';
 import { doomRelation } from '../relations/ending.ts';
 import { addPeerRelation, readRelations } from '../relations/integrate.ts';
 import { describeCharmResource, setCharmResources } from './charm-resources.ts';
-import { claimUpload, type Uploader } from './charms.ts';
 import { checkReplacement } from './compatibility.ts';
 import { setConfig } from './config.ts';
-import { exceptionalUnits } from './followers.ts';
+import { exceptionalUnits } from './exceptional-units.ts';
 import { setTrust } from './trust.ts';
 import { forgetRetiredCharms } from './unused-files.ts';
+import { claimUpload, type Uploader } from './uploads.ts';
 
 type Request = Parsed<'refresh'>;
 
-/** Changes the application's records alone. Each unit follows when its agent next asks for a hook. */
+/** Changes only the application's records. Each unit upgrades when its agent next asks for a hook. */
 export async function refresh(
   change: Change,
   uploader: Uploader,
@@ -78,7 +78,7 @@ export async function refresh(
   };
 }
 
-/** A copy of what a refresh can change beside the charm and its resources. */
+/** A copy of the settings that a refresh can change, apart from the charm and the charm resources. */
 async function settingsOf(
   change: Change,
   model: Model,
@@ -88,13 +88,13 @@ async function settingsOf(
   return structuredClone({
     channel: charm.origin.source === 'charmhub' && charm.origin.channel,
     base,
-    storage: storage.map((plan) => [plan.name, plan.count, plan.sizeMib]),
+    storage: storage.map((directive) => [directive.name, directive.count, directive.sizeMib]),
     options: await change.get(configs.key(model.uuid, name)),
     trust,
   });
 }
 
-/** Gives the options whose values the new charm has no use for. */
+/** Gives the names of the options whose values were dropped, because the new charm cannot take them. */
 async function replaceCharm(
   change: Change,
   { blobs, user }: Uploader,
@@ -176,17 +176,17 @@ function follow({ name, charm }: Application, channel: string): void {
   charm.origin.channel = channel;
 }
 
-/** What was asked for before is kept, as far as the charm allows it. */
+/** Keeps the earlier storage directives, within the new charm's limits, unless `requests` replaces them. */
 function refitStorage(
   application: Application,
   { storage }: CharmDescription,
   requests: Request['storage'],
 ): void {
   const kept = storage.flatMap(({ name, minimumCount, maximumCount = Infinity, minimumSizeMib = 0 }) => {
-    const plan = application.storage.find((each) => each.name === name);
-    if (!plan || requests.some((request) => request.name === name)) return [];
-    const count = Math.min(Math.max(plan.count, minimumCount), maximumCount);
-    return [{ name, count, sizeMib: plan.sizeMib && Math.max(plan.sizeMib, minimumSizeMib) }];
+    const directive = application.storage.find((each) => each.name === name);
+    if (!directive || requests.some((request) => request.name === name)) return [];
+    const count = Math.min(Math.max(directive.count, minimumCount), maximumCount);
+    return [{ name, count, sizeMib: directive.sizeMib && Math.max(directive.sizeMib, minimumSizeMib) }];
   });
   application.storage = resolveStorage(storage, [...kept, ...requests]);
 }

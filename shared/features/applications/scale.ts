@@ -24,9 +24,18 @@ import { effectsOf, summarize } from '../teardown/effects.ts';
 import { checkForceFlags } from '../teardown/flags.ts';
 import { newRemoval } from '../teardown/request.ts';
 
+/** The items of a transaction that are kept for records other than units. */
 const ITEMS_RESERVED = 8;
-/** The latest ones, so that a unit's record does not grow with repeats. */
+/** A dying unit keeps only this many of the latest request ids, so that repeats do not grow its record. */
 const REQUESTS_FOLLOWED = 20;
+
+export interface UnitRequest {
+  count: number;
+  /** The number that the caller expects the first new unit to get. */
+  first?: number | undefined;
+  to: string[];
+  attachStorage: string[];
+}
 
 /** What `deploy` and `add-unit` do on Kubernetes. */
 export function growScale(
@@ -66,7 +75,7 @@ export async function scaleApplication(
   if (wanted < 0) throw new WispError('refused', `"${name}" has only ${counted(previous, 'unit')}`);
   const scale = setScale(change, model, application, wanted);
   const state = await loadModelState(change.context.store, model);
-  // Units that an earlier request has not yet got rid of are forced and waited for with the rest.
+  // Includes units that an earlier scale-down is still removing, so that this request forces and waits for them too.
   const surplus = [...state.units.values()].filter(
     (unit) => applicationOf(unit.name) === name && numberOf(unit.name) >= wanted,
   );
@@ -93,7 +102,7 @@ export async function scaleApplication(
   };
 }
 
-/** Marks as many as fit, from the top, so that the living units are always the lowest. */
+/** Gives the removal to as many surplus units as fit, highest first, so that living units keep the lowest ordinals. */
 export async function doomSurplus(change: Change, model: Model, application: Application): Promise<void> {
   const { name, scale } = application;
   if (!scale?.surplus) return;
@@ -112,7 +121,7 @@ export async function doomSurplus(change: Change, model: Model, application: App
   change.markDue({ kind: 'removal', model: model.uuid });
 }
 
-/** A unit that was already going keeps the choice for its storage, which must not depend on how fast it went. */
+/** A dying unit keeps its storage choice. Otherwise its data's fate would depend on how fast the unit went. */
 function removalOf(unit: Unit, asked: Removal): Removal {
   if (!unit.removal) return asked;
   const flags = asked.flags.filter((flag) => flag !== '--destroy-storage');
@@ -134,12 +143,4 @@ function setScale(change: Change, model: Model, application: Application, count:
   change.put(applications.key(model.uuid, name), application);
   change.markDue({ kind: 'scale', model: model.uuid, id: name });
   return application.scale;
-}
-
-export interface UnitRequest {
-  count: number;
-  /** The number that the caller expects the first to get. */
-  first?: number | undefined;
-  to: string[];
-  attachStorage: string[];
 }

@@ -4,8 +4,8 @@ import type { Change } from '../../kernel/change.ts';
 import { applications, requireApplication } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
 import type { User } from '../../records/entities/user.ts';
+import { requireCloud } from '../cloud-access/clouds.ts';
 import { readCredential } from '../cloud-access/credentials.ts';
-import { requireCloud } from '../cloud-access/directory.ts';
 import type { CloudContext } from '../context.ts';
 
 /** Credentials belong to the controller's admins, so access to a model is not enough to hand one out. */
@@ -18,7 +18,7 @@ export function requireRightToTrust(user: User): void {
   );
 }
 
-/** Says whether anything changed. The charm then gets config-changed, as in Juju. */
+/** Returns whether the trust changed. If so, the charm gets config-changed, as in Juju. */
 export async function setTrust(change: Change, model: Model, name: string, trust: boolean): Promise<boolean> {
   const application = await requireApplication(change, model, name);
   if ((application.trust ?? false) === trust) return false;

@@ -24,12 +24,12 @@ import { addMachine } from '../machines/add-machine.ts';
 import { attachStorage } from '../storage/attachments.ts';
 import { growScale, type UnitRequest } from './scale.ts';
 
-/** A unit with a new machine is five items and each storage instance three. The rest is kept for the request. */
+/** Transaction items: for a unit with a new machine, for each storage instance, and kept for the request itself. */
 const ITEMS_PER_UNIT = 5;
 const ITEMS_PER_STORAGE = 3;
 const ITEMS_RESERVED = 6;
 
-/** Accepts all of the units or none. Those that do not fit in this change are made right after it. */
+/** Accepts all of the units or none. Those that do not fit in this transaction go to the worker as a `UnitOrder`. */
 export async function orderUnits(
   change: Change,
   model: Model,
@@ -64,14 +64,14 @@ export async function orderUnits(
   return { first, count };
 }
 
-export function fillUnitOrder(context: WorkerContext, subject: WorkKey): Promise<number | undefined> {
+export function fillUnitOrder(context: WorkerContext, work: WorkKey): Promise<number | undefined> {
   return transact(context, async (change) => {
-    const key = unitOrders.key(subject.model, subject.id);
-    const [order, model] = await Promise.all([change.get(key), change.get(models.key(subject.model))]);
+    const key = unitOrders.key(work.model, work.id);
+    const [order, model] = await Promise.all([change.get(key), change.get(models.key(work.model))]);
     if (!order || !model) return undefined;
     const applicationKey = applications.key(model.uuid, order.application);
     const application = await change.get(applicationKey);
-    // The removal drops the order.
+    // The removal of the application or model deletes the order.
     if (!application || application.removal || model.destruction) return undefined;
     change.guard(models.key(model.uuid));
     change.guard(applicationKey);
@@ -83,7 +83,7 @@ export function fillUnitOrder(context: WorkerContext, subject: WorkKey): Promise
 }
 
 export function hasRoomForUnit(change: Change, application: Application): boolean {
-  const instances = application.storage.reduce((sum, plan) => sum + plan.count, 0);
+  const instances = application.storage.reduce((sum, directive) => sum + directive.count, 0);
   return change.size <= MAX_WRITES - ITEMS_RESERVED - ITEMS_PER_UNIT - ITEMS_PER_STORAGE * instances;
 }
 

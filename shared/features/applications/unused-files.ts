@@ -9,42 +9,42 @@ import {
   retiredDescriptions,
 } from '../../records/entities/application.ts';
 import { units } from '../../records/entities/unit.ts';
-import { charmResourceFiles, charms } from '../../records/entities/upload.ts';
+import { charmResourceFiles, uploads } from '../../records/entities/upload.ts';
 import type { WorkerContext } from '../context.ts';
-import { discardCharm } from './charms.ts';
+import { discardUpload } from './uploads.ts';
 
-/** Each is four items of a transaction. */
+/** Discarding a file takes four items of a transaction. */
 const FILES_AT_ONCE = 20;
 
-/** Discards an application's charms and resources that nothing needs: all of them, once it has gone. */
+/** Discards the charms and charm charmResources that an application no longer needs: all of them, once it is removed. */
 export async function discardUnusedFiles(
   context: WorkerContext,
   { model, id: name }: WorkKey,
 ): Promise<number | undefined> {
-  // Read first, so a file that the application's records do not name afterwards will never be named again.
-  const uploads = charms.pick(await readItems(context.store, charms.range(model)));
+  // Uploads are read first. One that the application's records then do not name will never be named again.
+  const stored = uploads.pick(await readItems(context.store, uploads.range(model)));
   return transact(context, async (change) => {
-    const [application, resources = []] = await Promise.all([
+    const [application, charmResources = []] = await Promise.all([
       change.get(applications.key(model, name)),
       change.get(charmResourceFiles.key(model, name)),
     ]);
     if (application) await forgetRetiredCharms(change, model, application);
     const retired = application?.retiredCharms ?? [];
-    const needed = new Set([application?.charm, ...retired, ...resources].map((file) => file?.id));
-    const unused = [...uploads].filter(([id, upload]) => upload.application === name && !needed.has(id));
+    const needed = new Set([application?.charm, ...retired, ...charmResources].map((file) => file?.id));
+    const unused = [...stored].filter(([id, upload]) => upload.application === name && !needed.has(id));
     for (const [id] of unused.slice(0, FILES_AT_ONCE)) {
-      discardCharm(change, model, id);
+      discardUpload(change, model, id);
       change.delete(retiredDescriptions.key(model, id));
       change.delete(retiredConfigs.key(model, id));
     }
     if (unused.length > FILES_AT_ONCE) return change.now;
-    // Units do not announce their upgrades, so this looks again, and less often the longer one takes.
+    // A unit's upgrade marks no work, so check again later, backing off as the refresh gets older.
     const latest = retired.at(-1);
     return latest && change.now + Math.min(HOUR, Math.max(2 * SECOND, (change.now - latest.retiredAt) / 4));
   });
 }
 
-/** No unit is ever given a retired charm, so one that none has stays unused. */
+/** Drops the retired charms that no unit runs. That cannot race, because no unit is ever given a retired charm. */
 export async function forgetRetiredCharms(
   change: Change,
   model: string,

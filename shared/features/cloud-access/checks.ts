@@ -5,7 +5,7 @@ import type { Model } from '../../records/entities/model.ts';
 import type { CloudContext } from '../context.ts';
 import { connectTo, openCloud } from './open.ts';
 
-// What a request asks of a cloud before anything is stored. Each only reads, so a change may repeat it.
+// Preflight checks, which ask a cloud before anything is stored. They only read, so they are safe to repeat.
 
 export async function checkNewModel(context: CloudContext, model: Model): Promise<void> {
   if (!can(model, 'preflight')) return;
@@ -21,7 +21,7 @@ export async function checkNewCloud(
   await askCloud(async () => (await connectTo(context, access, 'preflight')).checkAccess());
 }
 
-/** A cloud's failure is the user's to act on, and no fault of the controller. */
+/** Turns a cloud's failure into a refusal, since it is for the user to act on and is no fault of the controller. */
 export async function askCloud<Result>(ask: () => Promise<Result>): Promise<Result> {
   try {
     return await ask();

@@ -16,7 +16,7 @@ import {
 } from '../../records/entities/cloud.ts';
 import type { User } from '../../records/entities/user.ts';
 import type { CloudContext } from '../context.ts';
-import { useCloud } from './directory.ts';
+import { useCloud } from './clouds.ts';
 
 export async function saveCredential(
   change: Change,
@@ -68,7 +68,7 @@ export async function requireCredential(
   return credential;
 }
 
-/** Gives a new model the one asked for, or else the controller's own role, or else the cloud's only one. */
+/** Chooses a new model's credential: the one asked for, else none if the cloud needs none, else the cloud's only one. */
 export async function useCredential(
   change: Change,
   cloud: CloudDefinition,
@@ -112,7 +112,7 @@ async function checkRoom(change: Change, cloud: string, name: string): Promise<v
   }
 }
 
-/** No message quotes a value. */
+/** The attributes' values are secret, so no error may quote one. */
 function checkAttributes({ name, type }: CloudDefinition, { authType, attributes }: CloudCredential): void {
   const accepted = providerOf({ cloudType: type }).authTypes;
   if (!takesCredential(type)) throw new WispError('invalid-request', `cloud "${name}" takes no credential`);

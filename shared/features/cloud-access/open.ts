@@ -5,8 +5,8 @@ import { Change } from '../../kernel/change.ts';
 import { controllerUuid } from '../../kernel/identity.ts';
 import type { CloudPlace } from '../../records/entities/cloud.ts';
 import type { CloudContext } from '../context.ts';
+import { requireCloud } from './clouds.ts';
 import { readCredential } from './credentials.ts';
-import { requireCloud } from './directory.ts';
 
 /**
  * Gives a client of the cloud, with the calls of `capability` if one is named. The credential is read each time,

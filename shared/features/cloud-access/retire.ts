@@ -8,10 +8,11 @@ import { type CloudDefinition, clouds, credentialKey, credentialsOf } from '../.
 import { isRemoved, type Model, models } from '../../records/entities/model.ts';
 import { resources } from '../../records/entities/resource.ts';
 import type { CloudContext } from '../context.ts';
+import { checkEndpoint, requireCloud } from './clouds.ts';
 import { requireCredential } from './credentials.ts';
-import { checkEndpoint, requireCloud } from './directory.ts';
 
-// A cloud or credential is read before its users are, and each new user rewrites it, so none is missed.
+// Updating and removing clouds and credentials, which no model may be using. The record is read before the models are,
+// and each new model rewrites it, so a model that is added meanwhile makes the commit conflict.
 
 /** At another endpoint a model's resources would look absent, so a cloud that is in use cannot change. */
 export async function updateCloud(

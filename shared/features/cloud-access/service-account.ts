@@ -8,7 +8,7 @@ import { openCloud } from './open.ts';
 /** Deletes a cloud's service account, and gives a warning if it cannot. */
 export type Leaving = () => Promise<string | undefined>;
 
-/** Reads a cloud's credential while it is still stored, to delete its service account once the cloud is removed. */
+/** Call this before the cloud is removed, while its credential is still stored. Call the result after the commit. */
 export async function prepareToLeave(
   change: Change,
   context: CloudContext,

@@ -21,7 +21,10 @@ import { proofOf } from './proof.ts';
 const CLOCK_TOLERANCE = 15 * MINUTE;
 const POLLS_UNTIL_STALE = 3;
 
-/** Tells each consumer that proves itself how its offer is, and whether any of its relations has news. */
+/**
+ * The offering side of a poll. Each consumer with a valid proof gets its
+ * offer's status, and its relations' revisions.
+ */
 export function answerChecks(context: KeyedContext, challenge: Challenge): Promise<CheckResult[]> {
   const reading = new Change(context);
   const statuses = new Map<string, Promise<StatusInfo>>();

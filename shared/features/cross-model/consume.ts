@@ -42,7 +42,10 @@ export async function consume(
   };
 }
 
-/** So any number of commands may consume one offer at once. One whose access is refused is not what was asked for. */
+/**
+ * Whether an existing SAAS already satisfies the request, which makes `consume` idempotent.
+ * One whose access is refused does not.
+ */
 function serves({ controller, offer, removal, endedAt, problem }: Saas, request: Request): boolean {
   const works = !removal && endedAt === undefined && problem?.reason !== 'access-refused';
   return works && controller === request.controller.uuid && offer.uuid === request.offer.uuid;
@@ -88,7 +91,7 @@ async function addSaas(
   return saas;
 }
 
-/** Gives this controller's name for the remote one. */
+/** Records a reference to the remote controller, pinning its key at first contact. Gives its name here. */
 async function referTo(
   change: Change,
   context: KeyedContext,

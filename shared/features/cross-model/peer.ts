@@ -24,7 +24,7 @@ import { answerSecrets, type SecretExchange, type SecretReply } from './secret-e
 
 /** The offering side, as a consumer sees it. A refusal is a `WispError`, and any other failure a `Problem`. */
 export interface Peer {
-  /** Also proves who is there, so it comes before any call with a token. */
+  /** Also verifies the controller's identity, so call it before any method that sends a token. */
   check(challenge: Challenge): Promise<CheckResult[]>;
   exchange(token: string, request: RelationExchange): Promise<ExchangeReply>;
   exchangeSecrets(token: string, request: SecretExchange): Promise<SecretReply>;
@@ -39,7 +39,7 @@ export function newNonce(): string {
   return randomBytes(18).toString('base64url');
 }
 
-/** Gives the address in the form in which it is stored. */
+/** Validates a controller's address, and gives its origin, which is the form that is stored. */
 export function checkAddress(context: KeyedContext, text: string): string {
   const url = new URL(text);
   const { protocol, origin, href } = url;
@@ -54,7 +54,7 @@ export function checkAddress(context: KeyedContext, text: string): string {
   throw new WispError('invalid-request', `${origin} is not an HTTPS address`, hint);
 }
 
-/** Asks a controller to prove itself, and gives its key. */
+/** Asks a controller to prove its identity, and gives its public key. */
 export async function meet(expected: Expected): Promise<string> {
   const nonce = newNonce();
   try {
@@ -82,23 +82,23 @@ export function remotePeer(controller: Required<Expected>): Peer {
   };
 }
 
-/** Between models of one controller the same calls are made, without a connection. */
+/** The peer for an offer on this same controller: the same calls, made in process. */
 export function ownPeer(context: KeyedContext): Peer {
   const as = <Result>(
     token: string,
     act: (change: Change, token: ConsumerToken) => Promise<Result>,
   ): Promise<Result> =>
     transact(context, async (change) => {
-      const holder = await change.get(tokens.key(hashToken(token)));
-      if (holder?.kind !== 'consumer') throw tokenRefused();
-      return act(change, holder);
+      const consumer = await change.get(tokens.key(hashToken(token)));
+      if (consumer?.kind !== 'consumer') throw tokenRefused();
+      return act(change, consumer);
     });
   return {
     check: (challenge) => answerChecks(context, challenge),
-    exchange: (token, request) => as(token, (change, holder) => exchange(change, holder, request)),
+    exchange: (token, request) => as(token, (change, consumer) => exchange(change, consumer, request)),
     exchangeSecrets: (token, request) =>
-      as(token, (change, holder) => answerSecrets(context, change, holder, request)),
-    endRelation: (token, key) => as(token, (change, holder) => endRelation(change, holder, key)),
+      as(token, (change, consumer) => answerSecrets(context, change, consumer, request)),
+    endRelation: (token, key) => as(token, (change, consumer) => endRelation(change, consumer, key)),
     leave: (token) => as(token, leaveOffer),
   };
 }
@@ -111,7 +111,7 @@ async function send<Name extends PeerRoute>(
   name: Name,
   input: Input<Name>,
 ): Promise<Output<Name>> {
-  // One more try, within the same time, so that a connection that had just gone stale is no outage.
+  // One retry, within the same timeout, so that a stale keep-alive connection does not count as an outage.
   const client = new WispClient({ url, token, retries: 1, maxReplyBytes: REPLY_BYTES });
   const timeout = AbortSignal.timeout(REPLY_TIMEOUT);
   try {
@@ -133,7 +133,7 @@ function classify(url: string, error: ApiError, proven: boolean): Error {
       : new Problem('unreachable', `${url} is unreachable: ${messageOf(error.cause) || code}`);
   }
   const cause = cut(causeOf(error), 400);
-  // Only a controller that has proved itself is believed when it refuses.
+  // A refusal is believed only from a controller that has proved its identity.
   if (proven && !error.transient && Object.hasOwn(ERROR_STATUS, error.code)) {
     return new WispError(error.code as ErrorCode, cause);
   }

@@ -24,11 +24,14 @@ import { type Addressee, proofOf } from './proof.ts';
 import { recordHealth } from './saas-health.ts';
 import { type Followed, type OpenSaas, openSaas, SaasSync } from './sync.ts';
 
-/** With the request that may be under way, well inside the worker's timeout. */
+/** Leaves room, within the worker's timeout, for a request that is still under way. */
 const TIME_BUDGET = 30 * SECOND;
 const SAAS_AT_ONCE = 4;
 
-/** Polls one controller for all who consume from it. Each controller is work of its own, so none delays another. */
+/**
+ * Polls one offering controller for every SAAS that refers to it.
+ * Each controller is separate work, so none delays another.
+ */
 export async function pollController(context: WorkerContext, { id }: WorkKey): Promise<number | undefined> {
   const { store } = context;
   const references = await readRange(store, referencesTo(id));
@@ -62,7 +65,7 @@ export async function pollController(context: WorkerContext, { id }: WorkKey): P
   return record.timed ? record.nextPollAt : undefined;
 }
 
-/** One request when all is quiet. */
+/** Checks a page of SAAS in one request. Only those with changes need further requests. */
 async function pollPage(
   context: WorkerContext,
   peer: Peer,
@@ -94,16 +97,16 @@ async function pollPage(
   return pMap(opened, following, { concurrency: SAAS_AT_ONCE });
 }
 
-/** Those that are leaving go first and those in trouble last, so that a slow one holds up no other. */
+/** Sorts dying SAAS first and those with a problem last, so that a slow SAAS holds up no other. */
 function turnOf({ saas }: OpenSaas): number {
   return saas.removal ? 0 : 1 + Number(saas.problem !== undefined);
 }
 
 interface Outcome {
   news: boolean;
-  /** Of the controller, or else of one of its SAAS. */
+  /** The controller's problem or, if it has none, that of one of its SAAS. */
   problem: Problem | undefined;
-  /** Whether the poll was of no use to any SAAS. */
+  /** Whether the poll failed for every SAAS. */
   failed: boolean;
   scheduled: boolean;
 }
@@ -116,7 +119,7 @@ async function recordPoll(context: WorkerContext, controller: string, outcome: O
       change.get(remoteControllers.key(controller)),
     ]);
     const record = nextRecord(before, outcome, change.now, context.settings['offer-poll-interval']);
-    // It goes with its controller. A poll that was still under way must not bring it back to feed the alarm.
+    // The poll record is deleted with its controller's. A late poll must not recreate it, and keep the alarm firing.
     change.guard(remoteControllers.key(controller));
     if (remote || !outcome.scheduled) change.put(key, record);
     return { before, record };
@@ -135,7 +138,10 @@ async function recordPoll(context: WorkerContext, controller: string, outcome: O
   return record;
 }
 
-/** Within a second of any news, then less often as it stays quiet. In an outage, up to eight times the interval. */
+/**
+ * The next poll is a second after any news, and backs off to `interval`.
+ * In an outage it backs off to up to eight times that.
+ */
 export function nextRecord(
   before: PollRecord | undefined,
   outcome: Outcome,

@@ -19,7 +19,10 @@ export interface Addressee {
   url: string;
 }
 
-/** Useless to an impostor that receives it: it is good only at the address to which it was sent, and briefly. */
+/**
+ * Proves possession of a consumer's token without sending it. The proof is bound to one controller, address and time,
+ * so an impostor that receives it cannot replay it elsewhere.
+ */
 export function proofOf(
   tokenHash: string,
   { uuid, url }: Addressee,
@@ -30,7 +33,10 @@ export function proofOf(
     .digest('base64url');
 }
 
-/** The URL is the stack's own, never the request's, so that a relay at another address cannot borrow the answer. */
+/**
+ * Signs the reply to a poll. The URL is the stack's own, never the request's,
+ * so a relay at another address cannot reuse the reply.
+ */
 export async function signStatement(
   context: KeyedContext,
   nonce: string,

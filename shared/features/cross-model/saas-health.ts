@@ -32,7 +32,7 @@ export function recordHealth(
   });
 }
 
-/** The offering side no longer has this consumer, at its own wish or at ours. */
+/** Records that the offering side no longer has this consumer, whichever side ended it. */
 export function recordEnded(context: Context, reference: Reference): Promise<void> {
   return updateSaas(context, reference, async (change, saas) => {
     const target = { kind: 'saas', id: saas.name } as const;

@@ -12,12 +12,13 @@ import {
 } from '../../records/entities/remote-controller.ts';
 import type { WorkerContext } from '../context.ts';
 
-/** A tick comes each minute, so it takes a poll that is due in the nearer half of the wait for the next one. */
+/** Ticks are a minute apart, so a tick also starts a poll that is due within the next half minute. */
 const TICK_REACH = 30 * SECOND;
 
 /**
- * Leaves a controller with one schedule if it has a consumer, and none if not. The schedules are listed first:
- * a generation never comes back, so one that is listed and then found unwanted is unwanted for ever.
+ * Leaves a remote controller with one schedule if a SAAS refers to it, and otherwise none. Schedules are listed
+ * before the record is read: generations are never reused, so a listed schedule that is then unwanted is safe to
+ * delete.
  */
 export async function reconcileSchedule(context: WorkerContext, { id }: WorkKey): Promise<undefined> {
   const existing = await context.schedules.list(id);
@@ -30,7 +31,7 @@ export async function reconcileSchedule(context: WorkerContext, { id }: WorkKey)
   }
 }
 
-/** A tick that finds no consumer sends nothing, and deletes its own schedule and no other. */
+/** Marks a poll due, if it is time. A tick from a schedule that is no longer wanted deletes only that schedule. */
 export async function handleTick(context: WorkerContext, tick: Tick): Promise<void> {
   const wanted = await keepIfReferenced(context, tick.controller);
   if (wanted?.generation !== tick.generation) return context.schedules.delete(tick);
@@ -40,7 +41,7 @@ export async function handleTick(context: WorkerContext, tick: Tick): Promise<vo
   await transact(context, async (change) => markPollDue(change, tick.controller));
 }
 
-/** For the sweep: wakes the reconciler for each schedule that is missing or stray. */
+/** For the sweep: marks `remote-schedule` work due for each controller whose schedule is missing or stray. */
 export async function repairSchedules(context: WorkerContext): Promise<void> {
   const existing = await context.schedules.list();
   const wanted = await readRange(context.store, remoteControllers.range());
@@ -54,7 +55,10 @@ export async function repairSchedules(context: WorkerContext): Promise<void> {
   }
 }
 
-/** Forgets a controller that nothing refers to. A consume that lands meanwhile rewrites it, and this runs again. */
+/**
+ * Deletes a remote controller that no SAAS refers to.
+ * A concurrent `consume` rewrites the record, so this conflicts and retries.
+ */
 function keepIfReferenced(context: WorkerContext, uuid: string): Promise<RemoteController | undefined> {
   return transact(context, async (change) => {
     const controller = await change.get(remoteControllers.key(uuid));

@@ -27,7 +27,7 @@ export async function answerSecrets(
   return { more, news: await secretNewsFor(vault, relation, news.copies) };
 }
 
-/** The consuming side. It exchanges until neither side lacks anything, and says whether it got that far. */
+/** The consuming side: exchanges until neither side lacks anything. Gives false if it had to stop before that. */
 export async function syncSecrets(
   context: KeyedContext,
   model: string,

@@ -34,7 +34,7 @@ export interface OpenSaas {
 }
 
 export interface Followed {
-  /** Whether something happened, or was left undone, that more may soon follow. */
+  /** Whether anything changed or was left undone, so that the next poll should come soon. */
   news: boolean;
   problem?: Problem | undefined;
 }
@@ -68,7 +68,7 @@ function isLinked(relation: Relation | undefined): relation is Linked {
   return relation?.link?.side === 'consuming';
 }
 
-/** Brings one SAAS and the offering side to agree, after a check has said where they differ. */
+/** Brings one SAAS and its offering side into agreement, after a check has shown where they differ. */
 export class SaasSync {
   readonly #context: KeyedContext;
   readonly #peer: Peer;
@@ -101,7 +101,7 @@ export class SaasSync {
       await this.#followRelations(result);
       if (result.state === 'revoked')
         throw new WispError('forbidden', 'the permission to consume it was revoked');
-      // Work that there was no time for shows nothing about whether an earlier problem has gone.
+      // A sync that ran out of time does not prove that an earlier problem has cleared.
       const unproven = this.#cutShort && saas.problem;
       health = unproven
         ? { problem: new Problem(unproven.reason, unproven.message) }
@@ -123,14 +123,14 @@ export class SaasSync {
       if (removal) {
         if (!link.told) await this.#end(id);
       } else if (!listed && link.joined) {
-        await this.#markEnded(id);
+        await this.#recordRelationEnded(id);
       } else if (listed && listed.suspended !== suspended) {
         await this.#update(id, (relation) => Object.assign(relation, { suspended: listed.suspended }));
       } else if (state === 'active' && (!listed || (suspended === undefined && differs(open, listed)))) {
         await this.#sync(open);
       }
     }
-    // One that was forced away here without telling them.
+    // Ends the relations that were removed here by force, without telling the offering side.
     for (const { key } of theirs) {
       const known = this.#open.relations.some(({ relation }) => relation.id === key);
       if (!known && !(await readOne(this.#context.store, relations.key(this.#model, key))))
@@ -141,10 +141,10 @@ export class SaasSync {
   async #end(id: number): Promise<void> {
     if (this.#outOfTime()) return;
     await this.#peer.endRelation(this.#open.token, id);
-    await this.#markEnded(id);
+    await this.#recordRelationEnded(id);
   }
 
-  #markEnded(id: number): Promise<void> {
+  #recordRelationEnded(id: number): Promise<void> {
     return this.#update(id, (relation, change) => {
       const target = { kind: 'saas', id: this.#open.saas.name } as const;
       relation.removal ??= impliedRemoval(target, change.now);
@@ -165,7 +165,7 @@ export class SaasSync {
     }
   }
 
-  /** Exchanges until neither side lacks anything. The first round only learns what they have. */
+  /** Exchanges bags until neither side lacks any. The first round only learns which versions the offering side has. */
   async #exchangeAll({ relation, revision }: OpenRelation): Promise<void> {
     const { local, remote } = sidesOf(relation);
     const reading = new Change(this.#context);
@@ -180,7 +180,7 @@ export class SaasSync {
         have,
         bags: newsFor(ours, theyHave).bags,
       });
-      if (reply.state === 'ended') return this.#markEnded(relation.id);
+      if (reply.state === 'ended') return this.#recordRelationEnded(relation.id);
       this.#news = true;
       if (reply.state === 'suspended') return;
       if (!(await this.#exchangeSecrets(relation, reply.secrets))) return;
@@ -204,7 +204,7 @@ export class SaasSync {
     }
   }
 
-  /** After the bags of each side were read and before they are stored, so no bag names a secret that has yet to come. */
+  /** Runs after both sides' bags are read and before they are stored, so no bag names a secret that has not arrived. */
   async #exchangeSecrets(relation: Linked, theyHaveSome: boolean): Promise<boolean> {
     if (!theyHaveSome && !(await hasSecrets(new Change(this.#context), this.#model, relation.id)))
       return true;

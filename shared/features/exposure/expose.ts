@@ -16,7 +16,7 @@ import type { Model } from '../../records/entities/model.ts';
 import { refuseWithPods } from '../pods/refusals.ts';
 import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 
-export const ALL_ENDPOINTS = '';
+const ALL_ENDPOINTS = '';
 
 interface ExposureRequest {
   application: string;
@@ -85,7 +85,7 @@ function save(change: Change, model: Model, application: Application, exposed?: 
   markFirewallsDue(change, model);
 }
 
-/** Who may reach a port. An endpoint's own entry replaces the one for all endpoints. */
+/** The CIDRs that may reach a port. An endpoint's own entry overrides the entry for all endpoints. */
 export function cidrsFor(exposed: ExposedEndpoints, { endpoints }: OpenedPort): string[] {
   const entries =
     endpoints.length === 0

@@ -35,7 +35,7 @@ interface Job {
 const TIME_BUDGET = 10 * SECOND;
 const NEVER_OPENED: Firewall = { digest: digestOf([]) };
 
-/** What may reach a machine from outside its model, without repeats and in a fixed order. */
+/** The rules for traffic from outside the model, deduplicated and sorted so that their digest is stable. */
 function ingressOf(state: ModelState, machine: Machine): IngressRule[] {
   const ssh = sshCidrs(state.model).map((cidr): IngressRule => ({ protocol: 'tcp', from: 22, to: 22, cidr }));
   const exposed = machine.units.flatMap((name) => {
@@ -83,12 +83,12 @@ function jobFor(state: ModelState, machine: Machine): Job | undefined {
 async function apply(context: WorkerContext, { resource, rules, wanted }: Job): Promise<number | undefined> {
   const { digest, failures = 0 } = wanted;
   const isNew = wanted.dueAt === 0 || failures > 0;
-  // Stored first, or rules that were set just before a crash could stay open after they stop being wanted.
+  // The intent is stored first. Otherwise, rules that were set just before a crash could stay open unnoticed.
   if (resource.firewall?.digest !== digest) await save(context, resource, wanted);
   let outcome: Firewall;
   try {
     await (await openCloud(context, resource, 'firewall')).setIngress(resource, rules);
-    // The cloud may have listed the old rules as they were some time ago, so it is asked once more.
+    // The cloud's list of the old rules may have been stale, so set the rules once more after its listing lag.
     outcome = { digest, dueAt: isNew ? context.now() + providerOf(resource).listingLag : undefined };
   } catch (error) {
     const dueAt = context.now() + backoff(failures + 1, SECOND, MINUTE);

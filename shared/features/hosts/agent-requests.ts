@@ -1,4 +1,4 @@
-// What the agent of an enrolled host is asked to remove, and its word that it has.
+// What the agent of an enrolled host is asked to remove, and its confirmations.
 
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -7,12 +7,12 @@ import { models } from '../../records/entities/model.ts';
 import { isWanted, resources, saveResource } from '../../records/entities/resource.ts';
 import type { AgentToken } from '../../records/entities/token.ts';
 
-/** The volumes to delete. Undefined for any other machine, which pays no read for it. */
+/** The volumes that the agent is to delete. Undefined, at no cost in reads, unless the machine is an enrolled host. */
 export async function volumesToDiscard(change: Change, agent: AgentToken): Promise<string[] | undefined> {
   if (agent.host === undefined) return undefined;
   const volumes = Object.entries((await change.get(hostEntries.key(agent.host)))?.volumes ?? {});
   if (!agent.tombstone) return volumes.flatMap(([id, fate]) => (fate === 'delete' ? [id] : []));
-  // This is the agent's last chance, so it is also given those that the worker has yet to ask for.
+  // The agent is about to uninstall itself, so it also gets the volumes that the worker has yet to ask it to delete.
   const [model, ...records] = await Promise.all([
     change.get(models.key(agent.model)),
     ...volumes.map(([id]) => change.get(resources.key(agent.model, id))),
@@ -23,14 +23,17 @@ export async function volumesToDiscard(change: Change, agent: AgentToken): Promi
   );
 }
 
-/** An agent can speak only for a volume that it was asked to delete. */
+/** An agent may confirm only a volume that it was asked to delete. */
 export async function confirmVolume(change: Change, agent: AgentToken, id: string): Promise<void> {
   if (!(await volumesToDiscard(change, agent))?.includes(id)) return;
   await dropHostEntry(change, id);
   await lookAgain(change, agent.model, id);
 }
 
-/** A machine that is not being removed may say so too, as after `release-host --force`. */
+/**
+ * Records that the agent has uninstalled itself, or why it cannot. This can come without a removal, as after
+ * `release-host --force`.
+ */
 export async function confirmMachine(
   change: Change,
   agent: AgentToken,

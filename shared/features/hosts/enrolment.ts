@@ -14,7 +14,7 @@ export const MANUAL_PLACE = { cloud: 'manual', cloudType: 'manual' } as const;
 
 type Host = Pick<Parsed<'addHost'>, 'address' | 'login' | 'directory' | 'base' | 'tokenHash'>;
 
-/** Records a host before its agent is installed, so that the agent is never one that nobody knows of. */
+/** Records a host before its agent is installed, so that no agent ever runs without a record. */
 export async function addHost(change: Change, model: Model, host: Host): Promise<string> {
   if (hasPods(model)) {
     throw new WispError('refused', `model "${model.name}" is on Kubernetes, and has no machines`);

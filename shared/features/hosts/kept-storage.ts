@@ -1,4 +1,5 @@
-// Only its agent can delete storage on an enrolled host, so the host stays while it holds any whose fate is open.
+// Only a host's agent can delete storage on an enrolled host,
+// so the host stays while it has storage that is not being removed.
 
 import { WispError } from '../../contract/errors.ts';
 import { listed } from '../../contract/text/words.ts';
@@ -26,7 +27,7 @@ export function refuseToStrandStorage(state: ModelState, machine: Machine): void
   );
 }
 
-/** For a machine that has no units left, so all of its storage is detached. */
+/** Whether the host has storage that is not being removed. The machine must have no units left. */
 export async function holdsKeptStorage(change: Change, model: string, machine: Machine): Promise<boolean> {
   const host = machine.enrolled ? await change.get(hostEntries.key(machine.resource)) : undefined;
   const isKept = async (id: string): Promise<boolean> => {

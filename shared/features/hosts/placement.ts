@@ -41,7 +41,7 @@ export async function placeOnHosts(
   );
 }
 
-/** What differs for a new volume if its unit is on an enrolled host, whatever the model's cloud. */
+/** The fields that put a new volume on its unit's enrolled host, whatever the model's cloud. Empty otherwise. */
 export async function volumeOnHost(change: Change, model: Model, unit: Unit): Promise<Partial<ResourceBase>> {
   const host = await hostOf(change, model, unit);
   return host ? { ...MANUAL_PLACE, host, region: undefined, credential: undefined, within: undefined } : {};

@@ -6,7 +6,7 @@ import { sortableTime } from '../../kernel/store/collection.ts';
 import { readPage } from '../../kernel/store/reading.ts';
 import { logBatches } from '../../records/entities/log.ts';
 
-/** A batch is keyed a moment before it commits, so a follower looks back by more than that moment. */
+/** A batch's key is a time slightly before its commit, so a client that follows the log rereads this much. */
 const FOLLOW_OVERLAP = 5 * SECOND;
 const BATCHES_PER_PAGE = 200;
 

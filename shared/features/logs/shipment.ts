@@ -1,4 +1,5 @@
-// Takes a batch of log lines from a machine, whose token proves nothing about the units and times that the lines name.
+// Stores a machine's batch of log lines.
+// Its token does not vouch for the units and times in the lines, so those are checked.
 
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import type { LogLine } from '../../contract/api/schemas/hook.ts';
@@ -21,7 +22,7 @@ import type { AgentToken } from '../../records/entities/token.ts';
 import { units } from '../../records/entities/unit.ts';
 import { countTowardsTrim } from './trim.ts';
 
-/** Stands for the unit of a machine's own lines. */
+/** The key of the allowance for a machine's own lines, which name no unit. */
 const MACHINE_ITSELF = '';
 const ALLOWANCES_KEPT = 2 * LIMITS.unitsPerMachine;
 
@@ -46,7 +47,7 @@ export async function storeBatch(
   const lines = ration(inTime(attributed, last, machine, change.now), allowances, change.now);
   if (lines.length === 0) return;
 
-  // The machine's removal deletes the shipment, so only the first one needs the machine itself guarded.
+  // Removing the machine deletes its shipment record, so only the first batch needs to guard the machine.
   if (!last) change.guard(machines.key(agent.model, agent.machine));
   const at = Math.max(change.now, (last?.at ?? 0) + 1);
   const id = `${sortableTime(at)}-${agent.machine}`;
@@ -61,7 +62,7 @@ export async function storeBatch(
   });
 }
 
-/** Refuses lines of another machine's unit. Those of a unit that is gone without a trace become the machine's own. */
+/** Refuses lines of another machine's unit. Lines of a unit that no longer exists are attributed to the machine. */
 async function attribute(
   change: Change,
   agent: AgentToken,
@@ -82,7 +83,7 @@ async function attribute(
   });
 }
 
-/** A line was written after the machine's previous one, and before it arrived. Any other time gives way to its arrival. */
+/** A line's time must be between the machine's previous line and now. Any other time is replaced with now. */
 function inTime(lines: LogLine[], last: Shipment | undefined, machine: Machine, now: number): LogLine[] {
   let previous = last?.lastLineAt ?? last?.at ?? machine.createdAt;
   return lines.map((line) => {
@@ -92,7 +93,7 @@ function inTime(lines: LogLine[], last: Shipment | undefined, machine: Machine, 
   });
 }
 
-/** Keeps the lines that fit their unit's allowance. An agent rations itself, so this stops only one that does not. */
+/** Keeps the lines that fit their unit's allowance. Agents limit their own rate, so only a faulty one loses lines. */
 function ration(lines: LogLine[], allowances: Map<string, Allowance>, now: number): LogLine[] {
   const fits = (line: LogLine): boolean => {
     const unit = line.unit ?? MACHINE_ITSELF;

@@ -7,13 +7,14 @@ import { logBatches } from '../../records/entities/log.ts';
 import { models } from '../../records/entities/model.ts';
 import { logsSize } from '../models/log-options.ts';
 
-/** A trim reads the whole log, so it runs once for each such share of the limit that arrives, and leaves room for two. */
+/** A trim reads the whole log, so it runs only once per this fraction of the size limit. It frees twice that fraction. */
 const TRIM_STEP = 1 / 20;
 const TIME_BUDGET = 20 * SECOND;
 
 /**
- * Gives the share of a step that a machine may still ship before it calls for a trim. One counter for the model would make
- * all of its machines conflict. Each starts at a random share, so that many small shippers call as often as one large one.
+ * Counts `bytes` against a machine's countdown, in units of `TRIM_STEP`, and marks a trim due at zero. Gives what is
+ * left. One counter for the model would make its machines conflict. Each countdown starts at a random point, so that
+ * many small shippers trigger trims as often as one large one.
  */
 export async function countTowardsTrim(
   change: Change,

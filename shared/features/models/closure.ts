@@ -7,10 +7,10 @@ import { readRange } from '../../kernel/store/reading.ts';
 import { closure } from '../../records/entities/controller.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
 
-/** Longer than a stack takes to lose its API. It lapses, so that a destroy that was cut short locks nobody out. */
+/** Longer than deleting a stack takes to remove its API. The closure expires, in case the destroy is interrupted. */
 const CLOSED_FOR = 30 * MINUTE;
 
-/** Closes first and looks second, so that no model can slip in before the controller is deleted. */
+/** Stops new models from being added, and only then checks that there are none, so that none can slip in between. */
 export async function closeController(context: Context): Promise<void> {
   await transact(context, async (change) => change.put(closure, { until: change.now + CLOSED_FOR }));
   const living = (await readRange(context.store, models.range())).filter((model) => !isRemoved(model));

@@ -17,7 +17,7 @@ import { LOG_OPTIONS, LOGS_SIZE, parseLogsSize } from './log-options.ts';
 import { checkNetworkOption, NETWORK_OPTIONS } from './network-options.ts';
 import { checkPodOption, POD_OPTIONS } from './pod-options.ts';
 
-/** One without a default takes the controller's setting of the same name. */
+/** A model's settings. An option without a default inherits the controller's setting of the same name. */
 const OPTIONS: Record<string, CharmOption & { description: string }> = {
   'automatically-retry-hooks': {
     type: 'boolean',

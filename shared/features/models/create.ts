@@ -5,8 +5,8 @@ import type { Change } from '../../kernel/change.ts';
 import type { CloudPlace } from '../../records/entities/cloud.ts';
 import { isRemoved, type Model, modelNames, models } from '../../records/entities/model.ts';
 import type { User } from '../../records/entities/user.ts';
+import { useCloud } from '../cloud-access/clouds.ts';
 import { useCredential } from '../cloud-access/credentials.ts';
-import { useCloud } from '../cloud-access/directory.ts';
 import type { CloudContext } from '../context.ts';
 import { requestResource } from '../provisioning/request.ts';
 import { refuseIfClosed } from './closure.ts';
@@ -20,8 +20,8 @@ export async function addModel(
 ): Promise<Model> {
   const { name } = request;
   await refuseIfClosed(change);
-  const holder = await change.get(modelNames.key(name));
-  const existing = holder && (await change.get(models.key(holder.uuid)));
+  const named = await change.get(modelNames.key(name));
+  const existing = named && (await change.get(models.key(named.uuid)));
   if (existing && !isRemoved(existing)) {
     const [cause, hint] = existing.destruction
       ? ['is still being destroyed', `Run "wisp why -m ${name}" to see what it waits for.`]

@@ -33,7 +33,7 @@ export function revoke(
   return below;
 }
 
-/** Only tidies: a removed user has no token, and the name is never given again. */
+/** Only a cleanup: a removed user has no token, and the name is never reused. */
 export async function dropGrants(context: Context, user: string): Promise<void> {
   const granting = (await readRange(context.store, models.range())).filter(({ grants }) => own(grants, user));
   for (const { uuid } of granting) {

@@ -53,7 +53,7 @@ export function proxyVariables(model: Model): Record<string, string> {
   };
 }
 
-/** The level of the nearest module that is named, from the unit's `juju-log` up. */
+/** The level of the most specific module that `logging-config` names, from the unit's `juju-log` up to the root. */
 export function charmLogLevel(model: Model, unit: string): LogLevel {
   const levels = parseLoggingConfig(optionOf(model, 'logging-config'));
   const modules = [`unit.${unit}.juju-log`, `unit.${unit}`, 'unit', '<root>'];
@@ -64,7 +64,7 @@ function optionOf(model: Model, name: keyof typeof HOOK_OPTIONS): string {
   return String(model.config[name] ?? HOOK_OPTIONS[name].default);
 }
 
-/** A level alone is the root's. */
+/** An entry with a level and no module sets the root's level. */
 function parseLoggingConfig(text: string): Map<string, LogLevel> {
   const entries = text.split(/[;:]/).filter((entry) => entry.trim() !== '');
   return new Map(

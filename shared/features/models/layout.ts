@@ -20,7 +20,8 @@ import {
 import { type ModelState, observeModel } from '../../records/state/state.ts';
 
 export async function readLayout(context: Context, model: Model): Promise<ModelLayout> {
-  // Read first, so that a unit which the layout misses makes its application's number out of date.
+  // Read before the units. If the layout misses a new unit, the number is stale too,
+  // and a request that relies on it is refused.
   const numbers = await readNextUnits(context.store, model.uuid);
   const { state } = await observeModel(context, model);
   const scales = [...state.applications.values()].flatMap(({ name, scale }) =>
@@ -71,7 +72,7 @@ function layoutOf(state: ModelState): Omit<ModelLayout, 'nextUnits'> {
   };
 }
 
-/** Orders are read before units, so a unit that is made in between is seen twice, and never missed. */
+/** Unit orders are read before units, so a unit that is created in between is seen twice, and never missed. */
 function unitsOf(state: ModelState): ApplicationLayout['units'] {
   const made = [...state.units.values()]
     .filter((unit) => unit.principal === undefined && !unitRemoval(state, unit))

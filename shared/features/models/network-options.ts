@@ -37,7 +37,7 @@ export function sshCidrs({ config }: Model): string[] {
     : [];
 }
 
-/** Call it before the model takes its new config. */
+/** Marks the firewalls due, and refuses to move the model to another VPC. Call it before `model.config` is replaced. */
 export async function followNetworkOptions(
   change: Change,
   model: Model,

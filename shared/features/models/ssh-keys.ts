@@ -2,7 +2,7 @@ import { WispError } from '../../contract/errors.ts';
 import { quote } from '../../contract/text/words.ts';
 import { parseSshKey, parseSshKeys, type SshKey } from '../../contract/values/ssh-keys.ts';
 
-/** Gives the setting's new text. A key that is there already stays as it is. */
+/** Gives the new text of `authorized-keys`. Adding a key that is already there changes nothing. */
 export function changeSshKeys(current: string, add: string[], remove: string[]): string {
   const isNamed = (key: SshKey, name: string): boolean =>
     [key.fingerprint, key.sha256, key.comment].includes(name) ||

@@ -14,7 +14,7 @@ export function accessToOffer(model: Model, offer: Offer, user: User): OfferAcce
   return toModel === 'admin' ? 'admin' : (own(offer.grants, user.name) ?? (toModel && 'read'));
 }
 
-/** Asked at every contact, since access can be lost through the offer, the model or the user. */
+/** Checked at every request, since a change to the offer, the model or the user can revoke access. */
 export async function mayConsume(
   change: Change,
   model: Model,

@@ -59,7 +59,7 @@ export async function findConsumption(
   return model && offer && { model, offer, consumer };
 }
 
-/** A consumer's token reaches nothing but this. */
+/** A consumer's token gives access only to its own consumer record and offer. */
 export async function requireConsumption(change: Change, token: ConsumerToken): Promise<Consumption> {
   const consumption = await findConsumption(change, token);
   if (!consumption) throw tokenRefused();
@@ -69,7 +69,7 @@ export async function requireConsumption(change: Change, token: ConsumerToken): 
 export async function endRelation(change: Change, token: ConsumerToken, key: number): Promise<void> {
   const { model, consumer } = await requireConsumption(change, token);
   const id = consumer.relations[key];
-  // If a late request makes it after all, the consumer's next check shows that, and it asks again.
+  // If a delayed request creates the relation after all, the consumer's next check shows it, and ends it again.
   if (id === undefined) return;
   await doomRelation(change, model.uuid, id, askedBy(consumer, change.now));
   change.markDue({ kind: 'removal', model: model.uuid });
@@ -81,7 +81,7 @@ export async function leaveOffer(change: Change, token: ConsumerToken): Promise<
   change.markDue({ kind: 'removal', model: model.uuid });
 }
 
-/** Needs nothing from the consumer, which finds the offer terminated at its next poll. Units here keep their hooks. */
+/** Needs no reply from the consumer, which finds the offer terminated at its next poll. Units here keep their hooks. */
 export async function dropConsumer(
   change: Change,
   model: string,
@@ -92,7 +92,7 @@ export async function dropConsumer(
   change.delete(consumers.key(model, consumer.id));
   change.delete(consumerPresences.key(model, consumer.id));
   change.delete(tokens.key(consumer.tokenHash));
-  await wakeIfOwn(change, consumer);
+  await markPollIfOwn(change, consumer);
 }
 
 export function forgetRelation(change: Change, model: string, consumer: Consumer, key: number): void {
@@ -101,7 +101,7 @@ export function forgetRelation(change: Change, model: string, consumer: Consumer
   change.put(consumers.key(model, consumer.id), consumer);
 }
 
-/** Drops consumers whose token was admitted and never used, as when a client died between its two calls. */
+/** Drops consumers that were registered and never polled, as when a client died between its calls to the two sides. */
 export async function dropUnusedConsumers(context: Context, model: string): Promise<void> {
   const old = (await readRange(context.store, consumers.range(model))).filter(
     ({ createdAt }) => createdAt < context.now() - HOUR,
@@ -120,7 +120,7 @@ export async function dropUnusedConsumers(context: Context, model: string): Prom
 }
 
 /** A consumer on this same controller need not wait for its next poll. */
-async function wakeIfOwn(change: Change, { label }: Consumer): Promise<void> {
+async function markPollIfOwn(change: Change, { label }: Consumer): Promise<void> {
   if (label.controllerUuid === (await controllerUuid(change.context)))
     markPollDue(change, label.controllerUuid);
 }

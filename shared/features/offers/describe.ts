@@ -86,8 +86,8 @@ export function consumersOf({ state, now }: Observation, offer: Offer): OfferCon
     });
 }
 
-/** Refuses to take away offers that are in use, and names who uses them. */
-export function refuseIfConsumed(seen: Observation, subject: string, inUse: Offer[]): void {
+/** Refuses to remove offers that are in use, and names their consumers. */
+export function refuseIfConsumed(seen: Observation, what: string, inUse: Offer[]): void {
   const names = inUse
     .flatMap((offer) => consumersOf(seen, offer))
     .filter(({ relations }) => relations.some(({ status }) => status !== 'broken'))
@@ -98,7 +98,7 @@ export function refuseIfConsumed(seen: Observation, subject: string, inUse: Offe
   if (names.length === 0) return;
   throw new WispError(
     'refused',
-    `${subject} is used by ${counted(names.length, 'consumer')}: ${listed(names, 10)}`,
+    `${what} is used by ${counted(names.length, 'consumer')}: ${listed(names, 10)}`,
     'Have them run "wisp remove-saas", or add --force to end their relations from this side.',
   );
 }

@@ -93,7 +93,10 @@ async function admit(
   return relation;
 }
 
-/** As in Juju, it says nothing of the consumer. A name needs a letter after its hyphen. */
+/**
+ * The remote application's name. As in Juju, it reveals nothing of the consumer. The "c" is there because a valid
+ * name needs a letter after each hyphen.
+ */
 function remoteName(consumer: string, key: number): string {
   return `remote-c${createHash('sha256').update(`${consumer}#${key}`).digest('hex').slice(0, 31)}`;
 }

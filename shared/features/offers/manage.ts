@@ -22,7 +22,7 @@ export async function addOffer(change: Change, model: Model, request: Parsed<'ad
     const cause = `offer "${name}" already exists, for application "${existing.application}"`;
     throw new WispError('already-exists', cause, 'Give this one another name.');
   }
-  // Consumers may be using the endpoints that it has, so those stay.
+  // Consumers may be using an existing offer's endpoints, so those stay.
   const names = new Set([
     ...(existing?.endpoints ?? []).map((endpoint) => endpoint.name),
     ...request.endpoints,

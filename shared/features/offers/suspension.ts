@@ -34,7 +34,10 @@ export async function resumeRelation(change: Change, model: Model, id: number): 
   saveRelation(change, model.uuid, { ...relation, suspended: undefined });
 }
 
-/** Granting access again does not resume them, as in Juju. */
+/**
+ * Suspends a consumer's relations if its user has lost access.
+ * As in Juju, granting access again does not resume them.
+ */
 export function suspendIfRevoked(context: Context, model: string, consumer: string): Promise<void> {
   return transact(context, async (change) => {
     const found = await findConsumption(change, { model, consumer });
@@ -49,7 +52,7 @@ export function suspendIfRevoked(context: Context, model: string, consumer: stri
   });
 }
 
-/** Saves waiting for each consumer's next poll, which would do the same. */
+/** Suspends at once what each consumer's next poll would suspend anyway. */
 export async function suspendRevokedUser(context: Context, model: string, user: string): Promise<void> {
   for (const consumer of await readRange(context.store, consumers.range(model))) {
     if (consumer.user === user) await suspendIfRevoked(context, model, consumer.id);

@@ -1,4 +1,4 @@
-// What a model of pods cannot do. Kubernetes is what users know such a cloud as.
+// What a model whose units are pods cannot do. The messages say Kubernetes, which is how users know such a cloud.
 
 import { hasPods, providerOf } from '../../clouds/registry.ts';
 import type { CharmStorage } from '../../contract/api/schemas/charm.ts';

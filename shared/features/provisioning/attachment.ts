@@ -20,9 +20,9 @@ import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 import { reportFailure } from './attempt.ts';
 
-// Where volumes are disks, each follows its storage from machine to machine.
+// Where volumes are disks, this keeps each one attached to the machine of the unit that has its storage.
 
-/** Call it in the change that gives the storage a unit, or takes it from one. */
+/** Call this in any change that attaches storage to a unit, or detaches it. */
 export function followStorage(change: Change, model: Model, storage: Storage): void {
   if (can(model, 'disks')) change.markDue({ kind: 'resource', model: model.uuid, id: storage.resource });
 }
@@ -37,7 +37,7 @@ export async function machineOfVolume(
   return unit && machineResource(change, modelUuid, unit.machine);
 }
 
-/** A disk is made in its machine's zone, so one that lost its unit before that has nothing to do until it gets another. */
+/** A disk is created in its machine's zone. If its storage was detached before that, it waits for another unit. */
 export async function awaitsUnit(context: WorkerContext, volume: PendingResource): Promise<boolean> {
   return isDiskVolume(volume) && !volume.request && !(await machineOfVolume(new Change(context), volume));
 }
@@ -93,7 +93,7 @@ export async function reconcileAttachment(
   }
 }
 
-/** Gives the machine to attach it to, or no machine to detach it, or nothing when all is as it should be. */
+/** Records the next step. Gives `{ host }` to attach the disk, `{}` to detach it, and undefined to do nothing. */
 async function recordIntent(
   change: Change,
   { modelUuid, id }: Resource,
@@ -113,7 +113,7 @@ async function recordIntent(
   return { host };
 }
 
-/** The work is due again at once, since a detachment may have an attachment to follow. */
+/** Returns now as the next due time, since an attachment may have to follow a detachment. */
 function record(
   context: WorkerContext,
   { modelUuid, id }: Resource,

@@ -6,7 +6,7 @@ import { backoff } from '../../contract/timing.ts';
 import type { Context } from '../../kernel/context.ts';
 import { isLeftover, kindOf, type Resource } from '../../records/entities/resource.ts';
 
-/** Counts a try that fell short, and sets the time of the next. `error` is absent if the cloud is only slow. */
+/** Counts an unsuccessful try, and sets the time of the next. `error` is absent if the cloud is only slow. */
 export function countAttempt(resource: Resource, error: string | undefined, now: number): number {
   resource.attempts++;
   resource.lastError = error && cut(error, LIMITS.messageLength);

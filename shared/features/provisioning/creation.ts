@@ -32,11 +32,11 @@ import { markFirewallsDue } from './firewalls-due.ts';
 import { makeLeftover } from './leftover.ts';
 import { specOf } from './spec.ts';
 
-/** No worker outlives its timeout, so no request of its own can be sent later than this. */
+/** A worker cannot outlive its timeout, so it cannot send a create request later than this after recording the intent. */
 const CREATION_WINDOW = FUNCTION_TIMEOUTS.worker * SECOND;
 
 interface Intent extends Preparation {
-  /** The `unsettledUntil` that this try set, if no earlier request could still land. */
+  /** The `unsettledUntil` that this try set, unless an earlier try's request could still take effect. */
   soleUntil: number | undefined;
 }
 
@@ -44,11 +44,11 @@ interface Setback {
   error?: string | undefined;
   /** The cloud would refuse again. */
   stalled?: boolean;
-  /** Nothing can appear later that the cloud does not list now. */
+  /** No request is still in flight: the cloud already lists whatever was created. */
   settled?: boolean;
 }
 
-/** Also mends a resource that is ready, since `Cloud.create` makes only what is missing. Gives the time of the next try. */
+/** Also repairs a ready resource, since `Cloud.create` makes only what is missing. Gives the time of the next try. */
 export async function createResource(
   context: WorkerContext,
   wanted: WantedResource,
@@ -70,7 +70,7 @@ export async function createResource(
     if (!intent) return undefined;
     const asked = { ...spec, payload: intent.payload, request: intent.request };
     details = await cloud.create(asked);
-    // Until it is listed, a deletion would find nothing and take it for gone.
+    // Until the cloud lists the resource, a deletion would find nothing and conclude that it is gone.
     if (providerOf(wanted).listingLag > 0 && !(await cloud.observe(asked)))
       throw new NotReady('the cloud does not list it yet');
   } catch (error) {
@@ -87,7 +87,10 @@ export async function createResource(
   return undefined;
 }
 
-/** Gives undefined if the resource is no longer wanted. What another worker prepared first is what counts. */
+/**
+ * Gives undefined if the resource is no longer wanted.
+ * If another worker has already stored a request or payload, that one wins.
+ */
 async function recordIntent(
   change: Change,
   spec: ResourceSpec,
@@ -109,7 +112,7 @@ async function recordIntent(
   };
 }
 
-/** Makes the token that the machine is given good for its agent. */
+/** Registers the token that the machine is given: as a one-time enrolment token, or else as its agent's own. */
 async function admitAgent(change: Change, machine: Resource, agent: AgentConfig): Promise<void> {
   const hash = hashToken(agent.token);
   if (can(machine, 'readable-boot-data')) return offerEnrolment(change, machine, hash);
@@ -125,7 +128,7 @@ function recordSetback(
 ): Promise<number | undefined> {
   return transact(context, async (change) => {
     const resource = await change.get(resources.key(modelUuid, id));
-    // Its disposal began meanwhile, and is due at once.
+    // The resource's disposal began meanwhile, and is due at once.
     if (!isWanted(resource)) return resource && change.now;
     if (settled) resource.unsettledUntil = undefined;
     countAttempt(resource, error, change.now);
@@ -153,7 +156,7 @@ function recordCreation(
     const resource = isWanted(stored)
       ? toReady(stored, details, change.now)
       : { ...stored, ...FRESH_TRIES, details };
-    // Repeats of one stored request can make only one thing, and this is it.
+    // Nothing more can appear if the request was idempotent, or if this was the only try in flight.
     if (request || resource.unsettledUntil === soleUntil) resource.unsettledUntil = undefined;
     saveResource(change, resource);
     if (kind === 'machine') markFirewallsDue(change, { uuid: model, cloudType });
@@ -162,7 +165,7 @@ function recordCreation(
   });
 }
 
-/** A user forgot its record while it was being made. Nothing has used it, so it is deleted. */
+/** A user forgot the leftover while the resource was being created. Nothing has used the resource, so it is deleted. */
 function adoptLateArrival(change: Change, wanted: WantedResource, details: ResourceDetails): void {
   const removal = impliedRemoval(wanted.owner, change.now);
   makeLeftover(change, { ...toDisposed(wanted, 'deleting', removal, change.now), details });

@@ -40,17 +40,20 @@ interface Setback {
 
 interface Outcome {
   resource: DisposedResource;
-  /** None once it is confirmed gone. */
+  /** Undefined once the resource is confirmed gone. */
   setback: Setback | undefined;
 }
 
-/** Marks these resources as due for a try, in batches: work for each would be most of what a large removal costs. */
+/** Marks disposals due in batches, because one piece of work per resource would be most of a large removal's cost. */
 export function markDisposalDue(change: Change, model: string, ids: string[]): void {
   for (const batch of chunks(ids, BATCH_SIZE))
     change.markDue({ kind: 'disposal', model, id: batch.join(',') });
 }
 
-/** Tries each resource of a batch once. One that is slow holds up no other, and one that remains goes on as a batch of its own. */
+/**
+ * Tries each resource of a batch once.
+ * A slow resource holds up no other, and each that remains becomes a batch of its own.
+ */
 export async function disposeBatch(
   context: WorkerContext,
   { model, id }: WorkKey,
@@ -75,7 +78,7 @@ export async function disposeBatch(
   return earliest(dueTimes);
 }
 
-/** Gives undefined in the place of each that took longer. */
+/** Waits at most this long, and gives undefined for each promise that is still pending. */
 function within<Value>(milliseconds: number, promises: Promise<Value>[]): Promise<(Value | undefined)[]> {
   let timer: NodeJS.Timeout | undefined;
   const late = new Promise<undefined>((resolve) => {
@@ -111,8 +114,8 @@ async function tryDisposal(context: WorkerContext, resource: DisposedResource): 
     const names = kept.map(({ owner }) => `${owner.kind} ${owner.id}`);
     return { heldBy: `${listed(names)} must first be confirmed released` };
   }
-  // So a model that was added with a bad credential can be destroyed without a good one. A pod's cloud may
-  // make its volumes unasked.
+  // A resource that was never requested needs no call, so a model with a bad credential can still be destroyed. One
+  // with a seat is checked anyway, because the cloud may create a pod's volumes by itself.
   if (!resource.requested && !resource.seat) return undefined;
   const sparing = await mustSpare(context, resource);
   const action = resource.state === 'releasing' ? 'release' : 'delete';
@@ -129,7 +132,10 @@ async function tryDisposal(context: WorkerContext, resource: DisposedResource): 
   return confirmed ? undefined : { heldBy: remains?.heldBy };
 }
 
-/** The record is read again, since a release may have been recorded just before `keptWithin` looked. */
+/**
+ * Whether deleting a model's own resource must spare what is within it, because listings may not show a release yet.
+ * The record is read again, since a release may have been recorded just before `keptWithin` looked.
+ */
 async function mustSpare(context: WorkerContext, resource: Resource): Promise<boolean> {
   const { modelUuid, id, owner } = resource;
   if (owner.kind !== 'model') return false;
@@ -145,11 +151,11 @@ async function recordSetback(
 ): Promise<number | undefined> {
   const resource = await change.get(resources.key(tried.modelUuid, tried.id));
   if (!isDisposed(resource)) return undefined;
-  // A user allowed stripping during this try, so the next one is due at once.
+  // A user allowed stripping finalizers during this try, so the next try is due at once.
   if (resource.strip !== tried.strip) return change.now;
   const retryAt = countAttempt(resource, error, change.now);
   const { unsettledUntil = 0 } = resource;
-  // The first try after a late creation can no longer land is the one that confirms.
+  // Only a try after `unsettledUntil` can confirm that the resource is gone, so do not back off past that time.
   const dueAt = unsettledUntil > change.now ? Math.min(retryAt, unsettledUntil) : retryAt;
   saveResource(change, {
     ...resource,
@@ -174,7 +180,10 @@ async function recordGone(change: Change, { modelUuid, id }: Resource): Promise<
   });
 }
 
-/** Where lists lag, they may still show the model's tags on what was released. See `DeleteOptions.sparing`. */
+/**
+ * A lagging listing may still show the model's tags on a released resource,
+ * so `mustSpare` needs the time of the release.
+ */
 async function noteRelease(change: Change, { within, modelUuid }: Resource): Promise<void> {
   const parent = within ? await change.get(resources.key(modelUuid, within)) : undefined;
   if (parent && providerOf(parent).listingLag > 0)

@@ -4,18 +4,18 @@ import type { Change } from '../../kernel/change.ts';
 import { isWanted, type Resource, resources, saveResource } from '../../records/entities/resource.ts';
 import { addToken, tokens } from '../../records/entities/token.ts';
 
-// Any process on an instance can read its user data, so the token in it is good for one trade and nothing else.
+// Any process on an instance can read its user data, so the token there is good only for one trade for the agent's.
 
 const ENROLMENT_LIFETIME = HOUR;
 
-/** Each try at the launch starts the lifetime afresh, until the machine has enrolled. */
+/** Stores the one-time token. Each try at the launch restarts its lifetime, until the machine has enrolled. */
 export async function offerEnrolment(
   change: Change,
   { modelUuid, id, agentTokenHash }: Resource,
   hash: string,
 ): Promise<void> {
   if (agentTokenHash) return;
-  // Without a read, a put commits only where there is no record yet.
+  // A put without a read commits only if there is no record yet, and an earlier try may have left one.
   await change.get(tokens.key(hash));
   change.put(tokens.key(hash), {
     kind: 'enrolment',

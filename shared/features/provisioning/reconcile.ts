@@ -21,7 +21,7 @@ export async function reconcileResource(
       return isDiskVolume(resource) ? reconcileAttachment(context, resource) : undefined;
     case 'deleting':
     case 'releasing':
-      // Handing over here keeps a deletion from running beside a request that creates or attaches.
+      // Disposal starts from this work, so that it cannot run at the same time as a request that creates or attaches.
       return void (await transact(context, async (change) => markDisposalDue(change, model, [id])));
     default:
       return undefined;

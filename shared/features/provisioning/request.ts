@@ -5,7 +5,7 @@ import { type MachineWishes, type ResourceBase, resources } from '../../records/
 
 const ID_LENGTH = 12;
 
-/** Short, because people type it. The last group of a UUID is all random. */
+/** A resource's id is short, because people type it. The last group of a UUID is all random. */
 export function newResourceId(change: Change): string {
   return change.context.newId().slice(-ID_LENGTH);
 }

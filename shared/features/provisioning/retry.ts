@@ -7,7 +7,7 @@ import { storages } from '../../records/entities/storage.ts';
 import { units } from '../../records/entities/unit.ts';
 import { refuseWithPods } from '../pods/refusals.ts';
 
-/** Asks again, now, for whatever the cloud failed to make of a machine and what it depends on. */
+/** `retry-provisioning`: retries at once whichever failed of a machine, its volumes and the model's own resource. */
 export async function retryProvisioning(change: Change, model: Model, id: string): Promise<void> {
   refuseWithPods(model, 'there are no machines', 'A pod or claim that fails is asked for again each minute.');
   const machine = await change.get(machines.key(model.uuid, id));

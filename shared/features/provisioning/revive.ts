@@ -20,10 +20,10 @@ import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 import { createResource } from './creation.ts';
 
-/** Between two restarts of one agent, so that one that keeps dying does not take the host's time. */
+/** The least time between two restarts of one agent, so that a crash loop does not load the host. */
 const RESTART_PAUSE = 5 * SECOND;
 
-/** For the agents that went down with the controller's host. */
+/** Restarts the agents that stopped with the controller's host. */
 export async function reviveLocalMachines(context: WorkerContext): Promise<void> {
   for (const model of await localModels(context)) {
     const all = await readRange(context.store, resources.range(model.uuid));
@@ -32,7 +32,10 @@ export async function reviveLocalMachines(context: WorkerContext): Promise<void>
   }
 }
 
-/** An agent's closed connection is the first sign of its death. The sweep finds one that had none, or would not start. */
+/**
+ * For the sweep. A closed connection usually reveals a dead agent,
+ * so this finds those that had none or failed to restart.
+ */
 export async function checkSilentAgents(context: Context): Promise<void> {
   for (const { uuid } of (await localModels(context)).filter((model) => !isRemoved(model))) {
     const heard = presences.pick(await readItems(context.store, presences.range(uuid)));
@@ -47,7 +50,7 @@ export async function checkSilentAgents(context: Context): Promise<void> {
   }
 }
 
-/** Starts a local machine's agent if no such process runs. One that merely hangs is left alone, with its hook. */
+/** Starts a local machine's agent if its process is gone. An agent that merely hangs is left alone, with its hook. */
 export async function reviveAgent(
   context: WorkerContext,
   { model, id }: WorkKey,
@@ -77,11 +80,15 @@ async function revive(context: WorkerContext, resource: Resource): Promise<void>
 
 async function restart(context: WorkerContext, resource: ReadyResource): Promise<void> {
   const retryAt = await createResource(context, resource);
-  // A removal may be the very reason that it failed, and must not wait for it to land.
+  // The restart may have failed because the machine is being removed,
+  // and the removal must not wait for `unsettledUntil`.
   if (retryAt !== undefined) await settle(context, resource);
 }
 
-/** The local cloud acts inside the worker, so a creation that failed or was cut short can no longer land. */
+/**
+ * Clears `unsettledUntil`. The local cloud runs inside the worker,
+ * so a failed or interrupted creation cannot take effect later.
+ */
 function settle(context: WorkerContext, { modelUuid, id }: Resource): Promise<void> {
   return transact(context, async (change) => {
     const resource = await change.get(resources.key(modelUuid, id));

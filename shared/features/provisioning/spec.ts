@@ -47,7 +47,7 @@ export async function agentConfigOf(context: KeyedContext, machine: Resource): P
   };
 }
 
-/** A disk stays in its zone. So a new one goes where its machine is, and a new machine where its units' disks are. */
+/** A disk cannot change zone. So a new disk goes in its machine's zone, and a new machine in its disks' zone. */
 async function zoneFor(change: Change, resource: Resource): Promise<string | undefined> {
   const { kind, modelUuid, owner } = resource;
   if (!can(resource, 'disks')) return undefined;

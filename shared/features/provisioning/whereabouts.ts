@@ -4,12 +4,12 @@ import { can, providerOf } from '../../clouds/registry.ts';
 import { isoTime } from '../../contract/text/words.ts';
 import { isDisposed, isWanted, type Resource } from '../../records/entities/resource.ts';
 
-/** Where a person would look for it. */
+/** Where a person would look for the resource. */
 export function whereIs(resource: Resource): string {
   return resource.details?.location ?? providerOf(resource).whereIs(resource);
 }
 
-/** Why it is not confirmed gone, short of an error. */
+/** Why the resource is not confirmed gone, apart from any error. */
 export function whatHolds(resource: Resource): string | undefined {
   const heldBy = isDisposed(resource) ? resource.heldBy : undefined;
   const named = heldBy ?? awaitedOfAgent(resource) ?? lateCreation(resource);
@@ -19,7 +19,10 @@ export function whatHolds(resource: Resource): string | undefined {
     : 'its cloud has not yet confirmed it';
 }
 
-/** Undefined unless its removal is up to the agent of an enrolled host. */
+/**
+ * What an enrolled host's agent has yet to do to remove the resource.
+ * Undefined if the removal does not depend on an agent.
+ */
 export function awaitedOfAgent(resource: Resource): string | undefined {
   const { kind, state, details } = resource;
   if (!can(resource, 'enrolled-hosts') || !details || (kind === 'volume' && state !== 'deleting'))

@@ -35,7 +35,10 @@ export function isGrantTo(unit: string, grant: Grant): boolean {
   return grant.application === applicationOf(unit) && (grant.unit ?? unit) === unit;
 }
 
-/** A grant counts only while its scope exists, so it ends with that commit and not when the worker deletes it. */
+/**
+ * A grant counts only while its scope exists,
+ * so access ends with the commit that deletes the scope, before any cleanup.
+ */
 export function mayRead(state: ModelState, unit: Unit, secret: Secret): boolean {
   const inForce = ({ scope, relation }: Grant): boolean =>
     relation
@@ -49,7 +52,10 @@ export function mayRead(state: ModelState, unit: Unit, secret: Secret): boolean 
   );
 }
 
-/** The secret or copy that a URI means to a unit. It keeps to the one that it tracks, and this model's comes first. */
+/**
+ * The secret or copy that a URI means to a unit.
+ * The one that the unit already tracks is preferred, and then this model's own.
+ */
 export async function requireReadable(
   change: Change,
   state: ModelState,

@@ -55,8 +55,8 @@ export async function commitSecrets(
   for (const holder of holdersOf(state, unit)) await refuseSharedLabel(change, model, holder);
   const moved: (string | undefined)[] = [];
   for (const each of writes.tracking) moved.push(await track(change, state, unit, each));
-  // A review that runs before this commit misses the unit, and may delete the secret or the revision that it takes up.
-  // A hook may read more secrets than a commit can guard. The worker then checks them afterwards.
+  // A `reviewSecret` that runs before this commit does not see the unit, and may delete the secret or revision that the
+  // unit starts to track, so guard each secret. If the commit has no room for that, the worker checks afterwards.
   for (const key of moved.filter((each) => each !== undefined)) {
     if (isFull(change)) markHolderDue(change, model, unitHolder(unit));
     else change.guard(secrets.key(model, key));
@@ -68,9 +68,9 @@ async function applyChange(vault: Vault, state: ModelState, unit: Unit, write: S
   const secret = await requireManaged(change, state, unit, write);
   const { content, label, description, expiresAt, rotate } = write;
   await updateSecret(vault, secret, { content, label, description, expiresAt, rotate });
-  for (const { action, relationId, unit: subject } of write.access ?? []) {
-    if (action === 'revoke') await dropGrants(change, model, secret, relationHolder(relationId), subject);
-    else await grant(change, state, unit, secret, relationId, subject);
+  for (const { action, relationId, unit: grantee } of write.access ?? []) {
+    if (action === 'revoke') await dropGrants(change, model, secret, relationHolder(relationId), grantee);
+    else await grant(change, state, unit, secret, relationId, grantee);
   }
   if (write.remove) await removeSecret(change, model, secret);
   else if (write.removeRevisions) await removeRevisions(change, model, secret, write.removeRevisions);
@@ -110,26 +110,26 @@ async function grant(
   unit: Unit,
   secret: Secret,
   id: number,
-  subject: string | undefined,
+  grantee: string | undefined,
 ): Promise<void> {
   const relation = relationsOf(state, unit).find((each) => each.id === id);
   // The relation was forced away while the hook ran.
   if (!relation) return;
   const { application, remote = false } = endsFor(relation, unit.name).remote;
-  if (subject !== undefined && applicationOf(subject) !== application)
-    throw new WispError('invalid-request', `${subject} is not on the other side of relation ${id}`);
+  if (grantee !== undefined && applicationOf(grantee) !== application)
+    throw new WispError('invalid-request', `${grantee} is not on the other side of relation ${id}`);
   change.guard(relations.key(state.model.uuid, id));
   await addGrant(change, state.model.uuid, secret, {
     scope: relationHolder(id),
     application,
-    unit: subject,
+    unit: grantee,
     relation: { id, name: relationName(relation), acrossModels: remote },
   });
 }
 
 /**
- * Gives the secret's key if the unit takes up a revision of it. Others may have changed the secret since the hook
- * read it, and that is no fault of the hook's.
+ * Gives the secret's key if the unit starts to track another revision. The secret may have changed since the hook
+ * read it, which must not fail the hook.
  */
 async function track(
   change: Change,
@@ -146,7 +146,7 @@ async function track(
   const before = record.tracked[secret.id];
   const latest = latestOf(secret).revision;
   const read = write.revision === 'written' ? latest : write.revision;
-  // It can have read only a revision that was the latest at some time during the hook.
+  // The hook can only have read a revision that was the latest at some time while it ran.
   const recent = secret.revisions.filter(
     (_, index, all) => (all[index + 1]?.createdAt ?? Infinity) >= (unit.run?.startedAt ?? change.now),
   );

@@ -15,7 +15,7 @@ import { isSameHolder, markHolderDue, readHolderRecord, saveHolderRecord } from 
 import { nextRotation } from './schedule.ts';
 import type { Vault } from './vault.ts';
 
-// What an owner, be it a charm or a user, may do to a secret. `saveSecret` ends any number of these.
+// What an owner, whether a charm or a user, may do to a secret. After any number of these edits, call `saveSecret`.
 
 type Update = Pick<SecretChange, 'content' | 'label' | 'description' | 'expiresAt' | 'rotate'>;
 
@@ -78,7 +78,7 @@ export async function addGrant(change: Change, model: string, secret: Secret, gr
   saveHolderRecord(change, model, record);
 }
 
-/** Without a unit, the grants to single units go too. */
+/** Drops the grant to `unit` in this scope or, without a unit, every grant in the scope. */
 export async function dropGrants(
   change: Change,
   model: string,
@@ -98,7 +98,7 @@ export async function dropGrants(
   saveHolderRecord(change, model, record);
 }
 
-/** A secret goes with its last revision. */
+/** Removing a secret's last revision removes the secret. */
 export async function removeRevisions(
   change: Change,
   model: string,
@@ -112,7 +112,7 @@ export async function removeRevisions(
   secret.revisions = kept;
 }
 
-/** From this commit nobody can reach it, and its label is free. The worker deletes the rest. */
+/** From this commit on, nobody can read the secret and its label is free. The worker deletes its records later. */
 export async function removeSecret(change: Change, model: string, secret: Secret): Promise<void> {
   secret.removed = true;
   const record = await readHolderRecord(change, model, secret.owner);
@@ -121,7 +121,7 @@ export async function removeSecret(change: Change, model: string, secret: Secret
 }
 
 export function saveSecret(change: Change, model: string, secret: Secret): void {
-  // Nobody tracks a new one, so there is nothing to review.
+  // Nobody tracks a new secret yet, so it needs no review.
   if (secret.version++ > 0 || secret.removed) markSecretDue(change, model, secret.key);
   change.put(secrets.key(model, secret.key), secret);
   tellOtherModels(change, model, secret);
@@ -131,7 +131,7 @@ export function markSecretDue(change: Change, model: string, key: string): void 
   change.markDue({ kind: 'secret', model, id: key });
 }
 
-/** The owner's application is announced as it is when its relation data changes, which starts an exchange. */
+/** Marks the same work as a change to the owner's relation data does, which starts an exchange with the other models. */
 function tellOtherModels(change: Change, model: string, secret: Secret): void {
   if (secret.grants.some(({ relation }) => relation?.acrossModels))
     change.markDue({ kind: 'announce', model, id: ownerApplication(secret) });

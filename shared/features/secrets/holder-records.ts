@@ -48,15 +48,16 @@ export function saveHolderRecord(change: Change, model: string, record: HolderRe
   change.put(holderKey(model, holder), record);
 }
 
-/** Has the worker look at a holder's deadlines or, if it has gone, at all that it held. */
+/** Marks work that checks a holder's deadlines or, if the holder is gone, cleans up its secrets, grants and tracking. */
 export function markHolderDue(change: Change, model: string, holder: Holder): void {
   change.markDue({ kind: 'secret-holder', model, id: holderId(holder) });
 }
 
-/** For the commit that deletes a holder. */
+/** Call this in the commit that deletes a holder. */
 export async function releaseSecrets(change: Change, model: string, holder: Holder): Promise<void> {
   const key = holderKey(model, holder);
   if (await change.get(key)) markHolderDue(change, model, holder);
-  // A unit's record is made in a commit that writes the unit, and so cannot slip past this one.
+  // The guard catches a holder record that is created meanwhile. A unit needs none: the commit that creates its holder
+  // record also writes the unit, and so conflicts with this one.
   else if (holder.kind !== 'unit') change.guard(key);
 }

@@ -9,12 +9,13 @@ import { units } from '../../records/entities/unit.ts';
 import type { WorkerContext } from '../context.ts';
 import { markSecretDue, saveSecret } from './edit.ts';
 import { holderKey, isSameHolder, saveHolderRecord } from './holder-records.ts';
-import { isFull, mayTrack, wakeUnits } from './review.ts';
+import { isFull, mayTrack, touchSecretStamp } from './review.ts';
 import { deadlinesOf } from './schedule.ts';
 
 /**
- * Keeps the deadlines of a holder's secrets while it exists, and lets go of all that it held once it does not.
- * They are one work, so that a removal also clears the mark of a deadline that is a year away.
+ * While a holder exists, this acts on its secrets' deadlines. Once it is gone, this removes its secrets, grants and
+ * tracking. Both are one kind of work, so that the cleanup also clears the mark of a deadline that may be a year
+ * away.
  */
 export function tendHolder(context: WorkerContext, { model, id }: WorkKey): Promise<number | undefined> {
   return transact(context, async (change) => {
@@ -44,7 +45,10 @@ async function exists(change: Change, model: string, { kind, name, life }: Holde
   }
 }
 
-/** A hook may commit its first reading of a secret just after that secret's review found no such reader. */
+/**
+ * Drops tracking of secrets that the unit may no longer read.
+ * A hook can commit its first read just after `reviewSecret` ran.
+ */
 async function dropLostTracking(change: Change, model: string, record: HolderRecord): Promise<void> {
   const dropIfLost = async ([id, { key }]: [string, Tracking]): Promise<void> => {
     const secret = await findSecret(change, model, key);
@@ -63,7 +67,7 @@ async function keepDeadlines(
   const all = await findSecrets(change, model, Object.keys(owned));
   const overdue = all.find((secret) => deadlinesOf(secret).some((time) => time <= change.now));
   const application = overdue && ownerApplication(overdue);
-  if (application !== undefined) await wakeUnits(change, model, application);
+  if (application !== undefined) await touchSecretStamp(change, model, application);
   return earliest(all.flatMap(deadlinesOf).filter((time) => time > change.now));
 }
 

@@ -12,7 +12,7 @@ import { holdersOf, isOwnedBy, mayRead } from './access.ts';
 import { markHolderDue, readHolderRecord, saveHolderRecord, unitHolder } from './holder-records.ts';
 import { nextRotation, REMINDER_DELAY } from './schedule.ts';
 
-/** As in Juju, a charm is given the revision only where it is to remove it. */
+/** As in Juju, only the hooks that ask a charm to remove a revision are told which revision. */
 export function secretOfHook({ kind, uri, label, revision }: SecretHook): HookSnapshot['secret'] {
   return {
     uri,
@@ -21,7 +21,7 @@ export function secretOfHook({ kind, uri, label, revision }: SecretHook): HookSn
   };
 }
 
-/** The secret hook that is due for a unit with no other to run. */
+/** The next secret hook for a unit that has no other hook due. */
 export async function dueSecretHook(
   change: Change,
   state: ModelState,

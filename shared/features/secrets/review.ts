@@ -14,7 +14,10 @@ import { dropGrants, removeRevisions } from './edit.ts';
 import { holderKey, readHolderRecord, saveHolderRecord, unitHolderRecords } from './holder-records.ts';
 import { contentKey } from './vault.ts';
 
-/** Brings all that follows from one secret up to date with it: who tracks it, who is woken, what is unused. */
+/**
+ * Reconciles what depends on one secret:
+ * which units track it, which agents are woken, and which revisions are unused.
+ */
 export async function reviewSecret(
   context: WorkerContext,
   { model, id }: WorkKey,
@@ -24,15 +27,15 @@ export async function reviewSecret(
   const done = await transact(context, async (change) => {
     const secret = await change.get(secrets.key(model, id));
     if (!secret) return true;
-    // Its content is erased first, or nothing would say that it is there.
+    // The secret was removed after the check above. Its content must be erased before its record, so run again.
     if (secret.removed !== removed) return false;
     change.put(secrets.key(model, id), secret);
     if (!secret.removed) await dropGrantsToGoneUnits(change, model, secret);
     const trackers = await keepTrackers(change, model, secret);
     if (!trackers) return false;
     if (secret.removed) return deleteSecret(change, model, secret);
-    if (!(await announce(change, model, secret, trackers))) return false;
-    await markUnused(change, model, secret, trackers);
+    if (!(await notifyTrackers(change, model, secret, trackers))) return false;
+    await flagUnused(change, model, secret, trackers);
     for (const revision of secret.discarded.splice(0, MAX_WRITES / 4))
       change.delete(contentKey(model, secret, revision));
     return secret.discarded.length === 0;
@@ -40,12 +43,15 @@ export async function reviewSecret(
   return done ? undefined : context.now();
 }
 
-/** Whether a commit should take on no more. What is left is done by the next. */
+/** Whether a transaction should take no more writes. The next run does the rest. */
 export function isFull(change: Change): boolean {
   return change.size > MAX_WRITES / 2;
 }
 
-/** A relation can outlast any number of units. Whether a unit in another model exists is not known here. */
+/**
+ * Drops grants to removed units, which would pile up in a long-lived relation.
+ * Units in other models cannot be checked here.
+ */
 async function dropGrantsToGoneUnits(change: Change, model: string, secret: Secret): Promise<void> {
   if (secret.source !== undefined) return;
   const local = secret.grants.flatMap(({ scope, unit, relation }) =>
@@ -65,7 +71,10 @@ export function mayTrack(unit: string, { removed, owner, grants }: Secret): bool
 
 type Trackers = Map<string, Tracking[]>;
 
-/** Makes the units that lost access forget the secret, and gives the rest by application. */
+/**
+ * Drops the tracking of units that lost access, and gives the rest by application.
+ * Undefined if the transaction filled up.
+ */
 async function keepTrackers(change: Change, model: string, secret: Secret): Promise<Trackers | undefined> {
   const trackers: Trackers = new Map();
   const { grants } = secret;
@@ -103,15 +112,20 @@ async function deleteSecret(change: Change, model: string, secret: Secret): Prom
   return true;
 }
 
-/** Wakes each application that has a unit behind, once for each revision. */
-async function announce(change: Change, model: string, secret: Secret, trackers: Trackers): Promise<boolean> {
+/** Touches the stamp of each application with a unit that has not seen the latest revision, once per revision. */
+async function notifyTrackers(
+  change: Change,
+  model: string,
+  secret: Secret,
+  trackers: Trackers,
+): Promise<boolean> {
   const { revision } = latestOf(secret);
   const announced: Secret['announced'] = {};
   for (const [application, all] of trackers) {
     if (!all.some(({ seen }) => seen < revision)) continue;
     if (own(secret.announced, application) !== revision) {
       if (isFull(change)) break;
-      await wakeUnits(change, model, application);
+      await touchSecretStamp(change, model, application);
     }
     announced[application] = revision;
   }
@@ -119,7 +133,7 @@ async function announce(change: Change, model: string, secret: Secret, trackers:
   return !isFull(change);
 }
 
-async function markUnused(change: Change, model: string, secret: Secret, trackers: Trackers): Promise<void> {
+async function flagUnused(change: Change, model: string, secret: Secret, trackers: Trackers): Promise<void> {
   const needed = new Set(
     [latestOf(secret), ...[...trackers.values()].flat()].map(({ revision }) => revision),
   );
@@ -138,7 +152,7 @@ async function markUnused(change: Change, model: string, secret: Secret, tracker
 
   const owner = ownerApplication(secret);
   if (owner !== undefined && unused.some((each) => !before.includes(each)))
-    await wakeUnits(change, model, owner);
+    await touchSecretStamp(change, model, owner);
   if (secret.source !== undefined && secret.needs !== Math.min(...needed)) {
     secret.needs = Math.min(...needed);
     for (const id of secret.audience) change.markDue({ kind: 'announce', model, id });
@@ -147,8 +161,11 @@ async function markUnused(change: Change, model: string, secret: Secret, tracker
   if (secret.autoPrune) await removeRevisions(change, model, secret, numbers);
 }
 
-/** The guard keeps an application that has been deleted from getting a stamp again. */
-export async function wakeUnits(change: Change, model: string, application: string): Promise<void> {
+/**
+ * Rewrites an application's secret stamp, which wakes its agents.
+ * The guard keeps a deleted application from getting a stamp.
+ */
+export async function touchSecretStamp(change: Change, model: string, application: string): Promise<void> {
   const key = secretStamps.key(model, application);
   const [stamp, alive] = await Promise.all([
     change.get(key),

@@ -8,7 +8,7 @@ import { holdersOf, isOwnedBy, mayRead, requireReadable } from './access.ts';
 import { readHolderRecord, unitHolder } from './holder-records.ts';
 import type { Vault } from './vault.ts';
 
-// What a hook reads of secrets, when it first asks. None of it is in its snapshot.
+// What a running hook reads of secrets. It asks on first use, since its snapshot has none of this.
 
 export async function readIndex(change: Change, state: ModelState, unit: Unit): Promise<SecretIndex> {
   const model = state.model.uuid;
@@ -36,7 +36,7 @@ export async function readIndex(change: Change, state: ModelState, unit: Unit): 
   };
 }
 
-/** A unit that was granted a secret today cannot read what it held before. */
+/** A unit can read only the latest revision and the one that it tracks, so a new grant reveals no earlier content. */
 export async function readForUnit(
   vault: Vault,
   state: ModelState,

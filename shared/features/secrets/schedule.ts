@@ -15,7 +15,7 @@ export function nextRotation(policy: RotatePolicy, from: number): number | undef
   return date.setUTCMonth(date.getUTCMonth() + MONTHS[policy]);
 }
 
-/** The times at which its owner has a hook due. */
+/** The times at which a secret's owner has a hook due. */
 export function deadlinesOf({ rotatesAt, revisions }: Secret): number[] {
   return [rotatesAt, ...revisions.map(({ remindAt }) => remindAt)].filter((time) => time !== undefined);
 }

@@ -24,16 +24,22 @@ import { contentKey, type Vault } from './vault.ts';
 type Copies = SecretNews['copies'];
 type Shared = SecretNews['shared'][number];
 
-/** A commit has room for this many beside its copies. */
+/** How many `needs` updates fit in one transaction, beside its copies of secrets. */
 const NEEDS_AT_ONCE = 15;
 
-/** Whether either side has granted anything. Read it after the bags, which may name what was granted. */
+/**
+ * Whether either side has granted a secret on this relation.
+ * Call it after reading the bags, which may name those secrets.
+ */
 export async function hasSecrets(change: Change, model: string, relation: number): Promise<boolean> {
   const { owned, granted } = await readHolderRecord(change, model, relationHolder(relation));
   return Object.keys({ ...owned, ...granted }).length > 0;
 }
 
-/** As much as fits in one exchange. Until it is known what they have, it only says what this side has. */
+/**
+ * What to send the other side, up to one exchange's limit.
+ * Without `theyHave`, it only lists the copies that this side has.
+ */
 export async function secretNewsFor(
   vault: Vault,
   relation: Relation,
@@ -86,14 +92,14 @@ async function share(vault: Vault, relation: Relation, secret: Secret): Promise<
   };
 }
 
-/** Says whether there was more than one commit could take. */
+/** Applies the other side's news. Gives true if some did not fit in this transaction. */
 export async function takeSecretNews(vault: Vault, relation: Relation, news: SecretNews): Promise<boolean> {
   const { change, model } = vault;
   const holder = relationHolder(relation.id);
   const record = await readHolderRecord(change, model, holder);
   if (news.shared.length === 0 && !(await change.get(holderKey(model, holder)))) return false;
   saveHolderRecord(change, model, record);
-  // A relation that has been deleted gets no copies again.
+  // The guard keeps a deleted relation from getting copies again.
   change.guard(relations.key(model, relation.id));
   for (const { id, version } of news.withdrawn) {
     const copy = await findSecret(change, model, record.owned[id]?.key);
@@ -132,7 +138,7 @@ async function takeCopy(
   };
   if (version <= copy.version) return;
   if (!copy.revisions.some(({ revision }) => revision === latest)) {
-    // It may be there still, if the owner has gone back to one that was pruned here.
+    // Read first: the content may still be stored, if the owner went back to a revision that was pruned here.
     await change.get(contentKey(model, copy, latest));
     vault.write(copy, latest, shared.content);
     copy.revisions.push({ revision: latest, createdAt: change.now });

@@ -24,7 +24,7 @@ import {
 import { applicationHolder, MODEL_HOLDER, readHolderRecord } from './holder-records.ts';
 import type { Vault } from './vault.ts';
 
-/** Any of the model's own secrets by id, or a user's by name. */
+/** Finds any of the model's own secrets by id, or a user's secret by name. */
 export async function requireSecret(change: Change, model: Model, reference: string): Promise<Secret> {
   const [byId, { owned }] = await Promise.all([
     findSecret(change, model.uuid, reference),
@@ -60,7 +60,7 @@ export async function addUserSecret(
   return { id: secret.id };
 }
 
-/** It works in a dying model too: a new password can be what lets a failing teardown hook pass. */
+/** Allowed in a dying model too: a new password can be what lets a failing teardown hook pass. */
 export async function updateUserSecret(
   vault: Vault,
   model: Model,

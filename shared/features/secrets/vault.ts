@@ -10,7 +10,10 @@ export function contentKey(model: string, secret: Secret, revision: number): Key
   return contents.key(model, `${secret.key}#${revision}`);
 }
 
-/** The only way to a model's secret content. Each revision is sealed to its own place in the table. */
+/**
+ * The only way to a model's secret content.
+ * Each revision is encrypted and bound to its key, so it cannot be read under another.
+ */
 export class Vault {
   readonly change: Change;
   readonly model: string;

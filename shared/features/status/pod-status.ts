@@ -9,9 +9,9 @@ import type { Observation } from '../../records/state/state.ts';
 import { scaleObstacle } from '../applications/pod-units.ts';
 import { applicationStatus, workloadStatus } from './unit-status.ts';
 
-// What status says otherwise on Kubernetes.
+// How status differs on Kubernetes.
 
-/** No machine is shown, so a unit that has not yet begun says itself what it waits for. */
+/** Status shows no machines here, so a unit whose agent has never polled says itself what it waits for. */
 export function podStatus(seen: Observation, unit: Unit): Partial<UnitStatus> {
   const { state } = seen;
   const resource = resourceOfMachine(state, unit.machine);

@@ -3,12 +3,12 @@ import { counted, isoTime } from '../../contract/text/words.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { statusInfo } from './unit-status.ts';
 
-/** The clock decides too, since a controller in trouble may be unable to record that it gave up. */
+/** Also checks the clock, since a controller in trouble may be unable to record that the destroy gave up. */
 export function isOverdue({ destruction }: Model, now: number): boolean {
   return destruction !== undefined && (destruction.blockedAt !== undefined || now >= destruction.deadline);
 }
 
-/** Juju's status of a model itself, whatever is in it. A list of models does not count their `blockers`. */
+/** Juju's status of the model itself, apart from its contents. A list of models passes no `blockers`. */
 export function modelStanding(model: Model, troubles: string[], now: number, blockers?: number): StatusInfo {
   if (!model.destruction) {
     return troubles.length > 0

@@ -3,7 +3,10 @@ import type { ModelStatus } from '../../contract/api/schemas/status.ts';
 import { pick } from '../../contract/lists.ts';
 import type { PageRequest } from '../../kernel/store/reading.ts';
 
-/** Every page has the model's health, applications, relations and blockers, and its share of all the rest. */
+/**
+ * Every page has the model's health, applications, relations and blockers.
+ * Units, machines, storage and leftovers are paged.
+ */
 export function statusPage(whole: ModelStatus, { cursor = '', limit }: PageRequest): Output<'status'> {
   const { machines, storage, leftovers, applications } = whole;
   const entries = (kind: string, record: object = {}): string[] =>

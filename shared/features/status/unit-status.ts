@@ -26,7 +26,7 @@ export function statusInfo(
   return { current, message: message || undefined, since: isoTime(since), life: dying ? 'dying' : undefined };
 }
 
-/** The first wins a tie. */
+/** The value with the most severe status. The first wins a tie. */
 export function mostSevere<Value>(values: Value[], statusOf: (value: Value) => string): Value | undefined {
   const rank = (value: Value): number => SEVERITY.indexOf(statusOf(value));
   return values.reduce<Value | undefined>(
@@ -45,7 +45,7 @@ export function agentStatus(seen: Observation, unit: Unit): StatusInfo {
     return statusInfo('executing', `running ${hookName(unit.run.hook)} hook`, unit.run.startedAt, dying);
   const task = runningTask(unit);
   if (task?.run) return statusInfo('executing', `running action ${task.action}`, task.run.startedAt, dying);
-  // Scripts wait for `idle`, so a unit between two hooks of its setup must not look it.
+  // Scripts wait for `idle`, so a unit between two hooks of its setup must not appear idle.
   const settingUp = !unit.failure && !dying && (unit.phase === 'new' || unit.phase === 'installed');
   if (settingUp) return statusInfo(unit.lastRun ? 'executing' : 'allocating', '', unit.idleSince);
   if (!unit.failure && !dying && isUpgrading(state, unit))
@@ -69,7 +69,10 @@ export function workloadStatus(seen: Observation, unit: Unit): StatusInfo {
   return statusInfo('waiting', heard ? 'agent initialising' : 'waiting for machine', unit.idleSince, dying);
 }
 
-/** What the leader set, or else the worst of its units. It is never `active` with a unit in error, lost or failed. */
+/**
+ * The status that the leader set, or else the worst of the units'.
+ * Never `active` while a unit is in error, lost or failed.
+ */
 export function applicationStatus(seen: Observation, application: Application, units: Unit[]): StatusInfo {
   const { state } = seen;
   const dying = applicationRemoval(state, application.name) !== undefined;

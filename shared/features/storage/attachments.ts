@@ -25,14 +25,14 @@ import { claimMountPoint } from './mount-point.ts';
 
 // A storage record names its unit and the unit's record names its storage. Both change in one commit.
 
-/** Makes whatever a new unit lacks of its application's plan. */
+/** Creates the storage that a new unit still lacks, by its application's storage directives. */
 export async function provideStorage(
   change: Change,
   model: Model,
   unit: Unit,
-  plans: UnitStorage[],
+  directives: UnitStorage[],
 ): Promise<void> {
-  for (const { name, count, sizeMib } of plans) {
+  for (const { name, count, sizeMib } of directives) {
     while (instancesOf(unit, name).length < count) await createStorage(change, model, unit, name, sizeMib);
   }
 }
@@ -47,8 +47,8 @@ export async function addStorage(
   const application = await requireLiveApplication(change, model, applicationOf(unit.name));
   const { storage: declared } = await readDescription(change, model, application.name);
   const wanted = requests.flatMap(({ name, count = 1, sizeMib }) => {
-    const planned = application.storage.find((plan) => plan.name === name)?.sizeMib;
-    const instance = { name, sizeMib: sizeFor(findDeclared(declared, name), sizeMib ?? planned) };
+    const directed = application.storage.find((directive) => directive.name === name)?.sizeMib;
+    const instance = { name, sizeMib: sizeFor(findDeclared(declared, name), sizeMib ?? directed) };
     return Array.from({ length: count }, () => instance);
   });
   checkTotal(Object.keys(unit.storage).length + wanted.length);
@@ -80,7 +80,7 @@ export async function attachStorage(change: Change, model: Model, unit: Unit, id
   await claimMountPoint(change, model, unit, id);
 }
 
-/** Asks the unit to let go of it. Storage that the charm needs is taken only by force. */
+/** Starts detaching storage from its unit. Going below the charm's minimum count needs force. */
 export async function startDetaching(
   change: Change,
   model: Model,

@@ -9,7 +9,7 @@ import type { Unit } from '../../records/entities/unit.ts';
 import { resourceOfStorage } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
 
-/** Where a unit's hooks find its storage, once they can. */
+/** Where a unit's hooks find a storage instance. Undefined until the volume is ready and, if it is a disk, attached. */
 export function mountOf(
   state: ModelState,
   unit: Unit,
@@ -44,7 +44,7 @@ export async function recordFirstUse(change: Change, model: Model, hook: Hook): 
   if (storage) change.put(storages.key(model.uuid, hook.storage), { ...storage, used: true });
 }
 
-/** A host that was enrolled in a model on EC2 has directories, as it would anywhere. */
+/** Asks the volume's cloud, not the model's: an enrolled host has directories even in a model on EC2. */
 export function isDisk(state: ModelState, id: string): boolean {
   const resource = resourceOfStorage(state, id);
   return resource !== undefined && can(resource, 'disks');

@@ -12,7 +12,7 @@ import { saveUnit, type Unit, units } from '../../records/entities/unit.ts';
 /** Absolute, and with nothing that /etc/fstab would need escaped. */
 const PLAIN_PATH = /^(\/[\w.@+-]+)+$/;
 
-/** Gives a unit's new disk the charm's `location`, unless it would cover or lie within another on that machine. */
+/** Mounts a unit's new disk at the charm's `location`, unless that would overlap another mount point on the machine. */
 export async function claimMountPoint(change: Change, model: Model, unit: Unit, id: string): Promise<void> {
   if (!can(model, 'disks')) return;
   const { storage } = await readDescription(change, model, applicationOf(unit.name));
@@ -29,7 +29,7 @@ export async function claimMountPoint(change: Change, model: Model, unit: Unit, 
 
 async function mountPointsBeside(change: Change, model: Model, unit: Unit): Promise<string[]> {
   const machine = await change.get(machines.key(model.uuid, unit.machine));
-  // Written as it is, so that of two claims at once, one has to look again.
+  // The machine is put unchanged, so that one of two concurrent claims conflicts and retries.
   if (machine) change.put(machines.key(model.uuid, unit.machine), machine);
   const others = await Promise.all(
     (machine?.units ?? []).map((name) => change.get(units.key(model.uuid, name))),

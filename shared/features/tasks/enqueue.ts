@@ -20,7 +20,7 @@ import { refuseWithPods } from '../pods/refusals.ts';
 import { checkParameters } from './parameters.ts';
 import { deliver } from './queue.ts';
 
-// What is in error or is being removed takes tasks too, since that is when they are needed.
+// Units and machines that are in error or dying accept tasks too, since that is when tasks are most needed.
 
 export async function enqueueAction(
   change: Change,
@@ -31,7 +31,8 @@ export async function enqueueAction(
   const [application = '', other] = new Set(request.units.map(applicationOf));
   if (other) throw new WispError('invalid-request', 'all units must be of the same application');
   const receivers = await resolveUnits(change, model, request.units);
-  // After a refresh, a unit may still have an earlier charm. One operation has one set of parameters, so the first decides.
+  // After a refresh, units may run different charms.
+  // An operation has one set of parameters, so the first unit's charm decides.
   const first = await requireUnit(change, model, receivers[0] ?? '');
   const { actions = {} } = (await readUnitCharm(change, model, first)).description;
   const { schema, parallel, executionGroup } = requireAction(actions, application, request.action);

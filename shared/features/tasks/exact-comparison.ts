@@ -1,4 +1,4 @@
-// An action's integer parameter past 2^53 is a bigint, which Ajv does not know.
+// An action's integer parameter above 2^53 is a bigint, which Ajv cannot validate.
 
 import { isDeepStrictEqual } from 'node:util';
 import type { SchemaValidateFunction } from 'ajv';
@@ -51,8 +51,8 @@ export function compareExactly(ajv: Ajv.default): (values: Values) => Values {
   };
   for (const [keyword, compare] of Object.entries(COMPARISONS)) {
     const validate: SchemaValidateFunction = (_, data, rules, place) => {
-      const holder = originals.get(place?.parentData ?? {});
-      const value = holder ? Object(holder)[place?.parentDataProperty ?? ''] : (originals.get(data) ?? data);
+      const parent = originals.get(place?.parentData ?? {});
+      const value = parent ? Object(parent)[place?.parentDataProperty ?? ''] : (originals.get(data) ?? data);
       const message = compare(value as never, originals.get(rules ?? {}) as Rules);
       validate.errors = message ? [{ keyword, message, params: {} }] : [];
       return !message;

@@ -1,4 +1,4 @@
-import { EXEC_ACTION, type PolledTask } from '../../contract/api/schemas/polled-task.ts';
+import { EXEC_ACTION, holdsMachine, type PolledTask } from '../../contract/api/schemas/polled-task.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { jsonBytes } from '../../contract/text/exact-json.ts';
 import { type Change, transact } from '../../kernel/change.ts';
@@ -15,6 +15,7 @@ import {
   tasksOf,
 } from '../../records/entities/task.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
+import type { ModelState } from '../../records/state/state.ts';
 import type { WorkerContext } from '../context.ts';
 
 /** What one transaction can rewrite, with room to spare. */
@@ -97,9 +98,20 @@ export function polledTasks(machine: Machine, residents: Unit[]): PolledTask[] {
   ];
 }
 
-/** An action waits for `install` or `upgrade-charm` to end, even if in failure. A command is for finding out why it has not. */
+/**
+ * An action waits until `install` or `upgrade-charm` has ended or failed.
+ * A command does not: it may be there to debug that hook.
+ */
 function isReady({ action, run }: OpenTask, { phase, upgrading, failure }: Unit): boolean {
   return (
     run !== undefined || action === EXEC_ACTION || (phase !== 'new' && !upgrading) || failure !== undefined
   );
+}
+
+/** The running task that a unit's hooks wait for: its own, or one that has the whole machine. */
+export function taskAhead(state: ModelState, unit: Unit): OpenTask | undefined {
+  const machine = state.machines.get(unit.machine);
+  const around = [machine, ...(machine?.units ?? []).map((name) => state.units.get(name))];
+  const exclusive = around.flatMap((receiver) => receiver?.tasks ?? []).filter(holdsMachine);
+  return [...(unit.tasks ?? []), ...exclusive].find(({ run }) => run);
 }

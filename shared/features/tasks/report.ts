@@ -31,7 +31,7 @@ export interface FoundTask {
   operation: Operation;
 }
 
-/** An operation has the first of these that any of its tasks has. */
+/** An operation's status is the first of these that any of its tasks has. */
 const PRECEDENCE: TaskStatus[] = ['running', 'aborting', 'pending', 'failed', 'aborted', 'cancelled'];
 
 function unknown(model: Model, kind: string, id: number): WispError {
@@ -48,7 +48,7 @@ export async function requireTask({ store }: Context, model: Model, id: number):
   return { id, receiver, operation };
 }
 
-/** A task ends with its unit or machine. That is derived here, so no removal has tasks to write or to wait for. */
+/** A task ends when its unit or machine is removed. That is derived here, so no removal writes or waits for tasks. */
 export async function readProgress(
   reading: Change,
   model: string,
@@ -60,7 +60,7 @@ export async function readProgress(
   const record = await reading.get(receiverKey(model, receiver));
   const onItsWay = id > operation.id + operation.delivered;
   if (record && (onItsWay || record.tasks?.some((task) => task.id === id))) return progress;
-  // It may have finished between the two reads.
+  // The task may have finished between the two reads.
   const last = await readOne(reading.context.store, key);
   if (last && isFinished(last.status)) return last;
   const message = `${isUnit(receiver) ? 'unit' : 'machine'} removed`;

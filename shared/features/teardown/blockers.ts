@@ -5,7 +5,7 @@ import { compareNames } from '../../contract/text/order.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { WaitGraph, type WaitNode } from './wait-graph.ts';
 
-/** Faults before hooks that merely take their time. */
+/** Blockers' reasons, most urgent first: faults come before hooks that are merely slow. */
 const URGENCY = [
   'hook-failed',
   'agent-failed',
@@ -33,7 +33,7 @@ export class Blockers {
     this.#graph = new WaitGraph(seen);
   }
 
-  /** A tree for each entity that is held up, or for each removal that no other waits for. */
+  /** A tree for each of `entities` that is held up or, without `entities`, for each removal that no other waits for. */
   trees(entities?: Entity[]): { trees: BlockerTree[]; omitted: number } {
     const budget = new Budget();
     const shown = new Set<WaitNode>();
@@ -70,7 +70,7 @@ export class Blockers {
     return { blockers, omitted: causes.length - blockers.length };
   }
 
-  /** Keeps the kinds in the order given, so that a unit appears under its application and not its machine. */
+  /** Ties keep the kinds in the order given, so that a unit appears under its application and not its machine. */
   #mostUrgentFirst(nodes: WaitNode[]): WaitNode[] {
     return [...groupBy(nodes, ({ blocker }) => blocker.entity.kind).values()]
       .flatMap((ofKind) =>

@@ -11,7 +11,7 @@ import { lostSince, machineEntity } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { retryTime } from '../hooks/outcome.ts';
 import { awaitedOfAgent, whereIs } from '../provisioning/whereabouts.ts';
-import { taskAhead } from '../tasks/blocker.ts';
+import { taskAhead } from '../tasks/queue.ts';
 import {
   cloudRemedy,
   command,
@@ -22,9 +22,9 @@ import {
   runningHookRemedy,
 } from './remedies.ts';
 
-// The root causes: why a unit has not run the hooks that it owes, and why a cloud or another controller has not let go.
+// Root causes: why a unit has not run its teardown hooks, and why a cloud or controller has not confirmed a removal.
 
-/** `commands` holds only what is particular to the cause. Force gets past any of them. */
+/** `commands` has only the remedies for this cause. The caller adds the `--force` commands, which get past any cause. */
 export type Cause = Omit<Blocker, 'entity' | 'reason'> & { reason: BlockerReason };
 
 /** A failed hook stays in view, with its output, whatever its retry is waiting for. */
@@ -169,7 +169,7 @@ export function cloudCause(resource: DisposedResource, now: number): Cause {
   return { ...common, reason: 'cloud-deleting', message };
 }
 
-/** Why an enrolled host has not let go, when all that it waits for is its agent. */
+/** The cause for a resource on an enrolled host, when its removal waits only for the host's agent. */
 export function hostCause({ now, settings }: Observation, resource: DisposedResource): Cause | undefined {
   const { kind, details, lastError, since } = resource;
   const awaited = awaitedOfAgent(resource);

@@ -17,7 +17,7 @@ import { storageOn } from '../hosts/kept-storage.ts';
 
 const EFFECTS_LISTED = 300;
 
-/** All that a request takes with it, given records that already hold its removal. */
+/** Everything that a removal request takes with it. `state` must already contain the request's removal. */
 export function effectsOf(state: ModelState, request: string): Effect[] {
   const direct = dyingEntities(state).filter(({ removal }) => removal.requests.includes(request));
   const idsOf = (kind: Entity['kind']): Set<string> =>
@@ -83,7 +83,7 @@ export function summarize(effects: Effect[]): RemovalPlan {
   return { effects: effects.slice(0, EFFECTS_LISTED), omitted: Math.max(0, effects.length - EFFECTS_LISTED) };
 }
 
-/** What will become of its data, if anyone has said. `further` is a choice that is about to be made. */
+/** Whether the storage's data will be destroyed or released, if that is decided. `further` is a pending choice. */
 export function storageChoiceFor(
   state: ModelState,
   storage: Storage,

@@ -11,7 +11,7 @@ import { type PageRequest, readPage, readRange } from '../../kernel/store/readin
 import type { Store } from '../../kernel/store/store.ts';
 import { dropHostEntry } from '../../records/entities/enrolled-host.ts';
 import { recordEvent } from '../../records/entities/event.ts';
-import { isRemoved, type Model, models } from '../../records/entities/model.ts';
+import { isRemoved, type Model, models, type StoredLeftover } from '../../records/entities/model.ts';
 import {
   type DisposedResource,
   isDisposed,
@@ -54,7 +54,7 @@ export function describeLeftover(resource: Resource, model: Model, now: number):
   };
 }
 
-/** Those of a model that has not been removed. */
+/** The leftovers of a model that has not been removed. */
 export function leftoversOf({ state, now }: Observation): Leftover[] {
   return [...state.resources.values()]
     .filter(isLeftover)
@@ -68,7 +68,7 @@ export async function listLeftovers(
 ): Promise<Page<Leftover>> {
   const { store } = context;
   const all = await readRange(store, models.range());
-  // Read before the index, so that a resource that is turned in between is in one of the two.
+  // Read before the index, so that a resource that becomes a leftover in between is found in one of the two.
   const unturned = await resourcesBeingPurged(store, all);
   const page = await readPage(store, leftoverIndex.range(), request);
   const indexed = await store.get(page.items.map(({ model, id }) => resources.key(model, id)));
@@ -114,7 +114,7 @@ function allowStripping(change: Change, model: Model, user: User, resource: Disp
   );
 }
 
-/** Stops trying. The event is then the only record of where the resource was. */
+/** Stops trying to dispose of a leftover. The event is then the only record of where the resource was. */
 export async function forgetLeftover(change: Change, user: User, id: string): Promise<void> {
   const { resource, model } = await requireLeftover(change, user, id);
   if (!isRemoved(model)) refuseIfDisabled(model, 'removes');
@@ -132,7 +132,10 @@ export async function forgetLeftover(change: Change, user: User, id: string): Pr
   );
 }
 
-/** Only its record keeps the model's own resource from being deleted with the data still inside. */
+/**
+ * Refuses to forget a pending release:
+ * only that record keeps the model's own resource from being deleted with the data inside.
+ */
 async function refuseIfHeld(change: Change, { id, state, modelUuid, within }: Resource): Promise<void> {
   const parent =
     state === 'releasing' && within ? await change.get(resources.key(modelUuid, within)) : undefined;
@@ -172,4 +175,9 @@ async function requireLeftover(
 async function resourcesBeingPurged(store: Store, candidates: Model[]): Promise<Resource[]> {
   const purging = candidates.filter((model) => model.destruction?.outcome?.purged === false);
   return (await Promise.all(purging.map(({ uuid }) => readRange(store, resources.range(uuid))))).flat();
+}
+
+/** For a leftover from a removed model's outcome or a stored answer. If it has no location, only its cloud is known. */
+export function withLocation(leftover: StoredLeftover): Leftover {
+  return { ...leftover, location: leftover.location ?? `cloud "${leftover.cloud}"` };
 }

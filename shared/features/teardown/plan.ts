@@ -22,7 +22,7 @@ import { hasCounterparts } from '../relations/counterparts/index.ts';
 import { isFreeOfRelations, remoteSteps, untoldSaas } from './remote-plan.ts';
 import type { Step } from './step.ts';
 
-/** Any other step checks for itself all that it needs. */
+/** Steps that are safe only if the plan's earlier steps succeeded. Every other step checks its own preconditions. */
 export const RELIES_ON_EARLIER_STEPS: Step['action'][] = [
   'delete-relation',
   'delete-offer',
@@ -78,7 +78,7 @@ export function nextDeadline(state: ModelState, now: number): number | undefined
 }
 
 export function owesHooks(unit: Unit): boolean {
-  // Such a unit owes `remove`, which spares listing a `departed` for each of its counterparts.
+  // An installed unit owes at least `remove`. Returning early saves listing a `departed` hook for each counterpart.
   if (unit.phase !== 'new' && unit.phase !== 'removed') return true;
   return openHook(unit) !== undefined || teardownHooks(unit).length > 0;
 }
@@ -94,13 +94,16 @@ export function owesStorageHooks(unit: Unit, storage: string): boolean {
   return isAboutStorage(openHook(unit), storage) || detachingHooks(unit, storage).length > 0;
 }
 
-/** Units that have gone left copies of their removal on machines and storage. Force that comes later follows them. */
+/**
+ * A deleted unit leaves a copy of its removal on its machine and storage.
+ * If the request is forced later, this forces the copies.
+ */
 function upgradeSteps(state: ModelState): Step[] {
-  const holders = [state.applications, state.machines, state.units].flatMap((records) => [
+  const entities = [state.applications, state.machines, state.units].flatMap((records) => [
     ...records.values(),
   ]);
   const forced = new Map<string, Removal>();
-  for (const { removal } of holders) {
+  for (const { removal } of entities) {
     if (removal?.forceAt === undefined) continue;
     for (const request of removal.requests) forced.set(request, strongest(removal, forced.get(request)));
   }
@@ -119,7 +122,10 @@ function upgradeSteps(state: ModelState): Step[] {
   ];
 }
 
-/** A subordinate dies with its last tie. That is written down, or relating again would bring it back to life. */
+/**
+ * A subordinate dies with its last relation to its principal.
+ * That is stored, or relating them again would revive the unit.
+ */
 function orphanSteps(state: ModelState, unit: Unit): Step[] {
   const removals = tiesOf(state, unit).map((relation) => relation.removal);
   const removal = removals.includes(undefined) ? undefined : strongest(...removals);
@@ -158,7 +164,10 @@ function unitSteps(state: ModelState, unit: Unit, now: number): Step[] {
   return [...leaving, ...skipping, ...detaching, ...deleting];
 }
 
-/** A unit enters a relation on the strength of its record alone, so that must say "dying" before it is judged empty. */
+/**
+ * A unit checks only the relation's own record before it enters.
+ * So the removal is stored there before the relation counts as empty.
+ */
 function relationSteps(state: ModelState, relation: Relation, occupied: Set<string>, now: number): Step[] {
   const id = String(relation.id);
   const removal = relationRemoval(state, relation);

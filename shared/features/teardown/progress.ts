@@ -12,8 +12,7 @@ import { dyingEntities, unitRemoval } from '../../records/state/lineage.ts';
 import { entitiesOf, type ModelState, type Observation, observeModel } from '../../records/state/state.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf } from './effects.ts';
-import { describeLeftover, leftoversOf } from './leftovers.ts';
-import { withLocation } from './stored-leftover.ts';
+import { describeLeftover, leftoversOf, withLocation } from './leftovers.ts';
 
 // What waiting commands and `why` read.
 
@@ -49,10 +48,10 @@ function treesOf(seen: Observation, entity: Entity | undefined): ReturnType<Bloc
   return own.trees.length > 0 ? own : blockers.trees(unitsTakingWithThem(seen.state, entity));
 }
 
-/** A machine or storage is not dying until its last unit has gone, and until then waits for that. */
+/** A machine or storage instance is not dying until its last unit is gone. Gives those units, if they are all dying. */
 function unitsTakingWithThem(state: ModelState, { kind, id }: Entity): Entity[] {
-  const holder = kind === 'storage' ? state.storage.get(id)?.unit : undefined;
-  const names = kind === 'machine' ? (state.machines.get(id)?.units ?? []) : [holder ?? []].flat();
+  const attachedTo = kind === 'storage' ? state.storage.get(id)?.unit : undefined;
+  const names = kind === 'machine' ? (state.machines.get(id)?.units ?? []) : [attachedTo ?? []].flat();
   const units = names.flatMap((name) => state.units.get(name) ?? []);
   return units.every((unit) => unitRemoval(state, unit))
     ? names.map((name) => ({ kind: 'unit', id: name }))
@@ -65,7 +64,8 @@ export async function removalProgress(
   request: string,
 ): Promise<Output<'removalProgress'>> {
   let seen = await observeModel(context, model);
-  // A unit hands its removal on to its machine and storage, and one reading can miss it in both places.
+  // A deleted unit passes its removal to its machine and storage.
+  // One reading can miss both, so confirm "done" with a second.
   if (awaited(seen.state, request).length === 0) seen = await observeModel(context, model);
   const { state } = seen;
   const remaining = awaited(state, request);
@@ -93,7 +93,7 @@ export async function reportDestruction(context: Context, model: Model): Promise
   const { removal, outcome, blockedAt, attempt, deadline, released } = model.destruction;
   const seen = await observeModel(context, model);
   const { state } = seen;
-  // Once force has come, hooks are being skipped and are nothing to act on.
+  // Once force has taken effect, hooks are being skipped, so they are not reported as blockers.
   const forced = isForced(removal, seen.now);
   const underWay = blockedAt === undefined ? 'running' : 'blocked';
   const waitingOn =

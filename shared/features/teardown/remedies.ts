@@ -1,4 +1,4 @@
-// What gets past each root cause without force. Where these skip a hook, that one comes last.
+// What gets past each root cause without force. A command that skips a hook is listed last.
 
 import type { Remedy } from '../../clouds/provider.ts';
 import { providerOf } from '../../clouds/registry.ts';
@@ -30,7 +30,7 @@ export function failedAgentRemedy(seen: Observation, unit: Unit): Remedy {
   };
 }
 
-/** A hook that times out has failed, and so runs again. */
+/** Suggests a timeout: a hook that times out has failed, and is then retried. */
 export function runningHookRemedy(seen: Observation): Remedy {
   return { commands: [command(seen, 'model-config', 'hook-timeout=5m')] };
 }

@@ -7,7 +7,10 @@ import { saasOf } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
 import type { Step } from './step.ts';
 
-/** The offering side never needs its consumers. The consuming side tells the offering side, unless it is forced. */
+/**
+ * The steps that remove offers and SAAS. An offer never waits for its consumers.
+ * A SAAS tells the offering side first, unless forced.
+ */
 export function remoteSteps(state: ModelState, now: number): Step[] {
   const consumersOf = groupBy(state.consumers.values(), ({ offer }) => offer);
   const ofOffers = [...state.offers.values()].flatMap((offer): Step[] => {
@@ -28,13 +31,16 @@ export function remoteSteps(state: ModelState, now: number): Step[] {
   return [...ofOffers, ...ofSaas];
 }
 
-/** What is forced does not wait for the other side of its relations, only for them to be marked dying. */
+/** A forced removal waits only until its relations are recorded as dying. Any other waits until they are gone. */
 export function isFreeOfRelations(state: ModelState, ids: number[], removal: Removal, now: number): boolean {
   const remaining = ids.flatMap((id) => state.relations.get(String(id)) ?? []);
   return isForced(removal, now) ? remaining.every((relation) => relation.removal) : remaining.length === 0;
 }
 
-/** Force tries to tell a controller that answers, for as long as its grace, and does not wait for one that does not. */
+/**
+ * Whether removal waits to tell the offering side.
+ * A forced one waits only during its grace, and only if that side answers.
+ */
 export function mustTell(saas: Saas, removal: Removal | undefined, now: number): boolean {
   if (saas.endedAt !== undefined) return false;
   return removal?.forceAt === undefined || (removal.forceAt > now && !saas.problem);
@@ -44,7 +50,8 @@ export function mustTell(saas: Saas, removal: Removal | undefined, now: number):
 export function untoldSaas(state: ModelState, relation: Relation, now: number): Saas | undefined {
   const saas = saasOf(state, relation);
   if (!saas || (relation.link?.side === 'consuming' && relation.link.told)) return undefined;
-  // Its application has been forced away. Whenever the offering side answers again, a poll ends it there.
+  // The relation's application was removed by force.
+  // A poll ends the relation on the offering side once that answers again.
   const application = state.applications.get(sidesOf(relation).local.application);
   if (!application?.relations.includes(relation.id)) return undefined;
   return mustTell(saas, strongest(relation.removal, saasRemoval(state, saas)), now) ? saas : undefined;

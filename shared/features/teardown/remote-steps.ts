@@ -10,7 +10,8 @@ import { dropReference, type Saas, saases, syncedRevisions } from '../../records
 import { dropConsumer, forgetRelation } from '../offers/consumers.ts';
 import type { Step } from './step.ts';
 
-// A name may have been taken again since the plan was made, so these steps check whose it is.
+// The steps that remove offers and SAAS.
+// A name may have been reused since the plan was made, so deletions check the UUID.
 
 type NamedStep = Step & { uuid: string };
 
@@ -36,12 +37,15 @@ export async function deleteSaas(
   recordEnd(change, model, removal, { kind: 'saas', id }, message);
 }
 
-/** An offer on this same controller is always within reach, so even force leaves no consumer behind there. */
+/**
+ * An offer on this same controller is always reachable, so even force removes its consumer.
+ * Gives false for any other offer.
+ */
 async function leaveOwnOffer(change: Change, saas: Saas, removal: Removal): Promise<boolean> {
   if (saas.controllerName !== undefined) return false;
   const model = saas.offer.modelUuid;
   const consumer = await change.get(consumers.key(model, saas.consumer));
-  // A user named that consumer, and only the token shows that it is theirs.
+  // The consumer's id came from a user, so only a matching token proves that the consumer belongs to this SAAS.
   if (consumer?.tokenHash !== saas.tokenHash) return true;
   await dropConsumer(change, model, consumer, removal);
   change.markDue({ kind: 'removal', model });

@@ -17,7 +17,7 @@ import { effectsOf, summarize } from './effects.ts';
 import { checkForceFlags, type ForceFlags, typedFlags } from './flags.ts';
 import { doomTarget, findRelation, guardAgainstNewConsumers } from './targets.ts';
 
-/** The answer is stored with its request, and so must stay small. */
+/** The reply is stored under its idempotency key, so it must stay small. */
 const FAULTS_NAMED = 5;
 
 /** A dry run makes the same change, and its caller does not commit it. */

@@ -4,7 +4,7 @@ import { isRemoved, type Model, models } from '../../records/entities/model.ts';
 import { resources } from '../../records/entities/resource.ts';
 import { entitiesOf, loadForPlanning } from '../../records/state/state.ts';
 
-/** A removal that was asked for before the disk filled has to go on too. */
+/** If a local controller's disk is full, frees its reserve so that removals already under way can still write. */
 export async function makeRoomForRemovals(context: Context): Promise<void> {
   if ((await context.troubles()).length === 0) return;
   for (const model of await readRange(context.store, models.range())) {

@@ -1,4 +1,4 @@
-// What the steps that come by the thousand will read, so that a batch of them needs one request.
+// The records that the most numerous steps read, so that a batch of steps can fetch them in one request.
 
 import { applicationOf } from '../../contract/names.ts';
 import type { ItemKey } from '../../kernel/store/store.ts';
@@ -13,7 +13,10 @@ import { holderKey, unitHolder } from '../secrets/holder-records.ts';
 import type { Step } from './step.ts';
 
 interface Reads {
-  /** As the plan saw them will do: the step commits only if they are unchanged. A resource that has gone stays gone. */
+  /**
+   * The planner's copies of these will do:
+   * the step commits only if they are unchanged, and a deleted resource never comes back.
+   */
   planned: ItemKey[];
   fresh: ItemKey[];
 }

@@ -4,7 +4,7 @@ import type { Removal } from '../../records/entities/removal.ts';
 export type Step = {
   id: string;
   removal: Removal;
-  /** Tells a unit from a later one of the same name. */
+  /** The unit's machine, which tells the unit from a later one of the same name. */
   machine?: string;
 } & (
   | { action: 'doom-subordinate' | 'skip-hooks' | 'delete-unit' }

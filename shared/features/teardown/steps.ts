@@ -17,7 +17,7 @@ import { recordEnd, recordEvent } from '../../records/entities/event.ts';
 import { leaderSettings, leaders } from '../../records/entities/leader.ts';
 import { shipments } from '../../records/entities/log.ts';
 import { connections, machines, presences } from '../../records/entities/machine.ts';
-import type { Model } from '../../records/entities/model.ts';
+import { discardData, type Model } from '../../records/entities/model.ts';
 import { relations } from '../../records/entities/relation.ts';
 import { stamps } from '../../records/entities/relation-data.ts';
 import { type Removal, strongest } from '../../records/entities/removal.ts';
@@ -42,13 +42,12 @@ import { makeLeftover } from '../provisioning/leftover.ts';
 import { withdraw } from '../relations/bags.ts';
 import { doomRelation } from '../relations/ending.ts';
 import { applicationHolder, relationHolder, releaseSecrets } from '../secrets/holder-records.ts';
-import { discardData } from './discard.ts';
 import { deleteOffer, deleteSaas, doomSaas, removeConsumer, unlink } from './remote-steps.ts';
 import type { Step } from './step.ts';
 import { readsOf } from './step-reads.ts';
 import { deleteUnit, detach, doomSubordinate, leaveRelation, skipHooks } from './unit-steps.ts';
 
-/** More than nearly any one step writes. A batch that overflows all the same is tried again smaller. */
+/** More transaction items than nearly any step writes. A batch that still overflows is retried with fewer steps. */
 const ROOM_FOR_A_STEP = 15;
 
 /** What the steps were planned from. */
@@ -66,7 +65,7 @@ export async function applySteps(change: Change, { state, reading }: Basis, step
   const disposals: string[] = [];
   let taken = 0;
   for (const { step, planned } of batch) {
-    // Steps about one entity write mostly the same records, so parting them would write those twice.
+    // Steps about one entity write mostly the same records, so two transactions would write those twice.
     const room = step.id === steps[taken - 1]?.id ? ROOM_FOR_A_STEP / 2 : ROOM_FOR_A_STEP;
     if (change.size > MAX_WRITES - room) break;
     reading.lend(change, planned);
@@ -77,7 +76,7 @@ export async function applySteps(change: Change, { state, reading }: Basis, step
   return taken;
 }
 
-/** Does nothing if the step has been taken already. */
+/** Idempotent: does nothing if the step has been taken already. */
 async function applyStep(change: Change, model: Model, step: Step, disposals: string[]): Promise<void> {
   switch (step.action) {
     case 'doom-relation':
@@ -179,7 +178,7 @@ async function deleteApplication(change: Change, model: Model, { id, removal }: 
   recordEnd(change, model, removal, { kind: 'application', id });
 }
 
-/** Hands a resource to the cloud to delete or release, and leaves its agent a tombstone. */
+/** Starts deleting or releasing a resource. A machine's agent token gets a tombstone, which tells the agent to stop. */
 async function dispose(
   change: Change,
   model: Model,
@@ -194,7 +193,7 @@ async function dispose(
     change,
     toDisposed(resource, goal === 'release' ? 'releasing' : 'deleting', removal, change.now),
   );
-  // Work that may still be creating or attaching it must end first, and then hands it over.
+  // If `resource` work may still be creating or attaching the resource, that work starts the disposal when it is done.
   const isAtRest =
     resource.state === 'ready' && !resource.unsettledUntil && !resource.retryAt && !isDiskVolume(resource);
   if (isAtRest) disposals.push(id);
@@ -255,7 +254,7 @@ async function leaveOver(change: Change, model: Model, { id }: Step): Promise<vo
   if (isDisposed(resource) && !isLeftover(resource)) makeLeftover(change, resource);
 }
 
-/** A resource that outlasts its owner becomes a leftover in the same commit, so it is never nobody's. */
+/** A resource that outlasts its owner becomes a leftover in the same commit, so it is never untracked. */
 async function letGo(
   change: Change,
   model: Model,

@@ -29,11 +29,11 @@ interface Removable {
   removal?: Removal | undefined;
 }
 
-/** Writes the removal on its target, in the table and in what was observed, and gives it as it now stands. */
+/** Writes the removal on its target, both in the table and in `seen`. Gives it merged with any earlier removal. */
 export function doomTarget(change: Change, seen: Observation, asked: Removal): Promise<Removal> {
   const { state } = seen;
   const { kind, id } = asked.target;
-  const mark = async <Value extends Removable>(
+  const doom = async <Value extends Removable>(
     collection: ModelCollection<Value>,
     loaded: Map<string, Value>,
     prepare: (record: Value) => void | Promise<void>,
@@ -42,7 +42,7 @@ export function doomTarget(change: Change, seen: Observation, asked: Removal): P
     const record = await change.get(key);
     if (!record) throw notFound(state.model, kind, id);
     await prepare(record);
-    // Asking again follows the same request, so a record does not grow with repeats.
+    // A repeated command reuses the first request's id, so that repeats do not grow the record.
     const earlier =
       record.removal && sameEntity(record.removal.target, asked.target) ? record.removal.requests : [];
     const requests = earlier.length > 0 ? earlier : asked.requests;
@@ -53,19 +53,19 @@ export function doomTarget(change: Change, seen: Observation, asked: Removal): P
   };
   switch (kind) {
     case 'unit':
-      return mark(units, state.units, (unit) => prepareUnit(state, unit));
+      return doom(units, state.units, (unit) => prepareUnit(state, unit));
     case 'relation':
-      return mark(relations, state.relations, (relation) => prepareRelation(change, state, relation));
+      return doom(relations, state.relations, (relation) => prepareRelation(change, state, relation));
     case 'machine':
-      return mark(machines, state.machines, (machine) => prepareMachine(change, state, machine, asked));
+      return doom(machines, state.machines, (machine) => prepareMachine(change, state, machine, asked));
     case 'storage':
-      return mark(storages, state.storage, (storage) => prepareStorage(change, state, storage, asked));
+      return doom(storages, state.storage, (storage) => prepareStorage(change, state, storage, asked));
     case 'saas':
-      return mark(saases, state.saas, (saas) => markPollDue(change, saas.controller));
+      return doom(saases, state.saas, (saas) => markPollDue(change, saas.controller));
     case 'offer':
-      return mark(offers, state.offers, () => refuseIfInUse(seen, asked, ({ name }) => name === id));
+      return doom(offers, state.offers, () => refuseIfInUse(seen, asked, ({ name }) => name === id));
     default:
-      return mark(applications, state.applications, () =>
+      return doom(applications, state.applications, () =>
         refuseIfInUse(seen, asked, ({ application }) => application === id),
       );
   }
@@ -137,9 +137,9 @@ async function prepareStorage(
 }
 
 async function refuseIfDeleting(change: Change, model: Model, { id, resource }: Machine): Promise<void> {
-  const volume = await change.get(resources.key(model.uuid, resource));
+  const instance = await change.get(resources.key(model.uuid, resource));
   change.guard(resources.key(model.uuid, resource));
-  if (volume && volume.state !== 'deleting') return;
+  if (instance && instance.state !== 'deleting') return;
   throw new WispError('refused', `machine ${id} is already being deleted, so it cannot be kept`);
 }
 
@@ -164,7 +164,10 @@ export function findRelation(state: ModelState, wanted: number | [string, string
   throw new WispError('invalid-request', cause, `Name the endpoints: ${listed(choices, 10)}.`);
 }
 
-/** A new relation to an offer rewrites its application, so none can slip in after the consumers were looked at. */
+/**
+ * A new relation to an offer rewrites the offer's application,
+ * so this guard makes one that is added meanwhile conflict.
+ */
 export async function guardAgainstNewConsumers(
   change: Change,
   model: Model,

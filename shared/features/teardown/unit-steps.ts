@@ -3,7 +3,7 @@ import type { Change } from '../../kernel/change.ts';
 import { recordEnd, recordEvent } from '../../records/entities/event.ts';
 import { type Hook, isAboutRelation, isAboutStorage } from '../../records/entities/hook.ts';
 import { machines } from '../../records/entities/machine.ts';
-import { isForcedWhole, type Model } from '../../records/entities/model.ts';
+import { discardData, isForcedWhole, type Model } from '../../records/entities/model.ts';
 import { isForced, type Removal, strongest } from '../../records/entities/removal.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { charmStates, histories, openHook, saveUnit, type Unit, units } from '../../records/entities/unit.ts';
@@ -15,12 +15,11 @@ import { followStorage } from '../provisioning/attachment.ts';
 import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
 import { withdraw } from '../relations/bags.ts';
 import { releaseSecrets, unitHolder } from '../secrets/holder-records.ts';
-import { discardData } from './discard.ts';
 import { owesHooks, owesRelationHooks, owesStorageHooks } from './plan.ts';
 
-// The unit may have started a hook since the plan was made, so each step checks it again.
+// The steps that remove units. A unit may have started a hook since the plan was made, so each step checks again.
 
-export interface UnitStep {
+interface UnitStep {
   change: Change;
   model: Model;
   unit: Unit;
@@ -32,7 +31,7 @@ export function doomSubordinate({ change, model, unit, removal }: UnitStep): voi
   saveUnit(change, model.uuid, unit);
 }
 
-/** Force: declares every hook done. */
+/** For a forced removal: records the unit's remaining hooks as skipped, and leaves the unit as if they had run. */
 export async function skipHooks(step: UnitStep): Promise<void> {
   const { change, model, unit } = step;
   recordSkipped(step, outstandingHooks(unit, teardownHooks));
@@ -56,11 +55,14 @@ export function leaveRelation(step: UnitStep, relation: number): void {
   saveUnit(change, model.uuid, unit);
 }
 
-/** Storage whose fate has been chosen starts its own removal here. Without a choice it stays, detached. */
+/**
+ * Detaches storage. If the removal says to destroy or release it, its own removal starts here.
+ * Otherwise it stays in the model.
+ */
 export async function detach(step: UnitStep, id: string): Promise<void> {
   const { change, model, unit, removal } = step;
   const attachment = unit.storage[id];
-  // It may have been detached by another worker, and attached again since.
+  // Another worker may have detached the storage, and it may have been attached again since.
   if (!attachment || (removal.target.kind === 'storage' && !attachment.detaching)) return;
   if (owesStorageHooks(unit, id)) {
     if (!isForced(removal, change.now)) return;
@@ -79,7 +81,7 @@ export async function detach(step: UnitStep, id: string): Promise<void> {
   });
 }
 
-/** A machine that is left with no units goes too, as in Juju, and as firmly as its last unit did. */
+/** As in Juju, a machine that is left with no units is removed too. It inherits the unit's removal and force. */
 export async function deleteUnit(step: UnitStep): Promise<void> {
   const { change, model, unit, removal } = step;
   if (owesHooks(unit) || unit.subordinates.length > 0 || Object.keys(unit.storage).length > 0) return;
@@ -109,7 +111,7 @@ export async function deleteUnit(step: UnitStep): Promise<void> {
 }
 
 async function withdrawEverywhere({ change, model, unit }: UnitStep): Promise<void> {
-  // Nobody is left to tell, and each relation ends with all of its data.
+  // In a forced destroy no counterpart will run a hook, and each relation is deleted with all of its data.
   if (isForcedWhole(change, model)) return;
   for (const relation of Object.keys(unit.relations))
     await withdraw(change, model.uuid, unit, Number(relation));

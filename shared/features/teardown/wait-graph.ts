@@ -30,7 +30,10 @@ import { mustTell, untoldSaas } from './remote-plan.ts';
 export interface WaitNode {
   blocker: Blocker;
   waitsFor: WaitNode[];
-  /** The dying SAAS that has this same cause, since it tells the offering side of all its relations at once. */
+  /**
+   * For a relation: the dying SAAS that has the same cause,
+   * since it tells the offering side of all its relations at once.
+   */
   echoes?: string | undefined;
 }
 
@@ -129,7 +132,7 @@ export class WaitGraph {
     if (!removal) return undefined;
     const members = (this.#unitsInRelation.get(entity.id) ?? []).map(({ unit }) => unit);
     const owing = members.filter((unit) => owesRelationHooks(unit, relation.id)).map(({ name }) => name);
-    // The peer relation of a dying application is forced with that.
+    // A dying application's peer relation is forced with the application, so it gets no `--force` command of its own.
     const forcing =
       isPeer(relation) && applicationRemoval(state, relation.provider.application) ? [] : undefined;
     const untold = untoldSaas(state, relation, this.#seen.now);
@@ -173,9 +176,9 @@ export class WaitGraph {
     const { state } = this.#seen;
     const storage = state.storage.get(entity.id);
     if (!storage) return undefined;
-    const holder = state.units.get(storage.unit ?? '');
+    const unit = state.units.get(storage.unit ?? '');
     const dying = storageRemoval(state, storage);
-    const removal = strongest(dying, holder?.storage[entity.id]?.detaching);
+    const removal = strongest(dying, unit?.storage[entity.id]?.detaching);
     if (!removal) return undefined;
     const keep = dying?.storage === 'release' ? ['--no-destroy'] : [];
     const forcing = command(
@@ -185,7 +188,7 @@ export class WaitGraph {
       '--force',
       ...keep,
     );
-    const waitsFor = this.#named('unit', holder ? [holder.name] : []);
+    const waitsFor = this.#named('unit', unit ? [unit.name] : []);
     return this.#node(entity, removal, waitsFor, this.#cloud(storage.resource, removal), [forcing]);
   }
 
@@ -200,7 +203,10 @@ export class WaitGraph {
     return this.#node(entity, removal, this.#named('unit', unit.subordinates), cause);
   }
 
-  /** A unit that stays, and owes hooks to a relation or storage that goes. Force is for those, and not for it. */
+  /**
+   * A unit that stays, but owes hooks to a dying relation or detaching storage.
+   * The `--force` commands name those, not the unit.
+   */
   #survivor(entity: Entity, unit: Unit): WaitNode | undefined {
     const { state } = this.#seen;
     const relations = Object.keys(unit.relations).flatMap((id) => {

@@ -7,7 +7,7 @@ import type { ApiContext } from '../context.ts';
 
 const REGISTRATION_LIFETIME = 7 * DAY;
 
-/** Revokes the user's token, and lets the holder of this one-time token choose the next. */
+/** Revokes the user's token, and lets whoever presents this one-time token choose the next. */
 export async function offerRegistration(change: Change, user: User, hash: string): Promise<void> {
   revokeToken(change, user);
   const expiresAt = change.now + REGISTRATION_LIFETIME;

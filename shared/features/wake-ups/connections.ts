@@ -5,13 +5,13 @@ import { type Connection, connections, machines, presences } from '../../records
 import { models } from '../../records/entities/model.ts';
 import { graceFor } from './pace.ts';
 
-/** False if the machine is gone. */
+/** Records a machine's connection. Gives false if the machine is gone, or has a later connection. */
 export function connect(context: Context, connection: Connection): Promise<boolean> {
   const { model, machine, connectedAt } = connection;
   return transact(context, async (change) => {
     const key = connections.key(model, machine);
     const [owner, other] = await Promise.all([change.get(machines.key(model, machine)), change.get(key)]);
-    // The agent has given up on an attempt that arrives after a later one.
+    // An attempt that arrives after a later one has already been abandoned by the agent.
     if (!owner || (other && other.connectedAt > connectedAt)) return false;
     change.guard(machines.key(model, machine));
     change.put(key, connection);
@@ -19,7 +19,10 @@ export function connect(context: Context, connection: Connection): Promise<boole
   });
 }
 
-/** An agent that lives polls as soon as its connection ends, so the controller need not wait out a quiet interval. */
+/**
+ * Forgets a connection and shortens the agent's lease.
+ * A live agent polls as soon as its connection ends, so silence means it is lost.
+ */
 export function disconnect(
   context: Context,
   { model, machine, id }: Omit<Connection, 'connectedAt'>,
@@ -33,7 +36,7 @@ export function disconnect(
 
     const { heardAt, leaseUntil } = (await change.get(presences.key(model, machine))) ?? {};
     if (heardAt === undefined || leaseUntil === undefined) return;
-    // The last poll promised the agent its leadership for this long, whatever happens.
+    // The last poll promised the agent its units' leadership until this time, so the lease cannot end sooner.
     const promised = heardAt + context.settings['agent-lost-after'];
     const sooner = Math.max(promised, change.now + graceFor(context.settings));
     if (sooner < leaseUntil) change.put(presences.key(model, machine), { heardAt, leaseUntil: sooner });

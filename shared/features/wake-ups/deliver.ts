@@ -13,12 +13,15 @@ import type { WorkerContext } from '../context.ts';
 import { disconnect } from './connections.ts';
 import type { Watchers } from './watchers.ts';
 
-/** A larger group is woken by marked work, so that a burst of changes wakes it once and not once for each. */
+/** A larger group is woken through a mark, so that a burst of changes wakes it once and not once per change. */
 const SMALL_GROUP = 25;
 const PAGE = 1000;
-/** Posts count against the account's API Gateway quota, as the polls that they bring do. */
+/** Posts count against the account's API Gateway quota, and so do the polls that they trigger. */
 const PARALLEL_POSTS = 8;
-/** A connection is also "gone" between its `$connect` and the end of its handshake. */
+/**
+ * API Gateway also calls a connection "gone" between `$connect` and the
+ * end of its handshake, so a new one is not dropped.
+ */
 const HANDSHAKE = MINUTE;
 
 /** All of a model's machines, or those of one application. */
@@ -49,7 +52,7 @@ export async function wakeAgents(context: WorkerContext, watchers: Watchers[]): 
   await post(context, found);
 }
 
-/** Wakes one page of a large group, and marks the next. */
+/** Wakes one page of a large group, and marks the next page due. */
 export async function wakeGroup(
   context: WorkerContext,
   { model, id }: { model: string; id: string },
@@ -57,10 +60,10 @@ export async function wakeGroup(
   const [application = '', cursor] = id.split(':');
   const reading = new Change(context);
   const record = application ? await reading.get(models.key(model)) : undefined;
-  // No unit of such a model has another hook to run, and each agent is about to be woken by its tombstone.
+  // In a forced destroy no unit has another hook to run, and each agent is about to be woken for its tombstone.
   if (record && isForcedWhole(reading, record)) return;
   const page = await pageOf(reading, { model, application }, cursor, PAGE);
-  // Trying again would wake the whole page for the sake of one agent, whose next poll makes up for it anyway.
+  // A retry would wake the whole page for the sake of one agent, which catches up at its next poll anyway.
   await post(context, page.connections).catch((error) => context.log.error('cannot wake agents', { error }));
   if (page.next !== undefined) await markGroup(context, { model, application }, page.next);
 }
@@ -123,7 +126,7 @@ async function hostsOf(reading: Change, { model, kind, id }: Watchers): Promise<
   }
 }
 
-/** Throws if any post failed, once it has tried them all. */
+/** Tries every post, and then throws if any failed. */
 async function post(context: WorkerContext, found: Connection[]): Promise<void> {
   const distinct = new Map(found.map((connection) => [connection.id, connection]));
   const postTo = async (connection: Connection): Promise<void> => {

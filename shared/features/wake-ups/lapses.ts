@@ -9,10 +9,13 @@ import { presences } from '../../records/entities/machine.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
 import type { Watchers } from './watchers.ts';
 
-/** An application that is still without a leader after this long has no follower that listens. */
+/** Stop waking followers after this long: if the application still has no leader, none of them is listening. */
 const WAKE_FOR = 10 * MINUTE;
 
-/** Nothing is written when a lease ends, so the sweep looks: one query for each model, and one item for each leader. */
+/**
+ * Wakes the followers of leaders whose lease has lapsed. A lapse writes nothing, so the sweep checks: one query per
+ * model, and one read per leader.
+ */
 export async function wakeFollowersOfLapsed(context: Context): Promise<void> {
   const living = (await readRange(context.store, models.range())).filter((model) => !isRemoved(model));
   const wake = async ({ uuid }: { uuid: string }): Promise<void> => {

@@ -4,7 +4,10 @@ import type { ControllerSettings } from '../../contract/stack/settings.ts';
 import type { Pace } from '../../contract/values/pace.ts';
 
 const FASTEST_PACE = 200;
-/** An agent whose hooks keep it present still polls once in this many quiet intervals, in case a wake-up was lost. */
+/**
+ * Hooks also count as heartbeats,
+ * but an agent still polls once in this many quiet intervals, in case a wake-up was lost.
+ */
 const HEARTBEATS_PER_POLL = 6;
 
 /** `quietFor` is the time since the agent's poll last showed a change. */

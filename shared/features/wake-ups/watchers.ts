@@ -1,4 +1,5 @@
-// Which agents a commit concerns. This is `loadSurroundings` read backwards: from a record to those who watch it.
+// Which agents a commit concerns. `loadSurroundings` goes from a unit to the records that decide its hooks, and this is
+// the inverse: from a changed record to its watchers, the agents of the units that it concerns.
 
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
@@ -14,7 +15,10 @@ import type { Storage } from '../../records/entities/storage.ts';
 import type { Token } from '../../records/entities/token.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 
-/** Stands for the machines that host it. `neighbours` are the applications that are related to the one named. */
+/**
+ * Names a set of agents: those of the machines that host this entity.
+ * `neighbours` means the applications related to `id`.
+ */
 const watchersSchema = z.object({
   model: z.string(),
   kind: z.enum(['model', 'application', 'neighbours', 'relation', 'machine', 'unit', 'resource']),
@@ -33,8 +37,8 @@ export async function wakeWatchers({ bus, log }: Context, commit: Commit): Promi
     .catch((error: unknown) => log.warn('cannot wake agents', { cause: messageOf(error) }));
 }
 
-/** The agent that made the commit knows of it, and is left out. */
-export function watchersOfCommit({ edits, actor }: Commit): Watchers[] {
+/** Leaves out the agent that made the commit, which already knows of it. */
+function watchersOfCommit({ edits, actor }: Commit): Watchers[] {
   // A machine that has just been added has no agent yet, and one that has just gone has no connection.
   const skipped = new Set([actor]);
   const watchers = new Map<string, Watchers>();
@@ -76,7 +80,7 @@ function watchersOf(edit: Edit): Watchers[] {
     }
     case 'machine': {
       const machine = after as Machine | undefined;
-      // Its agent's tombstone comes next, and wakes it.
+      // An emptied, dying machine's agent is about to get a tombstone, which wakes it.
       const isEmptied = machine?.removal && machine.units.length === 0;
       return isEmptied ? [] : named('machine', id);
     }

@@ -3,7 +3,7 @@ import { fromFormat1 } from './format-1.ts';
 import type { Item, ItemKey } from './store.ts';
 
 /** Raise this, and convert older items in `decode`, when a stored shape changes incompatibly. */
-export const STORED_FORMAT = 2;
+const STORED_FORMAT = 2;
 
 /** Exists only in types, to tie a key to the type of its record. */
 declare const holds: unique symbol;
@@ -47,7 +47,7 @@ export class Collection<Value> {
  * - `resources`: what it has in its cloud. Only this one outlives the model.
  * - `log`: what its agents shipped.
  */
-export type ModelPartition = 'model' | 'data' | 'presence' | 'resources' | 'log';
+type ModelPartition = 'model' | 'data' | 'presence' | 'resources' | 'log';
 
 export function partitionOf(partition: ModelPartition, model: string): Range<unknown> {
   return { pk: `${partition}#${model}`, prefix: '' };

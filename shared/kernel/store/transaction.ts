@@ -14,10 +14,7 @@ interface Slot {
   value: unknown;
 }
 
-/**
- * A record that a commit changed. `before` is undefined for a new record, and for one that was deleted without being
- * read.
- */
+/** A record that a commit changed. `before` is undefined if the record is new, or was deleted without being read. */
 export interface Edit<Value = unknown> {
   key: ItemKey;
   readonly before: Value | undefined;
@@ -94,10 +91,7 @@ export class Transaction {
     if (!this.#touched.has(text)) this.#touched.set(text, 'guard');
   }
 
-  /**
-   * Rereads these keys, and throws `ConflictError` if any has changed. Otherwise the values that were read form a
-   * snapshot.
-   */
+  /** Rereads these keys, and throws `ConflictError` if any has changed. If none has, the values form a snapshot. */
   async confirmUnchanged(keys: ItemKey[]): Promise<void> {
     // A read by key is billed per record, and a query by size. So a range of many small records is queried again.
     const ranges = this.#listed

@@ -42,7 +42,7 @@ export interface CharmRevision extends Archive {
   origin: CharmOrigin;
 }
 
-export type RetiredCharm = CharmRevision & { retiredAt: number };
+type RetiredCharm = CharmRevision & { retiredAt: number };
 
 /** On Kubernetes, an application's units have the ordinals 0 to `units` - 1, like its StatefulSet's pods. */
 export interface Scale {

@@ -10,8 +10,5 @@ export type Settings = Record<string, string>;
 
 export const leaders = new ModelCollection<Leader>('model', 'leader');
 
-/**
- * What an application's leader shares with `leader-set`. The version is on the application's record, which polls
- * read.
- */
+/** What an application's leader shares with `leader-set`. The version is on the application, which polls read. */
 export const leaderSettings = new ModelCollection<Settings>('data', 'leader-settings');

@@ -14,8 +14,8 @@ export interface Shipment {
   at: number;
   lastLineAt?: number;
   /**
-   * Each unit's rate-limit allowance, most recently used last. Removed units stay, since their last lines may still
-   * arrive.
+   * Each unit's rate-limit allowance, most recently used last.
+   * Removed units stay, since their lines may still arrive.
    */
   allowances?: Record<string, Allowance>;
   /** Counts down as the machine ships lines. At zero, the model's log is trimmed. */

@@ -6,7 +6,7 @@ import { isUuid } from '../../contract/names.ts';
 import type { Change } from '../../kernel/change.ts';
 import { Collection } from '../../kernel/store/collection.ts';
 import { readOne } from '../../kernel/store/reading.ts';
-import type { Store } from '../../kernel/store/store.ts';
+import type { ItemKey, Store } from '../../kernel/store/store.ts';
 import type { CloudPlace } from './cloud.ts';
 import { isForced, type Removal } from './removal.ts';
 
@@ -25,7 +25,7 @@ export interface Model extends CloudPlace {
   destruction?: Destruction;
 }
 
-export interface DisabledCommands {
+interface DisabledCommands {
   set: CommandSet;
   message: string;
   user: string;
@@ -87,4 +87,12 @@ export function beingRemoved(model: Model, kind: string, id: string | number): W
 /** Whether the model's destroy is now forced. If so, no unit runs another hook, and its records are sure to be purged. */
 export function isForcedWhole(change: Change, model: Model): boolean {
   return isForced(model.destruction?.removal, change.now);
+}
+
+/**
+ * Deletes an entity's records in the `data` partition, unless the model's destroy is forced. The model's purge is
+ * then cheaper: most of these records never existed, and a purge pays only for those that do.
+ */
+export function discardData(change: Change, model: Model, keys: ItemKey[]): void {
+  if (!isForcedWhole(change, model)) for (const key of keys) change.delete(key);
 }

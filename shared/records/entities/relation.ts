@@ -31,7 +31,7 @@ export interface ConsumingLink {
 }
 
 /** The offering side's state for a relation across models. */
-export interface OfferingLink {
+interface OfferingLink {
   side: 'offering';
   consumer: string;
   /** The consumer's id for the relation. */

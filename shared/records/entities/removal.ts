@@ -27,8 +27,8 @@ export const CLOUD_GRACE = 10 * SECOND;
 const LASTING_FLAG = /^--(?:\w+-storage|no-destroy|keep-instance)$/;
 
 /**
- * Merges removals, such as an entity's and its parents'. The earliest deadlines win, and keeping data wins over
- * destroying it.
+ * Merges removals, such as an entity's and its parents'.
+ * The earliest deadlines win, and keeping data wins over destroying it.
  */
 export function strongest(first: Removal, ...others: (Removal | undefined)[]): Removal;
 export function strongest(...removals: (Removal | undefined)[]): Removal | undefined;

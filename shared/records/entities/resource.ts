@@ -80,8 +80,8 @@ export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
   modelName: string;
   owner: Entity;
   /**
-   * The id of the model's own resource, such as a namespace. That is created first, and deleting it may delete this
-   * one too.
+   * The id of the model's own resource, such as a namespace.
+   * That is created first, and deleting it may delete this one too.
    */
   within?: string | undefined;
   sizeMib?: number | undefined;
@@ -198,8 +198,8 @@ export function saveResource(change: Change, resource: Resource): void {
 }
 
 /**
- * The resources within `parent` that are not being deleted. Each must be confirmed released before `parent` may be
- * deleted.
+ * The resources within `parent` that are not being deleted.
+ * Each must be confirmed released before `parent` may be deleted.
  */
 export async function keptWithin(store: Store, parent: Resource): Promise<Resource[]> {
   if (parent.owner.kind !== 'model') return [];

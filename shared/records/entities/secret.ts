@@ -44,7 +44,7 @@ export interface Secret {
   removed?: boolean;
 }
 
-export interface Revision {
+interface Revision {
   revision: number;
   createdAt: number;
   expiresAt?: number | undefined;

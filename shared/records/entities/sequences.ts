@@ -23,8 +23,8 @@ export async function takeNumbers(
 }
 
 /**
- * A query cannot be guarded. Call this before one, and the change commits only if no entity of these kinds was added
- * since.
+ * A query cannot be guarded. Call this before one,
+ * and the change commits only if no entity of these kinds was added since.
  */
 export async function guardSequences(change: Change, model: string, ...names: SequenceName[]): Promise<void> {
   const keys = names.map((name) => sequences.key(model, name));

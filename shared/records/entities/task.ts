@@ -29,8 +29,8 @@ export interface TaskProgress {
 }
 
 /**
- * An unfinished task. It is kept on its unit's or machine's record, so a poll needs no extra read and removal no
- * extra write.
+ * An unfinished task. It is kept on its unit's or machine's record,
+ * so a poll needs no extra read and removal no extra write.
  */
 export interface OpenTask {
   id: number;

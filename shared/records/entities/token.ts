@@ -5,7 +5,7 @@ import { Collection } from '../../kernel/store/collection.ts';
 export type Token =
   { kind: 'user'; user: string } | RegistrationToken | EnrolmentToken | AgentToken | ConsumerToken;
 
-export interface EnrolmentToken {
+interface EnrolmentToken {
   kind: 'enrolment';
   model: string;
   resource: string;
@@ -25,7 +25,7 @@ export interface AgentToken {
   tombstone?: { at: number; keepInstance: boolean };
 }
 
-export interface RegistrationToken {
+interface RegistrationToken {
   kind: 'registration';
   user: string;
   /** Absent for the admin secret, whose record must stay to show that the secret has been used. */

@@ -22,10 +22,7 @@ export interface Unit {
   charm: { id: string; version: number };
   /** The unit has taken a new charm or charm resource, and has yet to run upgrade-charm. */
   upgrading?: boolean | undefined;
-  /**
-   * The unit was installed in a container that has since been replaced, so its storage may hold an earlier charm's
-   * data.
-   */
+  /** The unit was installed in a container that is now gone, so its storage may hold an earlier charm's data. */
   wasInstalled?: true;
   seenConfig: number;
   seenLeader?: boolean;
@@ -51,16 +48,13 @@ export interface Unit {
 /** What the charm has been told of one relation. The entry exists while the unit is in that relation. */
 export interface RelationProgress {
   endpoint: string;
-  /**
-   * A `peer` relation gets no `broken` hook. An `implicit` one, the `juju-info` that every charm provides, gets no
-   * hooks.
-   */
+  /** A `peer` relation gets no `broken` hook. An `implicit` one, the `juju-info` that every charm provides, gets none. */
   kind: 'regular' | 'peer' | 'implicit';
   /** By remote unit: the version of its data that the charm last saw, unless the entry has moved to `filed`. */
   seen: Record<string, number>;
   /**
-   * In a large relation, the other remote units that the charm knows, as spans of unit numbers. Their versions are in
-   * `seenPages`.
+   * In a large relation, the other remote units that the charm knows, as spans of unit numbers.
+   * Their versions are in `seenPages`.
    */
   filed?: { application: string; spans: Span[] } | undefined;
   seenApplication: number;
@@ -73,7 +67,7 @@ export interface RelationProgress {
 /** The version recorded for a remote unit between its `joined` and the `changed` that must follow. */
 export const JUST_JOINED = 0;
 
-export interface Attachment {
+interface Attachment {
   /** Whether `storage-attached` has run. */
   attached: boolean;
   /** Set for a disk that is mounted at the `location` that the charm declares. */

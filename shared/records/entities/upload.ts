@@ -2,7 +2,7 @@ import type { Archive } from '../../kernel/context.ts';
 import { ModelCollection } from '../../kernel/store/collection.ts';
 
 /** An uploaded charm or charm resource. It belongs to at most one application, so it needs no reference count. */
-export interface Charm extends Archive {
+interface Upload extends Archive {
   /** Until when an application may claim the upload. Absent once one has. */
   expiresAt?: number | undefined;
   application?: string;
@@ -18,7 +18,7 @@ export interface CharmResourceFile extends Archive {
   attachedAt: number;
 }
 
-export const charms = new ModelCollection<Charm>('data', 'charm');
+export const uploads = new ModelCollection<Upload>('data', 'charm');
 
 /** Keyed by application. There is no record for an application without charm resources. */
 export const charmResourceFiles = new ModelCollection<CharmResourceFile[]>('data', 'resource-files');
@@ -27,6 +27,6 @@ export function blobPrefix(model: string): string {
   return `models/${model}/`;
 }
 
-export function charmBlob(model: string, id: string): string {
+export function uploadBlob(model: string, id: string): string {
   return `${blobPrefix(model)}charms/${id}`;
 }

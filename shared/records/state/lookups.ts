@@ -21,8 +21,8 @@ export function resourceOfStorage(state: ModelState, storage: string): Resource 
 }
 
 /**
- * When the machine's agent became lost, if it is lost. An agent that never polled is lost `agent-lost-after` from its
- * machine's creation.
+ * When the machine's agent became lost, if it is lost.
+ * An agent that never polled is lost `agent-lost-after` from its machine's creation.
  */
 export function lostSince({ state, settings, now }: Observation, machine: string): number | undefined {
   const resource = resourceOfMachine(state, machine);

@@ -69,10 +69,7 @@ export async function loadModelState(store: Store, model: Model): Promise<ModelS
   return stateOf(model, entities, heartbeats, cloud);
 }
 
-/**
- * Like `loadModelState`, in the same order, but without heartbeats: planning a removal never asks whether an agent is
- * alive.
- */
+/** Like `loadModelState`, in the same order, but without heartbeats, which planning a removal does not need. */
 export async function loadForPlanning(
   store: Store,
   model: Model,

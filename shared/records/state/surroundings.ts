@@ -22,8 +22,8 @@ export interface Surroundings {
   unit: Unit;
   state: ModelState;
   /**
-   * The keys that were read, plus those of the stamps, which only a poll reads. No hook becomes due unless one of
-   * these changes.
+   * The keys that were read, plus those of the stamps, which only a poll reads.
+   * No hook becomes due unless one of these changes.
    */
   keys: ItemKey[];
 }

@@ -19,7 +19,7 @@ import type { User } from '../../records/entities/user.ts';
 import { accessTo } from '../models/access.ts';
 import { checkAddress, meet } from './peer.ts';
 
-/** Those that a model of the user's consumes from. */
+/** Lists the remote controllers that the user's models consume offers from. */
 export async function listRemoteControllers(
   store: Store,
   user: User,
@@ -57,7 +57,7 @@ export async function describeController(
   };
 }
 
-/** The key stays pinned, so this can only say where the same controller has gone. */
+/** Changes a remote controller's address. Its key stays pinned, so the same controller must answer at the new address. */
 export async function moveController(
   change: Change,
   context: KeyedContext,

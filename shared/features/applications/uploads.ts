@@ -3,10 +3,10 @@ import { HOUR } from '../../contract/text/duration.ts';
 import { type Change, transact } from '../../kernel/change.ts';
 import type { Archive, Blobs } from '../../kernel/context.ts';
 import type { WorkKey } from '../../kernel/marks.ts';
-import { charmBlob, charms } from '../../records/entities/upload.ts';
+import { uploadBlob, uploads } from '../../records/entities/upload.ts';
 import type { WorkerContext } from '../context.ts';
 
-/** What a request needs to make an upload an application's own. */
+/** What a request needs to claim an upload for an application. */
 export interface Uploader {
   blobs: Blobs;
   user: string;
@@ -16,8 +16,8 @@ export interface Uploader {
 export function expectUpload(change: Change, model: string, { sha256, size }: Archive): string {
   const id = change.context.newId();
   const expiresAt = change.now + HOUR;
-  change.put(charms.key(model, id), { sha256, size, expiresAt });
-  // The mark outlasts the URL: a purge may erase the record before the archive arrives.
+  change.put(uploads.key(model, id), { sha256, size, expiresAt });
+  // The mark lasts as long as the URL, because a model's purge may erase the record before the archive arrives.
   change.markDueAt({ kind: 'charm', model, id }, expiresAt);
   return id;
 }
@@ -29,7 +29,7 @@ export async function claimUpload(
   application: string,
   id: string,
 ): Promise<Archive & { id: string }> {
-  const key = charms.key(model, id);
+  const key = uploads.key(model, id);
   const upload = await change.get(key);
   if (upload?.expiresAt === undefined) {
     throw new WispError(
@@ -38,7 +38,7 @@ export async function claimUpload(
       'Upload it again.',
     );
   }
-  if (!(await blobs.holds(charmBlob(model, id), upload))) {
+  if (!(await blobs.holds(uploadBlob(model, id), upload))) {
     throw new WispError(
       'refused',
       `the archive of upload ${id} has not arrived`,
@@ -51,22 +51,22 @@ export async function claimUpload(
   return { id, sha256, size };
 }
 
-export function discardCharm(change: Change, model: string, id: string): void {
-  change.delete(charms.key(model, id));
+export function discardUpload(change: Change, model: string, id: string): void {
+  change.delete(uploads.key(model, id));
   change.markDue({ kind: 'charm', model, id });
 }
 
-/** Deletes the blob of a charm that was discarded or never deployed. */
-export async function expireCharm(
+/** Deletes the blob of an upload that was discarded, or that expired unclaimed. */
+export async function expireUpload(
   context: WorkerContext,
   { model, id }: WorkKey,
 ): Promise<number | undefined> {
   const kept = await transact(context, async (change) => {
-    const charm = await change.get(charms.key(model, id));
-    if (charm && (charm.expiresAt ?? Infinity) > change.now) return charm;
-    change.delete(charms.key(model, id));
+    const upload = await change.get(uploads.key(model, id));
+    if (upload && (upload.expiresAt ?? Infinity) > change.now) return upload;
+    change.delete(uploads.key(model, id));
     return undefined;
   });
-  if (!kept) await context.blobs.delete(charmBlob(model, id));
+  if (!kept) await context.blobs.delete(uploadBlob(model, id));
   return kept?.expiresAt;
 }

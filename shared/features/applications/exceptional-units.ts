@@ -9,10 +9,10 @@ import { lostSince } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { isBehind, keepsEarlierCharm } from '../hooks/upgrade.ts';
 
-/** The answer is stored with its request, and so must stay small. */
+/** The reply is stored under its idempotency key, so it must stay small. */
 const UNITS_NAMED = 20;
 
-/** The units that will not simply follow the application, as a refresh has just left it. */
+/** The units that will not simply upgrade after a refresh, grouped by the reason. */
 export function exceptionalUnits(seen: Observation, application: Application): UnitGroup[] {
   const found = [...seen.state.units.values()].flatMap((unit) => {
     const outcome = applicationOf(unit.name) === application.name && outcomeFor(seen, application, unit);

@@ -21,7 +21,7 @@ export async function requireCloud(
   throw new WispError('not-found', `cloud "${name}" not found`, 'Run "wisp clouds" to list the clouds.');
 }
 
-/** For a change that comes to depend on the cloud. */
+/** For a change that will depend on the cloud. It rewrites the cloud's record, so that a concurrent removal conflicts. */
 export async function useCloud(
   change: Change,
   context: CloudContext,
@@ -59,7 +59,7 @@ export async function listClouds(context: CloudContext, request: PageRequest): P
   };
 }
 
-/** A credential goes to this address with every request. */
+/** Requires HTTPS, because every request to the endpoint carries a credential. */
 export function checkEndpoint({ isLocal }: CloudContext, { type, endpoint }: CloudDefinition): void {
   if (endpoint === undefined) {
     if (providerOf({ cloudType: type }).addable === 'with-endpoint')
