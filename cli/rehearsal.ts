@@ -19,7 +19,7 @@ export class Rehearsal {
   /** Downloads and sends no file. */
   readonly uploads: Uploads = {
     charm: async ({ description }) => ({ upload: this.#newUpload(), description }),
-    resources: async (sources) => sources.map(({ name }) => ({ name, upload: this.#newUpload() })),
+    charmResources: async (sources) => sources.map(({ name }) => ({ name, upload: this.#newUpload() })),
   };
 
   constructor(connection: ModelConnection) {

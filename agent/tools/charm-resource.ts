@@ -26,14 +26,14 @@ export const resourceGet: Tool = {
 async function fetchCharmResource(context: HookContext, name: string): Promise<string> {
   const { file } = await context.ask('resourceUrl', { name });
   if (!file) throw new Error(`resource ${quote(`${context.application}/${name}`)} not found`);
-  const resources = join(context.directory, 'resources');
-  const path = join(resources, name, file.filename);
+  const root = join(context.directory, 'resources');
+  const path = join(root, name, file.filename);
   if ((await fingerprintOf(path).catch(ifMissing))?.sha256 === file.sha256) return path;
 
-  // No resource's name starts with a dot.
-  const partial = join(resources, `.${name}`);
+  // No charm resource's name starts with a dot.
+  const partial = join(root, `.${name}`);
   try {
-    await makePrivateDirectory(join(resources, name));
+    await makePrivateDirectory(join(root, name));
     await downloadFile(file.url, partial, file, context.over);
     await rename(partial, path);
   } finally {

@@ -2,13 +2,13 @@ import type { Input } from '../../shared/contract/api/routes/index.ts';
 import type { CharmDescription } from '../../shared/contract/api/schemas/charm.ts';
 import type { CharmResourceUpload } from '../../shared/contract/api/schemas/charm-resource.ts';
 import type { ModelConnection } from '../connection.ts';
-import type { ResolvedCharm } from './resolve.ts';
 import {
   type CharmResourceChoices,
   type CharmResourceSource,
   findCharmResources,
   uploadCharmResources,
-} from './resources.ts';
+} from './charm-resources.ts';
+import type { ResolvedCharm } from './resolve.ts';
 import { uploadFile } from './upload.ts';
 
 type WithCharmResources<Request> = Omit<
@@ -23,7 +23,7 @@ export type Refreshment = WithCharmResources<Input<'refresh'>>;
 /** Uploads files, and gives the ids by which a request names them. A dry run differs only in making the ids up. */
 export interface Uploads {
   charm(charm: ResolvedCharm): Promise<{ upload: string; description: CharmDescription }>;
-  resources(sources: CharmResourceSource[]): Promise<CharmResourceUpload[]>;
+  charmResources(sources: CharmResourceSource[]): Promise<CharmResourceUpload[]>;
 }
 
 export function uploadsTo(connection: ModelConnection, signal: AbortSignal): Uploads {
@@ -33,7 +33,7 @@ export function uploadsTo(connection: ModelConnection, signal: AbortSignal): Upl
         upload: await uploadFile(connection, 'charm', archive, signal),
         description: archive.description,
       })),
-    resources: (sources) => uploadCharmResources(connection, sources, signal),
+    charmResources: (sources) => uploadCharmResources(connection, sources, signal),
   };
 }
 
@@ -56,7 +56,7 @@ export async function prepareDeploy(
     charm: description,
     origin: charm.origin,
     base: deployment.base ?? charm.base,
-    resources: await uploads.resources(sources),
+    resources: await uploads.charmResources(sources),
   };
 }
 
@@ -78,7 +78,7 @@ export async function prepareRefresh(
     refreshment.resources,
     present.resources,
   );
-  const request = { ...refreshment, model, resources: await uploads.resources(sources) };
+  const request = { ...refreshment, model, resources: await uploads.charmResources(sources) };
   if (!charm) return request;
   const { origin } = charm;
   const stays =

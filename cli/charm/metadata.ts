@@ -15,7 +15,7 @@ import { applicationName, endpointName, storageName } from '../../shared/contrac
 import { parseSize } from '../../shared/contract/text/size.ts';
 import type { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { optionText } from './config.ts';
-import { declaredCharmResources } from './declared-resources.ts';
+import { declaredCharmResources } from './declared-charm-resources.ts';
 
 // These schemas read values as they were typed, so a name such as `on` or a default such as `1.30` stays text.
 

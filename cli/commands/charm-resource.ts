@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import type { CharmResource, CharmResourceReport } from '../../shared/contract/api/schemas/charm-resource.ts';
 import { formatBytes } from '../../shared/contract/limits.ts';
 import { applicationName } from '../../shared/contract/names.ts';
+import type { CharmResourceChoices } from '../charm/charm-resources.ts';
 import { reportFollowers } from '../charm/followers.ts';
-import type { CharmResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
 import { addCharmResource, channelOption, type ReleaseOptions } from '../flags/charm.ts';
@@ -59,7 +59,7 @@ async function attachCharmResource(
 ): Promise<void> {
   const connection = await connectToModel(options.model);
   const { client, model } = connection;
-  const { findCharmResources, uploadCharmResources } = await import('../charm/resources.ts');
+  const { findCharmResources, uploadCharmResources } = await import('../charm/charm-resources.ts');
   const charm = await client.call('getCharm', { model, application });
   const sources = await findCharmResources(connection, { ...charm, released: [] }, choices, charm.resources);
   if (sources.length === 0) return print(`"${application}" has that revision already.`);

@@ -3,9 +3,9 @@ import type { StorageRequest } from '../../shared/contract/api/routes/applicatio
 import { applicationName } from '../../shared/contract/names.ts';
 import type { BundleOptions } from '../bundle/deploy.ts';
 import { addBundleOptions, refuseMisplacedFlags } from '../bundle/options.ts';
+import type { CharmResourceChoices } from '../charm/charm-resources.ts';
 import { checkCharmConfig } from '../charm/config.ts';
 import { describeCharm, isLocalCharm, refuseAmbiguous } from '../charm/reference.ts';
-import type { CharmResourceChoices } from '../charm/resources.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection } from '../connection.ts';
 import { UsageError } from '../errors.ts';

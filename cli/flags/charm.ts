@@ -1,7 +1,7 @@
 // The flags that choose a charm and its charm resources.
 import { Option } from 'commander';
 import { charmResourceName } from '../../shared/contract/api/schemas/charm-resource.ts';
-import type { CharmResourceChoices } from '../charm/resources.ts';
+import type { CharmResourceChoices } from '../charm/charm-resources.ts';
 import { formatChannel, parseChannel } from '../charmhub/channel.ts';
 import { UsageError } from '../errors.ts';
 import { valid, wholeNumber } from '../input/values.ts';

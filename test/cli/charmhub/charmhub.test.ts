@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { fetchBundle } from '../../../cli/bundle/fetch.ts';
+import { findCharmResources } from '../../../cli/charm/charm-resources.ts';
 import { isLocalCharm } from '../../../cli/charm/reference.ts';
 import { resolveCharm } from '../../../cli/charm/resolve.ts';
-import { findCharmResources } from '../../../cli/charm/resources.ts';
 import { formatChannel, onTrackOf, parseChannel } from '../../../cli/charmhub/channel.ts';
 import { Charmhub } from '../../../cli/charmhub/client.ts';
 import { UsageError } from '../../../cli/errors.ts';
