@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { Logger } from '@aws-lambda-powertools/logger';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import { S3Client } from '@aws-sdk/client-s3';
@@ -14,6 +13,8 @@ import type { CloudContext, DestroyContext } from '../shared/features/context.ts
 import { wakeWatchers } from '../shared/features/wake-ups/watchers.ts';
 import type { Context } from '../shared/kernel/context.ts';
 import { resolveSettings } from '../shared/kernel/settings.ts';
+import type { InstanceContext } from './logging/middleware.ts';
+import { powertoolsLogs } from './logging/powertools.ts';
 
 /** Called as a function loads, so a stack that is wired wrongly fails at once. */
 export function variable(resource: keyof typeof STACK_VARIABLES): string {
@@ -23,13 +24,13 @@ export function variable(resource: keyof typeof STACK_VARIABLES): string {
 }
 
 /** What every function has. */
-export function coreContext(serviceName: string): Context {
+export function coreContext(serviceName: string): InstanceContext<Context> {
   const disk: HostDisk | undefined = Reflect.get(globalThis, HOST_DISK);
   return {
     store: new DynamoStore(new DynamoDBClient({ cacheMiddleware: true }), variable('table')),
     bus: new EventBus(new EventBridgeClient({ cacheMiddleware: true }), variable('bus')),
     settings: resolveSettings(process.env),
-    log: new Logger({ serviceName }),
+    openLog: powertoolsLogs(serviceName),
     now: Date.now,
     newId: randomUUID,
     afterCommit: wakeWatchers,
@@ -38,11 +39,13 @@ export function coreContext(serviceName: string): Context {
   };
 }
 
-export function baseContext(serviceName: string): DestroyContext {
+export function baseContext(serviceName: string): InstanceContext<DestroyContext> {
   return { ...coreContext(serviceName), blobs: new S3Blobs(new S3Client({}), variable('bucket')) };
 }
 
-export function keyedContext(serviceName: string): Omit<CloudContext, 'connectCloud'> & DestroyContext {
+export function keyedContext(
+  serviceName: string,
+): InstanceContext<Omit<CloudContext, 'connectCloud'> & DestroyContext> {
   const isLocal = Boolean(process.env[LOCAL_CLOUD_SETTING.variable]);
   const { [TLS_VARIABLES.apiUrl]: apiUrl, [TLS_VARIABLES.caCert]: caCert } = process.env;
   return {

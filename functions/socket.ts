@@ -1,10 +1,4 @@
-import middy from '@middy/core';
 import { coreContext } from './context.ts';
-import { handleSocketEvent } from './socket/events.ts';
+import { createSocket } from './socket/router.ts';
 
-const context = coreContext('socket');
-
-// A failure is logged without its event, which holds a token.
-export const handler = middy((event: unknown) => handleSocketEvent(context, event)).onError(({ error }) =>
-  context.log.error('cannot handle the event', { error }),
-);
+export const handler = createSocket(coreContext('socket'));

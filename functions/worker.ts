@@ -7,11 +7,12 @@ import { StepFunctions } from '../shared/aws/step-functions.ts';
 import type { WorkerContext } from '../shared/features/context.ts';
 import { connectCloud } from './clouds.ts';
 import { keyedContext, variable } from './context.ts';
+import type { InstanceContext } from './logging/middleware.ts';
 import { healthMetrics } from './worker/metrics.ts';
 import { createWorker } from './worker/router.ts';
 
 const machines = { timer: variable('timerMachine'), destroy: variable('destroyMachine') };
-const context: WorkerContext = {
+const context: InstanceContext<WorkerContext> = {
   ...keyedContext('worker'),
   workflows: new StepFunctions(new SFNClient({}), machines),
   sockets: new GatewaySockets(

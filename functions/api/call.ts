@@ -50,3 +50,6 @@ export type Call<Name extends RouteName> = CallByAccess[(typeof routes)[Name]['a
 export type Handlers<Names extends RouteName> = {
   [Name in Names]: (call: Call<Name>) => Promise<Output<Name>>;
 };
+
+/** Each handler's own type is checked against its route in `Handlers`; this is for code that serves any route. */
+export type AnyHandler = (call: object) => Promise<unknown>;

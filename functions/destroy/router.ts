@@ -1,15 +1,20 @@
-import middy, { type MiddyfiedHandler } from '@middy/core';
+import middy from '@middy/core';
 import * as z from 'zod';
 import { DESTROY_TASKS, type DestroyDecision } from '../../shared/contract/stack/wiring.ts';
 import type { DestroyContext } from '../../shared/features/context.ts';
 import { runDestroyTask } from '../../shared/features/teardown/workflow.ts';
-import { logFailures } from '../log-failures.ts';
+import { type InstanceContext, type Invocation, type LoggedHandler, logging } from '../logging/middleware.ts';
 
 const taskInput = z.object({ task: z.enum(DESTROY_TASKS), model: z.uuid(), attempt: z.int().positive() });
 
-export function createDestroy(context: DestroyContext): MiddyfiedHandler<unknown, DestroyDecision> {
-  return middy(async (event: unknown): Promise<DestroyDecision> => {
+export function createDestroy(
+  instance: InstanceContext<DestroyContext>,
+): LoggedHandler<DestroyContext, DestroyDecision> {
+  return middy(async (event: unknown, { wisp }: Invocation<DestroyContext>): Promise<DestroyDecision> => {
     const { task, ...input } = taskInput.parse(event);
-    return runDestroyTask(context, task, input);
-  }).use(logFailures(context.log));
+    wisp.trace.note({ task, ...input });
+    const decision = await runDestroyTask(wisp, task, input);
+    wisp.trace.note({ next: decision.next });
+    return decision;
+  }).use(logging(instance, 'teardown step'));
 }

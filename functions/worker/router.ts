@@ -1,4 +1,4 @@
-import middy, { type MiddyfiedHandler } from '@middy/core';
+import middy from '@middy/core';
 import * as z from 'zod';
 import { WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
 import type { WorkerContext } from '../../shared/features/context.ts';
@@ -8,7 +8,7 @@ import { wakeAgentsDetail } from '../../shared/features/wake-ups/watchers.ts';
 import { work } from '../../shared/kernel/marks.ts';
 import { runWork } from '../../shared/loops/runner.ts';
 import { type Health, recoverAfterStart, sweep } from '../../shared/loops/sweep.ts';
-import { logFailures } from '../log-failures.ts';
+import { type InstanceContext, type Invocation, type LoggedHandler, logging } from '../logging/middleware.ts';
 
 const workerEvent = z.discriminatedUnion('detail-type', [
   z.object({ 'detail-type': z.literal(WORKER_EVENTS.work), detail: work }),
@@ -21,16 +21,29 @@ const workerEvent = z.discriminatedUnion('detail-type', [
 ]);
 
 export function createWorker(
-  context: WorkerContext,
+  instance: InstanceContext<WorkerContext>,
   publish: (health: Health) => void,
-): MiddyfiedHandler<unknown, void> {
-  return middy(async (input: unknown): Promise<void> => {
+): LoggedHandler<WorkerContext, void> {
+  return middy(async (input: unknown, { wisp: context }: Invocation<WorkerContext>): Promise<void> => {
     const event = workerEvent.parse(input);
-    if (event['detail-type'] === WORKER_EVENTS.work) return runWork(context, event.detail);
-    if (event['detail-type'] === WORKER_EVENTS.agents) return wakeAgents(context, event.detail.watchers);
-    if (event['detail-type'] === WORKER_EVENTS.tick) return handleTick(context, event.detail);
-    publish(
-      await (event['detail-type'] === WORKER_EVENTS.sweep ? sweep(context) : recoverAfterStart(context)),
-    );
-  }).use(logFailures(context.log));
+    const { trace } = context;
+    // Any event may be a repeat, or a schedule's. It is worth a line once it proves to follow from a request.
+    trace.isRoutine = true;
+    trace.note({ kind: event['detail-type'] });
+    switch (event['detail-type']) {
+      case WORKER_EVENTS.work:
+        return runWork(context, event.detail);
+      case WORKER_EVENTS.agents:
+        trace.follow(event.detail.correlationId);
+        trace.isRoutine = trace.id === undefined;
+        return wakeAgents(context, event.detail.watchers);
+      case WORKER_EVENTS.tick:
+        return handleTick(context, event.detail);
+      case WORKER_EVENTS.sweep:
+        return publish(await sweep(context));
+      case WORKER_EVENTS.hostStarted:
+        trace.isRoutine = false;
+        return publish(await recoverAfterStart(context));
+    }
+  }).use(logging(instance, 'work'));
 }

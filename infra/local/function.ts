@@ -82,10 +82,14 @@ export class LocalFunction {
   /** Rejects with what the handler threw, or with Lambda's own error. */
   async invoke(event: unknown): Promise<unknown> {
     const payload = transported(event, PAYLOAD_TOO_LARGE);
+    let instance: Instance | undefined;
     try {
-      return transported(await this.run(payload), 'Function.ResponseSizeTooLarge');
+      instance = this.warm();
+      return transported(await this.run(instance, payload), 'Function.ResponseSizeTooLarge');
     } catch (error) {
-      if (!this.host.signal.aborted) logFault(this.host.observer, `${this.resource.name} failed`, error);
+      // A handler's own line has the stack. The error's causes are not printed, as they may hold a request.
+      const cause = instance ? messageOf(error) : error;
+      if (!this.host.signal.aborted) logFault(this.host.observer, `${this.resource.name} failed`, cause);
       throw error;
     }
   }
@@ -111,8 +115,7 @@ export class LocalFunction {
    * Code in this process cannot be killed. So an instance that overruns takes no more invocations, and loses
    * its key once its others have ended: whatever it goes on to try changes nothing in the stack.
    */
-  private async run(event: unknown): Promise<unknown> {
-    const instance = this.warm();
+  private async run(instance: Instance, event: unknown): Promise<unknown> {
     const seconds = this.resource.properties.Timeout;
     let timer: NodeJS.Timeout | undefined;
     const overrun = new Promise<never>((_, reject) => {

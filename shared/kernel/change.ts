@@ -28,7 +28,7 @@ export class Change extends Transaction {
 
   /** Marks work as due at a time, when a sweep finds it. */
   markDueAt(work: Work, dueAt: number): void {
-    const mark = { id: this.context.newId(), work, dueAt, failures: 0 };
+    const mark = { id: this.context.newId(), work, dueAt, failures: 0, correlationId: this.context.trace.id };
     this.put(markKey(mark), mark);
   }
 

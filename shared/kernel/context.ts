@@ -3,6 +3,7 @@ import type { DestroyInput, HostDisk, Tick } from '../contract/stack/wiring.ts';
 import type { Work } from './marks.ts';
 import type { Store } from './store/store.ts';
 import type { Edit } from './store/transaction.ts';
+import type { Trace } from './trace.ts';
 
 // All that the controller needs from outside. shared/aws has the adapters, and functions/ puts them together.
 
@@ -66,7 +67,9 @@ export interface Context extends HostDisk {
   store: Store;
   bus: Bus;
   settings: ControllerSettings;
+  /** Each line carries the invocation's Lambda context and correlation id. */
   log: Log;
+  trace: Trace;
   /** Milliseconds since 1970, as is every time in a record. */
   now(): number;
   /** A random UUID. */

@@ -41,6 +41,8 @@ export interface Mark {
   failures: number;
   /** When the first of those runs was due. */
   failingSince?: number | undefined;
+  /** Links the work's log line to the request that called for it. A mark that a schedule wrote has none. */
+  correlationId?: string | undefined;
 }
 
 export const marks = new Collection<Mark>('work');

@@ -9,6 +9,7 @@ import { requests } from '../kernel/requests.ts';
 import { decode, type Range, sortableTime } from '../kernel/store/collection.ts';
 import { pagesOf, readRange } from '../kernel/store/reading.ts';
 import type { Store } from '../kernel/store/store.ts';
+import { Trace } from '../kernel/trace.ts';
 import { events } from '../records/entities/event.ts';
 import { logBatches } from '../records/entities/log.ts';
 import { type Model, modelNames, models } from '../records/entities/model.ts';
@@ -31,7 +32,9 @@ export const HOUSEKEEPING: Work = { kind: 'housekeeping', id: WISP_VERSION };
 
 export async function keepHouse(context: Context, { id }: { id: string }): Promise<number | undefined> {
   const stopAt = context.now() + TIME_BUDGET;
-  for await (const _batch of expireInBatches(context, context.now())) {
+  // With no correlation id, the hourly check of each model is logged only if it finds something to do.
+  const routine = { ...context, trace: new Trace() };
+  for await (const _batch of expireInBatches(routine, context.now())) {
     if (context.now() >= stopAt) return context.now();
   }
   return id === HOUSEKEEPING.id ? context.now() + HOUR : undefined;

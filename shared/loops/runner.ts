@@ -2,16 +2,20 @@ import { MINUTE, SECOND } from '../contract/text/duration.ts';
 import { backoff } from '../contract/timing.ts';
 import type { WorkerContext } from '../features/context.ts';
 import { dropLease, takeLease } from '../kernel/lease.ts';
-import { type Mark, markKey, marksOf, type Work } from '../kernel/marks.ts';
+import { type Mark, markKey, marksOf, type Work, type WorkKind } from '../kernel/marks.ts';
 import { encode } from '../kernel/store/collection.ts';
 import { readPage, readRange } from '../kernel/store/reading.ts';
+import type { Trace } from '../kernel/trace.ts';
 import { WORK_HANDLERS } from './handlers.ts';
 
 const SWEEP_INTERVAL = MINUTE;
 const FIRST_MARKS = 4;
+/** These run for ever, so only their first run follows from the request that marked them. */
+const ENDLESS: ReadonlySet<WorkKind> = new Set(['housekeeping', 'remote-poll']);
 
 /** Does the work if it is due and nobody else is doing it. A repeated or early call does no harm. */
 export async function runWork(context: WorkerContext, work: Work): Promise<void> {
+  context.trace.note({ kind: work.kind, model: work.model, work_id: work.id });
   const readAll = (): Promise<Mark[]> => readRange(context.store, marksOf(work));
   // Each change during a long run brings a mark and a worker. If all of those read every mark, that would be quadratic.
   const first = await readPage(context.store, marksOf(work), { limit: FIRST_MARKS });
@@ -32,6 +36,11 @@ export async function runWork(context: WorkerContext, work: Work): Promise<void>
 /** The handler reads records after the marks were read, so it covers them all; it says when it is next due. */
 async function runMarked(context: WorkerContext, work: Work, seen: Mark[]): Promise<void> {
   const id = context.newId();
+  const { trace } = context;
+  followMarks(trace, seen, context.now());
+  const correlationId = ENDLESS.has(work.kind) ? undefined : trace.id;
+  // What a run that no request asked for finds, such as news of an offer, starts a chain of its own.
+  trace.id ??= id;
   let dueAt: number | undefined;
   try {
     dueAt = await WORK_HANDLERS[work.kind](context, { model: work.model ?? '', id: work.id ?? '' });
@@ -42,10 +51,23 @@ async function runMarked(context: WorkerContext, work: Work, seen: Mark[]): Prom
       Infinity,
     );
     const retryAt = context.now() + backoff(failures, SECOND, 5 * MINUTE);
-    await replaceMarks(context, seen, { id, work, dueAt: retryAt, failures, failingSince });
+    await replaceMarks(context, seen, { id, work, dueAt: retryAt, failures, failingSince, correlationId });
+    trace.note({ failures });
     throw error;
   }
-  await replaceMarks(context, seen, dueAt === undefined ? undefined : { id, work, dueAt, failures: 0 });
+  await replaceMarks(
+    context,
+    seen,
+    dueAt === undefined ? undefined : { id, work, dueAt, failures: 0, correlationId },
+  );
+  if (dueAt !== undefined) trace.note({ again_in_ms: Math.max(0, dueAt - context.now()) });
+}
+
+/** One run serves many marks. It goes on under the id of the one that was due first, and its line lists the others. */
+function followMarks(trace: Trace, seen: Mark[], now: number): void {
+  for (const mark of seen.toSorted((left, right) => right.dueAt - left.dueAt))
+    trace.follow(mark.correlationId);
+  if (seen.some((mark) => mark.dueAt <= now && mark.correlationId !== undefined)) trace.isRoutine = false;
 }
 
 async function replaceMarks({ store }: WorkerContext, seen: Mark[], next: Mark | undefined): Promise<void> {

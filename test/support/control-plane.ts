@@ -10,7 +10,9 @@ import { SchedulerClient } from '@aws-sdk/client-scheduler';
 import { SFNClient } from '@aws-sdk/client-sfn';
 import { createApi } from '../../functions/api/router.ts';
 import { connectCloud } from '../../functions/clouds.ts';
-import { handleSocketEvent } from '../../functions/socket/events.ts';
+import { createDestroy } from '../../functions/destroy/router.ts';
+import { createSocket } from '../../functions/socket/router.ts';
+import { createWorker } from '../../functions/worker/router.ts';
 import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
 import { EventBus } from '../../shared/aws/event-bus.ts';
 import { S3Blobs } from '../../shared/aws/s3-blobs.ts';
@@ -22,14 +24,11 @@ import { WispClient } from '../../shared/contract/api/client.ts';
 import { readStatus } from '../../shared/contract/api/paging.ts';
 import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { WORKER_EVENTS } from '../../shared/contract/stack/wiring.ts';
-import { handleTick } from '../../shared/features/cross-model/schedule.ts';
-import { runDestroyTask } from '../../shared/features/teardown/workflow.ts';
-import { wakeAgents } from '../../shared/features/wake-ups/deliver.ts';
 import { wakeWatchers } from '../../shared/features/wake-ups/watchers.ts';
 import { marks } from '../../shared/kernel/marks.ts';
 import { resolveSettings } from '../../shared/kernel/settings.ts';
 import { readRange } from '../../shared/kernel/store/reading.ts';
-import { runWork } from '../../shared/loops/runner.ts';
+import { Trace } from '../../shared/kernel/trace.ts';
 import { sweep } from '../../shared/loops/sweep.ts';
 import { startEngines } from './engines.ts';
 import { PlayedAgent } from './played-agent.ts';
@@ -37,6 +36,8 @@ import { ScriptedCloud } from './scripted-cloud.ts';
 import { waitFor } from './wait-for.ts';
 
 export type ControlPlane = Awaited<ReturnType<typeof startControlPlane>>;
+
+const RETRIED = ['work', 'teardown step'];
 
 export function until<Value>(check: () => Value | Promise<Value>, timeout = 30_000): Promise<Value> {
   return waitFor(check, { timeout, interval: 25 });
@@ -73,6 +74,8 @@ export async function startControlPlane({ store = undefined } = {}) {
   const cloud = new ScriptedCloud();
   const adminSecret = newToken();
   const key = newToken();
+  /** All that is logged. `errors` has the faults among it, and `notices` what is logged beside each invocation's line. */
+  const lines = [];
   const errors = [];
   const notices = [];
   /** The first two lose or double every wake-up; the others run before each destroy task and each API request. */
@@ -83,24 +86,27 @@ export async function startControlPlane({ store = undefined } = {}) {
   const engines = await startEngines({
     functions: {
       api: async (event, lambda) => (await faults.beforeRequest?.(event)) ?? api(event, lambda),
-      socket: (event) => handleSocketEvent(context, event),
-      worker: (event) => {
-        if (event['detail-type'] === WORKER_EVENTS.agents) {
-          const watchers = faults.dropEvents ? [] : event.detail.watchers;
-          return wakeAgents(context, watchers).finally(() => wakeUpsInFlight--);
-        }
-        if (faults.dropEvents) return undefined;
-        if (event['detail-type'] === WORKER_EVENTS.tick) return handleTick(context, event.detail);
-        if (event['detail-type'] === 'sweep') return sweep(context);
-        const run = () => runWork(context, event.detail);
-        return faults.repeatEvents ? Promise.all([run(), run()]) : run();
+      socket: (event, lambda) => socket(event, lambda),
+      worker: (event, lambda) => {
+        const run = async () => (faults.dropEvents ? undefined : worker(event, { ...lambda }));
+        if (event['detail-type'] === WORKER_EVENTS.agents) return run().finally(() => wakeUpsInFlight--);
+        return faults.repeatEvents && event['detail-type'] === WORKER_EVENTS.work
+          ? Promise.all([run(), run()])
+          : run();
       },
-      destroy: async ({ task, ...input }) => {
+      destroy: async (event, lambda) => {
+        const { task, ...input } = event;
         await faults.beforeTask?.(task, input);
-        return runDestroyTask(context, task, input);
+        return destroy(event, lambda);
       },
     },
   });
+  const logAt = (level) => (message, details) => {
+    lines.push({ level, message, ...details });
+    // Work and teardown steps are tried again, so a failure of theirs is not yet a fault.
+    if (level === 'ERROR' && !RETRIED.includes(message)) errors.push({ message, ...details });
+    if (level !== 'ERROR' && !('duration_ms' in details)) notices.push(details);
+  };
   const { environment, clientConfig } = engines;
   const context = {
     store: store ?? new DynamoStore(new DynamoDBClient(clientConfig), environment.WISP_TABLE),
@@ -130,11 +136,10 @@ export async function startControlPlane({ store = undefined } = {}) {
     connectCloud: async (access) =>
       context.clouds[access.definition.type]?.(access) ?? connectCloud(access, context),
     apiUrl: engines.apiUrl,
-    log: {
-      info: (_, details) => notices.push(details),
-      warn: (_, details) => notices.push(details),
-      error: (message, details) => errors.push({ message, ...details }),
-    },
+    log: { info: logAt('INFO'), warn: logAt('WARN'), error: logAt('ERROR') },
+    openLog: () => context.log,
+    // For tests that call the controller's code themselves. Each invocation of a function has its own.
+    trace: new Trace(),
     now: () => Date.now() + skew,
     newId: randomUUID,
     afterCommit: wakeWatchers,
@@ -148,7 +153,15 @@ export async function startControlPlane({ store = undefined } = {}) {
     await publish(type, detail);
     if (type === WORKER_EVENTS.agents) wakeUpsInFlight++;
   };
-  const api = createApi(context);
+  const invocations = { running: 0 };
+  const counted = (handler) => (event, lambda) => {
+    invocations.running++;
+    return handler(event, lambda).finally(() => invocations.running--);
+  };
+  const [api, socket, destroy] = [createApi, createSocket, createDestroy].map((create) =>
+    counted(create(context)),
+  );
+  const worker = counted(createWorker(context, () => {}));
   const clientFor = (token) => new WispClient({ url: engines.apiUrl, token, retries: 0 });
 
   async function exchange(oneTime) {
@@ -168,7 +181,9 @@ export async function startControlPlane({ store = undefined } = {}) {
       const due = (await readRange(context.store, marks.range())).filter(
         ({ dueAt }) => dueAt <= context.now(),
       );
-      if (due.length > 0) throw new Error(`work is due: ${JSON.stringify(due)}\n${engines.log.join('\n')}`);
+      if (due.length === 0) return;
+      const failures = lines.slice(-100).flatMap(({ error }) => error?.stack ?? []);
+      throw new Error([`work is due: ${JSON.stringify(due)}`, ...failures, ...engines.log].join('\n'));
     }, timeout);
 
   async function upload(model) {
@@ -237,6 +252,8 @@ export async function startControlPlane({ store = undefined } = {}) {
     context,
     cloud,
     faults,
+    invocations,
+    lines,
     errors,
     notices,
     uuid: (await client.call('identity', {})).uuid,

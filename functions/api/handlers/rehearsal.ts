@@ -8,12 +8,13 @@ import {
 import { WispError } from '../../../shared/contract/errors.ts';
 import type { ApiContext } from '../../../shared/features/context.ts';
 import { transact } from '../../../shared/kernel/change.ts';
+import { transactOnce } from '../../../shared/kernel/requests.ts';
 import { Overlay } from '../../../shared/kernel/store/overlay.ts';
 import { uploads } from '../../../shared/records/entities/upload.ts';
 import type { User } from '../../../shared/records/entities/user.ts';
-import { authorize } from '../authorize.ts';
-import type { Handlers } from '../call.ts';
-import { parseFields } from '../input.ts';
+import type { AnyHandler, Handlers, UserCall } from '../call.ts';
+import { authorize } from '../middleware/authorization.ts';
+import { parseFields } from '../middleware/input.ts';
 
 type Answer = Output<'rehearse'>['answers'][number];
 type Request = Parsed<'rehearse'>['requests'][number];
@@ -28,14 +29,13 @@ export function rehearsalHandlers(
     { route: name, input: fields }: Request,
   ): Promise<Answer> {
     const route = { ...routes[name], name };
-    const handle = handlers[name] as (call: object) => Promise<unknown>;
+    const handle = handlers[name] as AnyHandler;
+    const once: UserCall['once'] = (decide) =>
+      transactOnce(context, { user: user.name, key: context.newId(), fingerprint: '' }, decide);
     try {
       const input = parseFields(route, fields);
-      const granted = await authorize(context, route, { user }, input, {
-        key: context.newId(),
-        fingerprint: '',
-      });
-      return { output: route.output.parse(await handle({ context, input, ...granted })) };
+      const granted = await authorize(context, route, { user, once }, input);
+      return { output: route.output.parse(await handle({ context, input, user, once, ...granted })) };
     } catch (error) {
       if (!(error instanceof WispError)) throw error;
       return {

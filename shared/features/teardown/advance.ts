@@ -5,6 +5,7 @@ import type { Context } from '../../kernel/context.ts';
 import type { WorkKey } from '../../kernel/marks.ts';
 import { EarlierReading } from '../../kernel/store/earlier-reading.ts';
 import { readOne } from '../../kernel/store/reading.ts';
+import type { Trace } from '../../kernel/trace.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
 import { isEmpty, loadForPlanning, type ModelState } from '../../records/state/state.ts';
 import type { WorkerContext } from '../context.ts';
@@ -30,6 +31,8 @@ export async function advanceRemovals(context: Context, uuid: string): Promise<A
   for (;;) {
     const model = await readOne(context.store, models.key(uuid));
     if (!model) return undefined;
+    // Whichever hook or cloud ended the last wait, what comes next is the destroy's doing.
+    context.trace.follow(model.destruction?.correlationId);
     const { state, items } = await loadForPlanning(context.store, model);
     const now = context.now();
     // Counted from here, or a model that is slow to read would never get to a step.
@@ -52,6 +55,7 @@ async function takeSteps(context: Context, basis: Basis, steps: Step[], stopAt: 
     try {
       const taken = await transact(context, (change) => applySteps(change, basis, batch));
       next += taken;
+      countSteps(context.trace, batch.slice(0, taken));
       // The records of a step that does not fit are read in vain.
       size = taken < batch.length ? taken + 1 : Math.min(2 * size, STEPS_PER_BATCH);
     } catch (error) {
@@ -66,6 +70,14 @@ async function takeSteps(context: Context, basis: Basis, steps: Step[], stopAt: 
       throw error;
     }
   }
+}
+
+/** Steps are logged as counts by action, so that a run's line is as short for 10,000 units as for one. */
+function countSteps(trace: Trace, steps: Step[]): void {
+  const counts: Record<string, number> = { ...Object(trace.fields.steps) };
+  for (const { action } of steps) counts[action] = (counts[action] ?? 0) + 1;
+  trace.note({ steps: counts });
+  trace.isRoutine = false;
 }
 
 /** Runs whenever something that a removal may wait for has happened. */

@@ -49,7 +49,8 @@ export async function requestDestroy(
   if (!request.dryRun) {
     const event = { type: 'removal-requested', entity: removal.target, message: OUTCOMES[effect] } as const;
     recordEvent(change, model, asked.removal, event);
-    if (effect !== 'joined') startAttempt(change, model, destruction);
+    if (effect !== 'joined')
+      startAttempt(change, model, { ...destruction, correlationId: change.context.trace.id });
   }
   return { modelUuid: model.uuid, effect, plan };
 }

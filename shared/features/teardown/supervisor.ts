@@ -16,9 +16,11 @@ export async function superviseDestroy(
   { model }: WorkKey,
 ): Promise<number | undefined> {
   const destruction = (await readOne(context.store, models.key(model)))?.destruction;
+  context.trace.follow(destruction?.correlationId);
   if (!destruction || !needsExecution(destruction)) return undefined;
   const { attempt, deadline } = destruction;
   const state = await context.workflows.destroyState({ model, attempt });
+  context.trace.note({ attempt, execution: state });
   if (state === 'absent') {
     await context.workflows.startDestroy({ model, attempt });
     // Any attempt before that one is fenced off, and ends at its next task.

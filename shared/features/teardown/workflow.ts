@@ -41,6 +41,7 @@ export async function runDestroyTask(
   input: DestroyInput,
 ): Promise<DestroyDecision> {
   const model = await readOne(context.store, models.key(input.model));
+  context.trace.follow(model?.destruction?.correlationId);
   const { next, seconds = 0 }: Next = isAttempt(model, input.attempt)
     ? await TASKS[task](context, model)
     : { next: 'done' };

@@ -26,14 +26,17 @@ const watchersSchema = z.object({
 });
 export type Watchers = z.infer<typeof watchersSchema>;
 
-export const wakeAgentsDetail = z.object({ watchers: z.array(watchersSchema) });
+export const wakeAgentsDetail = z.object({
+  watchers: z.array(watchersSchema),
+  correlationId: z.string().optional(),
+});
 
 /** Asks the worker to wake the agents that a commit concerns. A lost event only delays them until their next poll. */
-export async function wakeWatchers({ bus, log }: Context, commit: Commit): Promise<void> {
+export async function wakeWatchers({ bus, log, trace }: Context, commit: Commit): Promise<void> {
   const watchers = watchersOfCommit(commit);
   if (watchers.length === 0) return;
   await bus
-    .publish(WORKER_EVENTS.agents, { watchers })
+    .publish(WORKER_EVENTS.agents, { watchers, correlationId: trace.id })
     .catch((error: unknown) => log.warn('cannot wake agents', { cause: messageOf(error) }));
 }
 

@@ -36,6 +36,8 @@ export interface Destruction {
   /** A fencing token: only the state machine execution with this number may write the model. */
   attempt: number;
   attemptStartedAt: number;
+  /** The id of the request that started the destroy or took it over. Each of its steps is logged under it. */
+  correlationId?: string | undefined;
   deadline: number;
   /** Set while a destroy without force has given up at its deadline. */
   blockedAt?: number | undefined;

@@ -59,7 +59,9 @@ export default async function* cost(): AsyncIterable<Figure> {
       );
     };
     const name = `${MACHINES} quiet machines`;
+    const logged = plane.lines.length;
     yield* itemized(name, 12, await fleet({ listens: true }, PERIOD));
+    yield { name: '  lines of its own in 7 hours', value: plane.lines.length - logged, unit: 'lines' };
     yield dollars(
       `${name} whose update-status talks`,
       await fleet({ listens: true, talks: true }, CONNECTION_LIFE),

@@ -39,6 +39,8 @@ const ASSUMED = {
   /** START, END and REPORT. */
   systemLogBytes: 410,
   bytesPerLogField: 20,
+  /** What Powertools adds to one of Wisp's own lines: the time, the function's name, its request id and the like. */
+  lambdaContextBytes: 220,
   /** A timer's two states, its start and its end. */
   transitionsPerExecution: 4,
 };
@@ -47,12 +49,14 @@ const BYTES_PER_LOG_EVENT = 26;
 export type Use = Record<string, number>;
 
 /** Everything that the plane has used so far. A function's name stands for its invocations. */
-export function useOf({ engines, store }: MeteredPlane): Use {
+export function useOf({ engines, store, lines }: MeteredPlane): Use {
   const count = (action: string) => engines.calls.filter((call) => call.action === action).length;
   return {
     ...Object.fromEntries(FUNCTION_NAMES.map((name) => [name, engines.events[name].length])),
     ...store.used,
     calls: store.used.calls + engines.calls.length,
+    lines: lines.length,
+    lineBytes: lines.reduce((sum, line) => sum + JSON.stringify(line).length, 0),
     sweeps: engines.events.worker.filter((event) => event['detail-type'] === 'sweep').length,
     events: count('events:PutEvents'),
     executions: count('states:StartExecution'),
@@ -86,6 +90,8 @@ export async function billFor(
   );
   const logBytes =
     requests * (accessLine.length + BYTES_PER_LOG_EVENT) +
+    use.lineBytes +
+    use.lines * (ASSUMED.lambdaContextBytes + BYTES_PER_LOG_EVENT) +
     use.sweeps * (JSON.stringify(healthy).length + BYTES_PER_LOG_EVENT) +
     total(functions, ({ invocations, LoggingConfig }) =>
       LoggingConfig.SystemLogLevel === 'WARN' ? 0 : invocations * ASSUMED.systemLogBytes,

@@ -1,6 +1,6 @@
 import { createApi } from '../../../functions/api/router.ts';
 import { createDestroy } from '../../../functions/destroy/router.ts';
-import { handleSocketEvent } from '../../../functions/socket/events.ts';
+import { createSocket } from '../../../functions/socket/router.ts';
 import { createWorker } from '../../../functions/worker/router.ts';
 import { WispClient } from '../../../shared/contract/api/client.ts';
 import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
@@ -44,7 +44,7 @@ export class Site {
       api: createApi(context),
       worker: createWorker(context, () => {}),
       destroy: createDestroy(context),
-      socket: (event) => handleSocketEvent(context, event),
+      socket: createSocket(context),
     };
   }
 
@@ -134,7 +134,7 @@ export class Site {
       ],
       connectCloud: async ({ definition }) => (definition.name === 'prompt' ? prompt : lagging),
       apiUrl: this.url,
-      log: { info() {}, warn() {}, error: (_, { error }) => this.judgeError(error) },
+      openLog: () => ({ info() {}, warn() {}, error: (_, { error }) => this.judgeError(error) }),
       now: () => clock.now,
       newId: () => dice.uuid(),
       troubles: async () => [],

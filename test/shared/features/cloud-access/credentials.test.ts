@@ -45,8 +45,7 @@ test('a credential reaches the cloud, and no record, reply or log in the clear',
     refusal,
     await call('listCredentials', {}),
     plane.context.store.records(),
-    plane.notices,
-    plane.errors,
+    plane.lines,
   ];
   expect(JSON.stringify(seen)).not.toContain('the-hidden-value');
 });

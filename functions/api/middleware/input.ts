@@ -2,20 +2,36 @@ import { isUtf8 } from 'node:buffer';
 import { unescape as decodeSegment } from 'node:querystring';
 import type { APIGatewayProxyEventV2 } from 'aws-lambda';
 import type * as z from 'zod';
-import { hasBody, IDEMPOTENCY_HEADER, type Route } from '../../shared/contract/api/route.ts';
-import { messageOf, WispError } from '../../shared/contract/errors.ts';
-import { formatBytes, LIMITS } from '../../shared/contract/limits.ts';
-import { isMapping } from '../../shared/contract/lists.ts';
-import { decodeBytes, isText } from '../../shared/contract/text/bytes.ts';
-import { cut } from '../../shared/contract/text/cut.ts';
-import { readJson } from '../../shared/contract/text/exact-json.ts';
-import { listed, quote } from '../../shared/contract/text/words.ts';
+import { hasBody, type Route } from '../../../shared/contract/api/route.ts';
+import { messageOf, WispError } from '../../../shared/contract/errors.ts';
+import { formatBytes, LIMITS } from '../../../shared/contract/limits.ts';
+import { isMapping } from '../../../shared/contract/lists.ts';
+import { decodeBytes, isText } from '../../../shared/contract/text/bytes.ts';
+import { cut } from '../../../shared/contract/text/cut.ts';
+import { readJson } from '../../../shared/contract/text/exact-json.ts';
+import { listed, quote } from '../../../shared/contract/text/words.ts';
+import type { Middleware } from './exchange.ts';
 
 const ISSUE_LENGTH = 300;
 /** Much deeper, and whatever walks the value would run out of stack. */
 const DEEPEST = 500;
 
-export function parseInput(route: Route, event: APIGatewayProxyEventV2): Record<string, unknown> {
+export function input(route: Route): Middleware {
+  return {
+    before({ event, context: exchange }): void {
+      exchange.input = parseInput(route, event);
+      // Names, which the schemas have checked. The rest of the input may be secret.
+      const { application, unit } = exchange.input;
+      exchange.wisp.trace.note({ application: nameIn(application), unit: nameIn(unit) });
+    },
+  };
+}
+
+function nameIn(value: unknown): string | undefined {
+  return typeof value === 'string' ? value : undefined;
+}
+
+function parseInput(route: Route, event: APIGatewayProxyEventV2): Record<string, unknown> {
   const fields = hasBody(route) ? parseBody(event) : event.queryStringParameters;
   refuseNonText(route, event, fields);
   return parseFields(route, { ...fields, ...pathFields(route, event) });
@@ -25,12 +41,6 @@ export function parseFields(route: Route, fields: object): Record<string, unknow
   const parsed = route.input.safeParse(fields);
   if (parsed.success) return parsed.data;
   throw new WispError('invalid-request', listed(parsed.error.issues.map(describeIssue), 3));
-}
-
-export function idempotencyKey(event: APIGatewayProxyEventV2): string | undefined {
-  const key = event.headers[IDEMPOTENCY_HEADER];
-  if (key === undefined || /^[\w.:-]{1,100}$/.test(key)) return key;
-  throw new WispError('invalid-request', `${IDEMPOTENCY_HEADER} takes up to 100 letters, digits and "_.:-"`);
 }
 
 /** Decoded here and only here, whatever the gateway and the router have each made of them. */
