@@ -1,3 +1,4 @@
+import { describeCapabilities } from '../../../shared/clouds/registry.ts';
 import type { modelRoutes } from '../../../shared/contract/api/routes/model.ts';
 import { AUTHORIZED_KEYS } from '../../../shared/contract/values/ssh-keys.ts';
 import { checkNewModel } from '../../../shared/features/cloud-access/checks.ts';
@@ -27,6 +28,7 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
     const troubles = await context.troubles();
     const described = visible.map((model) => ({
       ...describeModel(model, user),
+      capabilities: describeCapabilities(model),
       status: modelStanding(model, troubles, context.now()),
     }));
     return { items: described, next };
@@ -41,6 +43,7 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
 
   showModel: async ({ context, model, user }) => ({
     ...describeModel(model, user),
+    capabilities: describeCapabilities(model),
     status: modelStanding(model, await context.troubles(), context.now()),
   }),
 

@@ -40,8 +40,8 @@ export async function reconcileScale(context: WorkerContext, work: WorkKey): Pro
     change.guard(models.key(model.uuid));
     if (application.scale.surplus) await doomSurplus(change, current, application);
     else {
-      // Rewriting the application makes a concurrent scale-down conflict, since that has not seen these units.
-      change.put(key, application);
+      // A concurrent scale-down must conflict, since it has not seen these units.
+      change.touch(key);
       for (let ordinal = first; ordinal < scale.units && hasRoomForUnit(change, application); ordinal++) {
         if (!(await addPodUnit(change, { ...state, model: current }, application, ordinal))) break;
       }

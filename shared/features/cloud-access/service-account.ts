@@ -18,17 +18,15 @@ export async function prepareToLeave(
   if (!definition || !can({ cloudType: definition.type }, 'service-account')) return undefined;
 
   const credential = (await change.get(credentialKey(name, name)))?.name;
-  const cloud = await openCloud(
-    context,
-    { cloud: name, cloudType: definition.type, credential },
-    'service-account',
-  );
-  return async () => {
-    try {
-      await cloud.deleteAccount();
-      return undefined;
-    } catch (error) {
-      return `cannot delete its service account: ${messageOf(error)}`;
-    }
-  };
+  const warning = (error: unknown): string => `cannot delete its service account: ${messageOf(error)}`;
+  try {
+    const cloud = await openCloud(
+      context,
+      { cloud: name, cloudType: definition.type, credential },
+      'service-account',
+    );
+    return () => cloud.deleteAccount().then(() => undefined, warning);
+  } catch (error) {
+    return async () => warning(error);
+  }
 }

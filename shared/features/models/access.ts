@@ -1,4 +1,4 @@
-import { can, describeCapabilities } from '../../clouds/registry.ts';
+import { can } from '../../clouds/registry.ts';
 import {
   type CommandSet,
   MODEL_ACCESS,
@@ -69,7 +69,7 @@ export function describeModel(model: Model, user: User): ModelSummary {
     uuid: model.uuid,
     owner: model.owner,
     ...placeOf(model),
-    capabilities: describeCapabilities(model),
+
     life: model.destruction ? 'dying' : 'alive',
     createdAt: isoTime(model.createdAt),
     access,

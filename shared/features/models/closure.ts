@@ -12,7 +12,11 @@ const CLOSED_FOR = 30 * MINUTE;
 
 /** Stops new models from being added, and only then checks that there are none, so that none can slip in between. */
 export async function closeController(context: Context): Promise<void> {
-  await transact(context, async (change) => change.put(closure, { until: change.now + CLOSED_FOR }));
+  await transact(context, async (change) => {
+    // An interrupted destroy leaves its closure, and a put without a read expects no record.
+    await change.get(closure);
+    change.put(closure, { until: change.now + CLOSED_FOR });
+  });
   const living = (await readRange(context.store, models.range())).filter((model) => !isRemoved(model));
   if (living.length === 0) return;
   await transact(context, async (change) => change.delete(closure));

@@ -29,8 +29,8 @@ export async function claimMountPoint(change: Change, model: Model, unit: Unit, 
 
 async function mountPointsBeside(change: Change, model: Model, unit: Unit): Promise<string[]> {
   const machine = await change.get(machines.key(model.uuid, unit.machine));
-  // The machine is put unchanged, so that one of two concurrent claims conflicts and retries.
-  if (machine) change.put(machines.key(model.uuid, unit.machine), machine);
+  // Of two concurrent claims on a machine, one must conflict and retry.
+  change.touch(machines.key(model.uuid, unit.machine));
   const others = await Promise.all(
     (machine?.units ?? []).map((name) => change.get(units.key(model.uuid, name))),
   );

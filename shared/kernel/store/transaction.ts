@@ -21,6 +21,8 @@ export interface Edit<Value = unknown> {
   after: Value | undefined;
 }
 
+type Intent = 'guard' | 'write' | 'touch';
+
 /**
  * An optimistic transaction. It reads each record once, and `commit` succeeds only if every record that it wrote or
  * guarded is still as it was read. `get` returns the transaction's own copy: change that, then `put` it.
@@ -29,7 +31,7 @@ export class Transaction {
   readonly #store: Store;
   readonly #newVersion: () => string;
   readonly #slots = new Map<string, Slot>();
-  readonly #touched = new Map<string, 'write' | 'guard'>();
+  readonly #touched = new Map<string, Intent>();
   readonly #listed: { range: Range<unknown>; bytes: number }[] = [];
   #batch: { keys: Map<string, ItemKey>; loaded: Promise<void> } | undefined;
 
@@ -91,6 +93,15 @@ export class Transaction {
     if (!this.#touched.has(text)) this.#touched.set(text, 'guard');
   }
 
+  /**
+   * Gives a record that was read a new version, which a `put` of the same value does not. A concurrent transaction
+   * that writes or guards the record then conflicts with this one, whichever commits first.
+   */
+  touch(key: ItemKey): void {
+    this.guard(key);
+    this.#touched.set(keyText(key), 'touch');
+  }
+
   /** Rereads these keys, and throws `ConflictError` if any has changed. If none has, the values form a snapshot. */
   async confirmUnchanged(keys: ItemKey[]): Promise<void> {
     // A read by key is billed per record, and a query by size. So a range of many small records is queried again.
@@ -141,13 +152,14 @@ export class Transaction {
     };
   }
 
-  #writeFor({ key, stored, value }: Slot, intent: 'write' | 'guard'): Write {
+  #writeFor({ key, stored, value }: Slot, intent: Intent): Write {
     if (stored === 'unread' && value === undefined) return { action: 'delete', key, expect: 'anything' };
     const previous = typeof stored === 'object' ? stored : undefined;
     const expect = previous ? { version: previous.version } : 'absent';
     const item = value === undefined ? undefined : encode(key, value, this.#newVersion());
     // A write that changes nothing would still wake every agent that watches the record.
-    if (intent === 'guard' || item?.json === previous?.json) return { action: 'check', key, expect };
+    const isSame = item?.json === previous?.json && !(intent === 'touch' && item);
+    if (intent === 'guard' || isSame) return { action: 'check', key, expect };
     return item ? { action: 'put', key, item, expect } : { action: 'delete', key, expect };
   }
 
@@ -155,7 +167,7 @@ export class Transaction {
     const text = keyText(key);
     const stored = this.#slots.get(text)?.stored ?? 'unread';
     this.#slots.set(text, { key: { pk: key.pk, sk: key.sk }, stored, value });
-    this.#touched.set(text, 'write');
+    if (this.#touched.get(text) !== 'touch') this.#touched.set(text, 'write');
   }
 
   #startBatch(): { keys: Map<string, ItemKey>; loaded: Promise<void> } {

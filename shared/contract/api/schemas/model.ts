@@ -19,7 +19,7 @@ export const modelSummary = z.object({
   owner: z.string(),
   cloud: z.string(),
   cloudType: z.string(),
-  capabilities: cloudCapabilities,
+
   region: z.string().optional(),
   credential: z.string().optional(),
   life,
@@ -35,6 +35,7 @@ export type ModelSummary = z.infer<typeof modelSummary>;
 export const modelInfo = modelSummary.extend({
   /** `available`, `destroying`, or `error` while the controller's host is in trouble. */
   status: statusInfo,
+  capabilities: cloudCapabilities,
 });
 export type ModelInfo = z.infer<typeof modelInfo>;
 

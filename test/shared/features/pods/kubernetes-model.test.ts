@@ -1,9 +1,12 @@
 // What the controller decides for a model on Kubernetes. The cluster's side is in test/real.
 
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { treeLines } from '../../../../cli/views/blockers.ts';
 import { describeLeftover, destructionProgress, effectLines } from '../../../../cli/views/removal.ts';
 import { describeEntity } from '../../../../shared/contract/health/removal-text.ts';
+import { reconcileScale } from '../../../../shared/features/applications/pod-units.ts';
+import { readRange } from '../../../../shared/kernel/store/reading.ts';
+import { units } from '../../../../shared/records/entities/unit.ts';
 import { type ControlPlane, charm, startControlPlane } from '../../../support/control-plane.ts';
 import { MemoryStore } from '../../../support/memory-store.ts';
 
@@ -151,4 +154,31 @@ test('a pod that runs before its claim is on record waits for that, so that its 
   made('volume').details = { location: 'PersistentVolume bound' };
   await admit();
   expect((await model.status()).storage.storage['data/0'].location).toBe('PersistentVolume bound');
+});
+
+test('a scale-down that races with the making of units leaves none above the scale', async () => {
+  const model = await addModel();
+  await model.deploy('app');
+  const scaleTo = (to) => model.call('scaleApplication', { application: 'app', scale: { to } });
+  plane.faults.dropEvents = true;
+  onTestFinished(() => {
+    plane.faults.dropEvents = false;
+  });
+  await scaleTo(3);
+
+  // The worker makes the units after the scale-down has read the model, and before it commits.
+  const { store } = plane.context;
+  const write = vi.spyOn(store, 'write').mockImplementationOnce(async (writes) => {
+    write.mockRestore();
+    await reconcileScale(plane.context, { model: model.uuid, id: 'app' });
+    return store.write(writes);
+  });
+  await scaleTo(1);
+
+  const all = await readRange(store, units.range(model.uuid));
+  expect(all.map(({ name, removal }) => `${name} ${removal ? 'dying' : 'alive'}`)).toEqual([
+    'app/0 alive',
+    'app/1 dying',
+    'app/2 dying',
+  ]);
 });

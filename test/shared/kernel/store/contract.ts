@@ -141,6 +141,20 @@ export function storeContract(open: () => Store | Promise<Store>) {
     expect(await store.get([key])).toEqual([before]);
   });
 
+  test('gives a new version to a record that is touched, even if it is then written unchanged', async () => {
+    const key = fresh().key('a');
+    await save(key, { same: true });
+    const [before] = await store.get([key]);
+    await transact(context, async (change) => {
+      const value = await change.get(key);
+      change.touch(key);
+      change.put(key, value);
+    });
+    const [after] = await store.get([key]);
+    expect(after.json).toBe(before.json);
+    expect(after.version).not.toBe(before.version);
+  });
+
   test('loses no update among racing writers', async () => {
     const key = fresh().key('counter');
     const add = () =>
