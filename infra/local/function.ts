@@ -88,7 +88,7 @@ export class LocalFunction {
       return transported(await this.run(instance, payload), 'Function.ResponseSizeTooLarge');
     } catch (error) {
       // A handler's own line has the stack. The error's causes are not printed, as they may hold a request.
-      const cause = instance ? messageOf(error) : error;
+      const cause = instance ? String(error) : error;
       if (!this.host.signal.aborted) logFault(this.host.observer, `${this.resource.name} failed`, cause);
       throw error;
     }
