@@ -120,6 +120,21 @@ describe('in a running controller', () => {
     expect(printed.join()).not.toContain('hidden-header');
   });
 
+  test("a cloud's refusal is logged under the id of the request that led to it", async () => {
+    const model = await plane.addModel();
+    plane.cloud.beforeCreate = vi.fn().mockRejectedValueOnce(new Error('no capacity'));
+    await model.call('addMachines');
+    await until(() => expect(plane.cloud.machinesOf(model.uuid)).toHaveLength(1));
+    await finished();
+
+    const { correlation_id } = await onlyLine({ route: 'addMachines', model: model.uuid });
+    const [first] = lines({ message: 'work', kind: 'resource', correlation_id });
+    expect(await onlyLine({ level: 'WARN', cause: 'no capacity' })).toMatchObject({
+      correlation_id,
+      function_request_id: first.function_request_id,
+    });
+  });
+
   test('an error reply names the id of the line that has its cause', async () => {
     const model = await plane.addModel();
     vi.spyOn(plane.context.blobs, 'uploadRequest').mockImplementationOnce(async () =>
