@@ -18,14 +18,14 @@ import type { Alarms } from './alarms.ts';
 import { acknowledge, MODEL_OBJECTS, monthOfLogs } from './common.ts';
 import type { Settings } from './settings.ts';
 import type { State } from './state.ts';
-import type { WakeUps } from './wake-ups.ts';
+import type { WorkBus } from './work-bus.ts';
 
 /** What every feature is built on. */
 export interface Foundation {
   alarms: Alarms;
   settings: Settings;
   state: State;
-  wakeUps: WakeUps;
+  workBus: WorkBus;
 }
 
 /** A transaction needs no action of its own: IAM judges each of its members. */
@@ -43,7 +43,7 @@ export class ControllerFunction extends LambdaFunction {
   private readonly state: State;
 
   constructor(scope: Construct, name: FunctionName, foundation: Foundation, deadLetterQueue?: IQueue) {
-    const { settings, state, wakeUps } = foundation;
+    const { settings, state, workBus } = foundation;
     const logGroup = monthOfLogs(scope, 'Logs');
     // The default role could write to every log group in the account.
     const role = new Role(scope, 'Role', { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
@@ -59,7 +59,7 @@ export class ControllerFunction extends LambdaFunction {
         ...settings.variables,
         [STACK_VARIABLES.table]: state.table.tableName,
         [STACK_VARIABLES.bucket]: state.bucket.bucketName,
-        [STACK_VARIABLES.bus]: wakeUps.bus.eventBusName,
+        [STACK_VARIABLES.bus]: workBus.bus.eventBusName,
       },
       role,
       logGroup,
@@ -73,7 +73,7 @@ export class ControllerFunction extends LambdaFunction {
     this.allow(['logs:CreateLogStream', 'logs:PutLogEvents'], logGroup.logGroupArn);
     // The socket function touches only the records of one machine, by key.
     this.allow([...ITEM_ACTIONS, ...(name === 'socket' ? [] : BULK_ACTIONS)], state.table.tableArn);
-    this.allow(['events:PutEvents'], wakeUps.bus.eventBusArn);
+    this.allow(['events:PutEvents'], workBus.bus.eventBusArn);
   }
 
   allow(actions: string[], resource: string, conditions?: Record<string, unknown>): void {

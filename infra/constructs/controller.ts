@@ -14,7 +14,7 @@ import { Polling } from './polling.ts';
 import { Settings, type WispSettings } from './settings.ts';
 import { State } from './state.ts';
 import { Sweep } from './sweep.ts';
-import { WakeUps } from './wake-ups.ts';
+import { WorkBus } from './work-bus.ts';
 import { Worker } from './worker.ts';
 
 export interface WispControllerProps {
@@ -46,7 +46,8 @@ export class WispController extends Construct {
       alarms,
       settings: new Settings(this, 'Settings', props.settings),
       state: new State(this, 'State', alarms),
-      wakeUps: new WakeUps(this, 'WakeUps', alarms),
+      // A new id would make CloudFormation replace the bus and the timer in existing stacks.
+      workBus: new WorkBus(this, 'WakeUps', alarms),
     };
     const api = new Api(this, 'Api', foundation);
     const destroyModel = new DestroyModel(this, 'DestroyModel', foundation);

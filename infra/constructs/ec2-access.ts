@@ -33,7 +33,7 @@ export class Ec2Access extends Construct {
     const policy = new Policy(this, 'Policy', {
       statements: [
         allow(
-          DESCRIBED.map((subject) => `Describe${subject}`),
+          DESCRIBED.map((kind) => `Describe${kind}`),
           ['*'],
         ),
         new PolicyStatement({

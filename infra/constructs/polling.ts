@@ -11,7 +11,7 @@ const SCHEDULER = 'scheduler.amazonaws.com';
 
 /** The group in which the worker keeps a schedule for each remote controller, and the role that they run as. */
 export class Polling extends Construct {
-  constructor(scope: Construct, id: string, { wakeUps }: Foundation, worker: ControllerFunction) {
+  constructor(scope: Construct, id: string, { workBus }: Foundation, worker: ControllerFunction) {
     super(scope, id);
     // CloudFormation names it. Deleting it deletes its schedules, so none outlives the stack.
     const group = new CfnScheduleGroup(this, 'Group');
@@ -24,12 +24,12 @@ export class Polling extends Construct {
     const role = new Role(this, 'Role', { assumedBy: new ServicePrincipal(SCHEDULER, { conditions }) });
     pinLogicalId(role, LOGICAL_IDS.scheduleRole);
     role.addToPolicy(
-      new PolicyStatement({ actions: ['events:PutEvents'], resources: [wakeUps.bus.eventBusArn] }),
+      new PolicyStatement({ actions: ['events:PutEvents'], resources: [workBus.bus.eventBusArn] }),
     );
 
     worker.addEnvironment(STACK_VARIABLES.scheduleGroup, group.ref);
     worker.addEnvironment(STACK_VARIABLES.scheduleRole, role.roleArn);
-    worker.addEnvironment(STACK_VARIABLES.busArn, wakeUps.bus.eventBusArn);
+    worker.addEnvironment(STACK_VARIABLES.busArn, workBus.bus.eventBusArn);
     worker.allow(
       ['scheduler:CreateSchedule', 'scheduler:DeleteSchedule'],
       `arn:${Aws.PARTITION}:scheduler:${Aws.REGION}:${Aws.ACCOUNT_ID}:schedule/${group.ref}/*`,

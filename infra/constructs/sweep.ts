@@ -7,7 +7,7 @@ import { ALARM_PERIOD } from './alarms.ts';
 import type { Foundation } from './controller-function.ts';
 import type { Worker } from './worker.ts';
 
-/** Wakes the worker each minute, and watches what it then reports. */
+/** Invokes the worker each minute, and watches what it then reports. */
 export class Sweep extends Construct {
   constructor(scope: Construct, id: string, { alarms, state }: Foundation, worker: Worker) {
     super(scope, id);

@@ -14,14 +14,14 @@ export interface WorkerProps {
   destroyMachine: IStateMachine;
 }
 
-/** The function that does due work, and the rule that wakes it. */
+/** The function that does due work, and the rule that invokes it. */
 export class Worker extends Construct {
   readonly handler: ControllerFunction;
   private readonly deadLetters: Queue;
 
   constructor(scope: Construct, id: string, foundation: Foundation, props: WorkerProps) {
     super(scope, id);
-    const { alarms, wakeUps } = foundation;
+    const { alarms, workBus } = foundation;
     this.deadLetters = new Queue(this, 'DeadLetterQueue', {
       encryption: QueueEncryption.SQS_MANAGED,
       enforceSSL: true,
@@ -31,7 +31,7 @@ export class Worker extends Construct {
     this.connect(foundation, props);
 
     new Rule(this, 'Rule', {
-      eventBus: wakeUps.bus,
+      eventBus: workBus.bus,
       eventPattern: { source: [EVENT_SOURCE], detailType: Object.values(WORKER_EVENTS) },
       targets: [this.target()],
     });
@@ -42,12 +42,12 @@ export class Worker extends Construct {
       periods: 3,
     });
     alarms.add(this, 'DeadLetters', {
-      meaning: 'A wake-up could not be delivered or handled.',
+      meaning: 'An event for the worker could not be delivered or handled.',
       metric: this.deadLetters.metricApproximateNumberOfMessagesVisible({ period: ALARM_PERIOD }),
     });
   }
 
-  /** The worker as a rule's target. An old wake-up is worth nothing: the sweep has found its work by then. */
+  /** The worker as a rule's target. An old event is worth nothing: the sweep has found its work by then. */
   target(event?: RuleTargetInput): LambdaFunction {
     return new LambdaFunction(this.handler, {
       event,
@@ -56,14 +56,14 @@ export class Worker extends Construct {
     });
   }
 
-  private connect({ state, wakeUps }: Foundation, { apiUrl, destroyMachine }: WorkerProps): void {
+  private connect({ state, workBus }: Foundation, { apiUrl, destroyMachine }: WorkerProps): void {
     const { handler } = this;
     handler.addEnvironment(STACK_VARIABLES.apiUrl, apiUrl);
     handler.readsSecret(STACK_VARIABLES.keySecret, state.key);
     handler.allowOnModelObjects(['s3:DeleteObject']);
 
-    handler.addEnvironment(STACK_VARIABLES.timerMachine, wakeUps.timer.stateMachineArn);
-    wakeUps.timer.grantStartExecution(handler);
+    handler.addEnvironment(STACK_VARIABLES.timerMachine, workBus.timer.stateMachineArn);
+    workBus.timer.grantStartExecution(handler);
 
     handler.addEnvironment(STACK_VARIABLES.destroyMachine, destroyMachine.stateMachineArn);
     destroyMachine.grantStartExecution(handler);

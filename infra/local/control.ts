@@ -28,7 +28,7 @@ export interface HostOptions {
   port?: number | undefined;
   /** Where it also listens, with TLS. Stored for later starts; false turns it off. */
   listen?: ListenAddress | false | undefined;
-  /** Only to be asked something: on any free port, with no TLS, storing no setting and reviving no agent. */
+  /** Starts the host only to answer a question: on any free port and with no TLS. It stores no setting and restarts no agent. */
   aside?: boolean | undefined;
   /** Values by template parameter name, laid over the stored ones and stored for later starts. */
   parameters?: Record<string, string> | undefined;
@@ -124,7 +124,7 @@ export async function stopHost(directory: string): Promise<void> {
   if (!(await endsWithin(KILL_TIMEOUT, running))) {
     throw new WispError('internal', `process ${pid} is still there after SIGKILL`, 'Check its disk.');
   }
-  // It loses its command line a moment before its files. It keeps its id for good if nothing reaps it.
+  // A dying process loses its command line just before it closes its files, and stays a zombie if nothing reaps it.
   await endsWithin(REAP_TIME, async () => signal(pid, 0));
 }
 

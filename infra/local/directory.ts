@@ -53,7 +53,7 @@ export async function readDataFile<Name extends keyof DataFiles>(
   return content;
 }
 
-/** Replaces the file in one step. Only the holder of the directory's lock writes. */
+/** Replaces the file in one step. Only the process that has the directory's lock writes. */
 export async function writeDataFile<Name extends keyof DataFiles>(
   directory: string,
   name: Name,

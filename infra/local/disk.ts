@@ -36,7 +36,7 @@ export class Disk implements HostDisk {
   }
 
   async troubles(): Promise<string[]> {
-    // The first command after room was made must not be refused for what is over.
+    // The database is reopened first, so that a command right after room was made is not refused.
     if (this.#database.failure !== undefined) await this.#tend();
     const { failure } = this.#database;
     const disk = `the disk that holds ${this.#directory}`;

@@ -48,7 +48,7 @@ export async function transact<Result>(
   const { result, change, edits } = await retryConflicts(async () => {
     const change = new Change(context);
     const result = await decide(change).catch(async (error: unknown) => {
-      // Reads can straddle another commit, such as that of this request's twin, and show a state that never was.
+      // Reads can straddle another commit, such as a retry of this same request, and so refuse for a state that never existed.
       if (error instanceof WispError && error.code !== 'busy') await change.confirmReads();
       throw error;
     });

@@ -4,7 +4,7 @@ import { encode, type Key } from './store/collection.ts';
 import { readOne } from './store/reading.ts';
 import { ConflictError } from './store/store.ts';
 
-/** One write with no read. It never creates the item, so it cannot bring back any of what has been removed. */
+/** Writes a heartbeat with no read. It never creates the record, so a late one cannot bring back what was removed. */
 export function beat<Value>(
   context: Context,
   key: Key<Value>,

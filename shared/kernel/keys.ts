@@ -34,7 +34,7 @@ export function keyedDigest(secret: string, text: string): string {
   return createHmac('sha256', derive(secret, 'digest')).update(text).digest('hex');
 }
 
-/** `owner` names the record that holds it, so that it cannot be opened from any other. */
+/** Encrypts text. `owner` names the record that stores the result, so that a copy in another record cannot be decrypted. */
 export function seal(secret: string, owner: string, text: string): Sealed {
   const iv = randomBytes(12);
   const cipher = createCipheriv(CIPHER, derive(secret, 'encryption'), iv).setAAD(Buffer.from(owner));

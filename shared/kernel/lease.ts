@@ -20,7 +20,7 @@ export function dropLease(context: Context, work: Work): Promise<void> {
   return context.store.erase([leases.key(workId(work))]);
 }
 
-/** For a holder that is not the worker, and so has left the marks of the workers that it turned away. */
+/** Drops a lease that was taken outside `runWork`, and announces the work again for any worker that the lease kept out. */
 export async function handBackLease(context: Context, work: Work): Promise<void> {
   await dropLease(context, work);
   const marks = await readRange(context.store, marksOf(work));

@@ -32,6 +32,12 @@ export const work = z.object({
 export type Work = z.infer<typeof work>;
 export type WorkKind = Work['kind'];
 
+/** What a handler is given of its work. A part that the work lacks is empty. */
+export interface WorkKey {
+  model: string;
+  id: string;
+}
+
 /** Says that work is due. Each change adds a mark of its own, so changes never conflict over one. */
 export interface Mark {
   id: string;
@@ -60,9 +66,4 @@ export function markKey(mark: Mark): Key<Mark> {
 
 export function marksOf(work: Work): Range<Mark> {
   return marks.range(`${workId(work)}#`);
-}
-
-export interface WorkKey {
-  model: string;
-  id: string;
 }

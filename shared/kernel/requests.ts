@@ -3,7 +3,7 @@ import { type Change, transact } from './change.ts';
 import type { Context } from './context.ts';
 import { Collection } from './store/collection.ts';
 
-/** Says which request is meant. A client repeats it when it is unsure whether the request arrived. */
+/** Identifies a request by its idempotency key, which a client sends again when it retries. */
 export interface RequestIdentity {
   user: string;
   key: string;

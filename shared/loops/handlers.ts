@@ -21,8 +21,9 @@ import type { WorkKey, WorkKind } from '../kernel/marks.ts';
 import { keepHouse } from './housekeeping.ts';
 
 /** Takes the next bounded step, and gives the time at which it is due again, if ever. Waiting is no error. */
-export type WorkHandler = (context: WorkerContext, subject: WorkKey) => Promise<number | undefined>;
+export type WorkHandler = (context: WorkerContext, key: WorkKey) => Promise<number | undefined>;
 
+/** The kinds' names are stored in marks, so they stay as they are when a handler's name changes. */
 export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   agents: wakeGroup,
   announce: announceChanges,

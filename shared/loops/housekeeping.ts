@@ -27,7 +27,7 @@ const RETENTION = {
 
 const TIME_BUDGET = 30 * SECOND;
 
-/** Each release has work of its own, so the first sweep after an upgrade starts it. */
+/** The id is the release, so the first sweep after an upgrade finds no mark for it, and runs it at once. */
 export const HOUSEKEEPING: Work = { kind: 'housekeeping', id: WISP_VERSION };
 
 export async function keepHouse(context: Context, { id }: { id: string }): Promise<number | undefined> {
@@ -46,7 +46,7 @@ async function* expireInBatches(context: Context, now: number): AsyncGenerator<v
   for (const model of await readRange(store, models.range())) {
     const outcome = model.destruction?.outcome;
     if (!outcome) {
-      // A removal whose last step woke nobody, as 0.1.0 left some, would otherwise wait for good.
+      // 0.1.0 could leave a removal with no work marked, which would otherwise wait for good.
       yield await transact(context, async (change) => change.markDue({ kind: 'removal', model: model.uuid }));
       yield* eraseOlder(store, logBatches.range(model.uuid), now - RETENTION.log);
       yield* pruneOperations(context, model.uuid, now - RETENTION.operations);
@@ -55,7 +55,7 @@ async function* expireInBatches(context: Context, now: number): AsyncGenerator<v
       yield await forgetModel(context, model);
   }
   yield* eraseWhere(store, requests.range(), ({ at }) => at < now - RETENTION.requests);
-  // A worker that crashed after its last step left one, and no later run will take it over.
+  // A worker that crashes after its last step leaves its lease, and no later run of that work replaces it.
   yield* eraseWhere(store, leases.range(), ({ until }) => until < now);
   yield* eraseWhere(store, tokens.range(), (token) => (expiryOf(token) ?? Infinity) < now);
 }

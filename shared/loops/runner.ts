@@ -17,7 +17,7 @@ const ENDLESS: ReadonlySet<WorkKind> = new Set(['housekeeping', 'remote-poll']);
 export async function runWork(context: WorkerContext, work: Work): Promise<void> {
   context.trace.note({ kind: work.kind, model: work.model, work_id: work.id });
   const readAll = (): Promise<Mark[]> => readRange(context.store, marksOf(work));
-  // Each change during a long run brings a mark and a worker. If all of those read every mark, that would be quadratic.
+  // Each change during a long run adds a mark and invokes a worker. If each of those read every mark, the cost would be quadratic.
   const first = await readPage(context.store, marksOf(work), { limit: FIRST_MARKS });
   const areAll = first.next === undefined;
   if (areAll && !first.items.some((mark) => mark.dueAt <= context.now()))
@@ -28,18 +28,18 @@ export async function runWork(context: WorkerContext, work: Work): Promise<void>
     if (areAll || seen.some((mark) => mark.dueAt <= context.now())) await runMarked(context, work, seen);
   } finally {
     await dropLease(context, work);
-    // Read after the lease is gone: a worker that was turned away had its mark stored before that.
+    // The marks are read after the lease is dropped, so they include that of any worker which failed to get the lease.
     await announceWhenDue(context, await readAll());
   }
 }
 
-/** The handler reads records after the marks were read, so it covers them all; it says when it is next due. */
+/** The handler reads its records after `seen` was read, so one run serves all of those marks. */
 async function runMarked(context: WorkerContext, work: Work, seen: Mark[]): Promise<void> {
   const id = context.newId();
   const { trace } = context;
   followMarks(trace, seen, context.now());
   const correlationId = ENDLESS.has(work.kind) ? undefined : trace.id;
-  // What a run that no request asked for finds, such as news of an offer, starts a chain of its own.
+  // A run that follows from no request gets an id of its own, for any work that it marks.
   trace.id ??= id;
   let dueAt: number | undefined;
   try {
@@ -78,7 +78,7 @@ async function replaceMarks({ store }: WorkerContext, seen: Mark[], next: Mark |
   await store.erase(seen.map(markKey));
 }
 
-/** Wakes the worker for the first of one work's marks, unless a sweep comes sooner. */
+/** Announces a work now, or starts a timer for its earliest mark. A mark that is over a minute away is left to the sweep. */
 export async function announceWhenDue(context: WorkerContext, marks: Mark[]): Promise<void> {
   const [first] = marks.toSorted((left, right) => left.dueAt - right.dueAt);
   if (!first) return;

@@ -20,7 +20,7 @@ export interface Health {
   remoteOutageSeconds: number;
 }
 
-/** Wakes all work that is due, or will be before the next sweep, and measures what the alarms watch. */
+/** Announces all work that is due, or will be before the next sweep, and measures what the alarms watch. */
 export async function sweep(context: WorkerContext): Promise<Health> {
   await makeRoomForRemovals(context);
   const all = await readRange(context.store, marks.range());
@@ -45,7 +45,7 @@ export async function sweep(context: WorkerContext): Promise<Health> {
   };
 }
 
-/** After the local host starts, no earlier worker is running, so none has to be waited for. */
+/** After the local host starts, no earlier worker is running, so all leases can be dropped. */
 export async function recoverAfterStart(context: WorkerContext): Promise<Health> {
   await makeRoomForRemovals(context);
   await context.store.erase(await readItems(context.store, leases.range()));

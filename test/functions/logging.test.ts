@@ -78,6 +78,29 @@ describe('in a running controller', () => {
     expect(invocations).toEqual([...new Set(invocations)]);
   });
 
+  test("a cloud's failure is logged with its cause, under the id of the request that it follows from", async () => {
+    const model = await plane.addModel();
+    await model.call('addMachines');
+    await finished();
+    plane.cloud.refusal = 'the cloud is down';
+    try {
+      await model.remove('machine', '0');
+      const request = await onlyLine({ route: 'remove', model: model.uuid });
+      expect(
+        await onlyLine({ message: 'cannot delete a machine', model: model.uuid, attempt: 1 }),
+      ).toMatchObject({
+        level: 'WARN',
+        cloud: 'scripted',
+        cause: 'the cloud is down',
+        correlation_id: request.correlation_id,
+      });
+    } finally {
+      plane.cloud.heal();
+    }
+    await plane.skip(MINUTE);
+    await finished();
+  });
+
   test('a run that serves several requests names them all, also beside a mark that has no id', async () => {
     const model = await plane.addModel();
     await model.deploy('app', charm(), { units: 3 });

@@ -80,8 +80,8 @@ export const cloudHandlers: Handlers<keyof typeof cloudRoutes> = {
   },
 
   async getConstraints({ context, model, input: { application } }) {
-    const holder = application ? await requireApplication(new Change(context), model, application) : model;
-    return { constraints: holder.constraints ?? '' };
+    const owner = application ? await requireApplication(new Change(context), model, application) : model;
+    return { constraints: owner.constraints ?? '' };
   },
 
   setConstraints: ({ changeModel, input: { application: name, constraints } }) =>

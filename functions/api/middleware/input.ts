@@ -90,7 +90,7 @@ function findNonText(value: unknown, depth = 0): string[] | undefined {
   return undefined;
 }
 
-/** Our own messages name their subject already; zod's need the field. */
+/** Wisp's own messages name their field already. zod's, which start with a capital, do not. */
 function describeIssue({ path, message }: z.core.$ZodIssue): string {
   const text = /^[A-Z]/.test(message) && path.length > 0 ? `${path.join('.')}: ${message}` : message;
   return cut(text, ISSUE_LENGTH);

@@ -68,8 +68,8 @@ function describeFault({ instancePath, keyword, params, message }: ErrorObject):
     JSON.stringify([...instancePath.split('/').slice(1), ...(key === undefined ? [] : [key])].join('.'));
   if (keyword === 'required') return `${name(params.missingProperty)} is required`;
   if (keyword === 'additionalProperties') return `${name(params.additionalProperty)} is not a parameter`;
-  const subject = instancePath === '' ? 'the parameters' : name();
-  return `${subject} ${message}`;
+  const what = instancePath === '' ? 'the parameters' : name();
+  return `${what} ${message}`;
 }
 
 function withDefaults({ properties }: Values, given: Values): Values {

@@ -66,7 +66,7 @@ async function advance(context: DestroyContext, model: DyingModel): Promise<Next
 }
 
 /**
- * Hooks and clouds wake the worker, which starts a fresh attempt once the model is empty. So a long wait
+ * A finished hook or a cloud's confirmation marks `removal` work, which starts a fresh attempt once the model is empty. So a long wait
  * here delays nothing, and keeps the execution far from its limit on history events.
  */
 function pause({ destruction }: DyingModel, now: number, dueAt: number | undefined): Next {
@@ -91,7 +91,7 @@ async function giveUp(context: DestroyContext, model: DyingModel): Promise<Next>
   return { next: 'done' };
 }
 
-/** One commit marks the model removed, which frees its name. What it still has in the cloud is left over. */
+/** One commit records the model as removed, which frees its name. What it still has in the cloud is left over. */
 async function detach(context: DestroyContext, model: DyingModel): Promise<Next> {
   const remaining = await readRange(context.store, resources.range(model.uuid));
   const ours = await fenced(context, model, (change, current) => {

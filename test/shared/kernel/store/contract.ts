@@ -6,6 +6,7 @@ import { Collection, encode } from '../../../../shared/kernel/store/collection.t
 import { eraseBatch, readOne, readPage, readRange } from '../../../../shared/kernel/store/reading.ts';
 import { ConflictError, MAX_WRITES, type Store } from '../../../../shared/kernel/store/store.ts';
 import { Transaction } from '../../../../shared/kernel/store/transaction.ts';
+import { Trace } from '../../../../shared/kernel/trace.ts';
 
 const fresh = () => new Collection(randomUUID());
 const put = (key, value, expected = 'anything') => ({
@@ -32,6 +33,7 @@ export function storeContract(open: () => Store | Promise<Store>) {
       now: Date.now,
       newId: randomUUID,
       afterCommit: async () => {},
+      trace: new Trace(),
       log: { warn() {} },
       bus: { announce: async () => {} },
     };
@@ -222,8 +224,10 @@ export function storeContract(open: () => Store | Promise<Store>) {
   test('refuses to read what a newer release stored', async () => {
     const key = fresh().key('a');
     await store.write([
-      { action: 'put', key, item: { ...encode(key, 1, 'v'), format: 2 }, expect: 'absent' },
+      { action: 'put', key, item: { ...encode(key, 1, 'v'), format: STORED_FORMAT + 1 }, expect: 'absent' },
     ]);
-    await expect(readOne(store, key)).rejects.toThrow('a newer Wisp stored it, in format 2');
+    await expect(readOne(store, key)).rejects.toThrow(
+      `a newer Wisp stored it, in format ${STORED_FORMAT + 1}`,
+    );
   });
 }

@@ -16,7 +16,7 @@ import { ALARM_PERIOD, type Alarms } from './alarms.ts';
 import { acknowledgeUntraced, pinLogicalId } from './common.ts';
 
 /** The bus, and the timer that puts an event on it after a wait. */
-export class WakeUps extends Construct {
+export class WorkBus extends Construct {
   readonly bus: EventBus;
   readonly timer: StateMachine;
 
@@ -26,7 +26,7 @@ export class WakeUps extends Construct {
     pinLogicalId(this.bus, LOGICAL_IDS.bus);
 
     // The worker starts the timer, so a timer that called the worker would make each depend on the other.
-    const wake = new EventBridgePutEvents(this, 'wake', {
+    const announce = new EventBridgePutEvents(this, 'wake', {
       entries: [
         {
           eventBus: this.bus,
@@ -37,10 +37,10 @@ export class WakeUps extends Construct {
       ],
     });
     // At most 7 s. After that the sweep finds the work.
-    wake.addRetry({ interval: Duration.seconds(1), maxAttempts: 3, jitterStrategy: JitterType.FULL });
+    announce.addRetry({ interval: Duration.seconds(1), maxAttempts: 3, jitterStrategy: JitterType.FULL });
     const wait = new Wait(this, 'wait', { time: WaitTime.secondsPath('$.seconds') });
     this.timer = new StateMachine(this, 'Timer', {
-      definitionBody: DefinitionBody.fromChainable(wait.next(wake)),
+      definitionBody: DefinitionBody.fromChainable(wait.next(announce)),
     });
     pinLogicalId(this.timer, LOGICAL_IDS.timerMachine);
     acknowledgeUntraced(this.timer);
