@@ -3,7 +3,7 @@ import { fromFormat1 } from './format-1.ts';
 import type { Item, ItemKey } from './store.ts';
 
 /** Raise this, and convert older items in `decode`, when a stored shape changes incompatibly. */
-const STORED_FORMAT = 2;
+export const STORED_FORMAT = 2;
 
 /** Exists only in types, to tie a key to the type of its record. */
 declare const holds: unique symbol;

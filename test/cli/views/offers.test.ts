@@ -32,6 +32,7 @@ function lines(parts: object, names: string[] = []) {
     applications: {},
     relations: [],
     blockers: [],
+    health: { problems: [] },
     ...parts,
   };
   const view = { controller: 'dev', prefix: '', relations: true, storage: false, filtered: names.length > 0 };

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { beforeAll, expect, test } from 'vitest';
 import { transact } from '../../../../shared/kernel/change.ts';
 import { marks } from '../../../../shared/kernel/marks.ts';
-import { Collection, encode } from '../../../../shared/kernel/store/collection.ts';
+import { Collection, encode, STORED_FORMAT } from '../../../../shared/kernel/store/collection.ts';
 import { eraseBatch, readOne, readPage, readRange } from '../../../../shared/kernel/store/reading.ts';
 import { ConflictError, MAX_WRITES, type Store } from '../../../../shared/kernel/store/store.ts';
 import { Transaction } from '../../../../shared/kernel/store/transaction.ts';
