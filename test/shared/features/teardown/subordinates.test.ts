@@ -1,10 +1,11 @@
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
 import { charm, startControlPlane } from '../../../support/control-plane.ts';
+import { MemoryStore } from '../../../support/memory-store.ts';
 import { destroyWithoutTrace, effectsOf, failing, isDone, NOW, outline } from './removing.ts';
 
 let plane, model;
 beforeAll(async () => {
-  plane = await startControlPlane();
+  plane = await startControlPlane({ store: new MemoryStore() });
 });
 afterEach(() => destroyWithoutTrace(plane, model));
 afterAll(() => plane.stop());
