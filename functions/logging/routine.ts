@@ -1,5 +1,5 @@
 import { leases, type Mark, marks } from '../../shared/kernel/marks.ts';
-import { partitionOf, type Range } from '../../shared/kernel/store/collection.ts';
+import { isWithin, partitionOf } from '../../shared/kernel/store/collection.ts';
 import type { Edit } from '../../shared/kernel/store/transaction.ts';
 import { shipments } from '../../shared/records/entities/log.ts';
 import { connections } from '../../shared/records/entities/machine.ts';
@@ -8,9 +8,8 @@ import { units } from '../../shared/records/entities/unit.ts';
 
 /** Whether a model in which nothing happens makes this edit too, so that it is no reason for a line in the log. */
 export function isRoutineEdit({ key, after }: Edit): boolean {
-  const isIn = ({ pk, prefix }: Range<unknown>): boolean => key.pk === pk && key.sk.startsWith(prefix);
   // Someone who finds a correlation id in the work's line must find where it began.
-  if (isIn(marks.range())) return (after as Mark | undefined)?.correlationId === undefined;
+  if (marks.contains(key)) return (after as Mark | undefined)?.correlationId === undefined;
   const [, model = ''] = key.pk.split('#');
   return [
     partitionOf('presence', model),
@@ -21,5 +20,5 @@ export function isRoutineEdit({ key, after }: Edit): boolean {
     shipments.range(model),
     pollRecords.range(),
     leases.range(),
-  ].some(isIn);
+  ].some((range) => isWithin(range, key));
 }

@@ -52,13 +52,7 @@ export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
   }
 
   async observe(resource: ResourceRef): Promise<ResourceDetails | undefined> {
-    const look =
-      resource.kind === 'machine'
-        ? observeInstance
-        : resource.kind === 'volume'
-          ? observeVolume
-          : observeNetwork;
-    const details = await look(this.#account, resource);
+    const details = await this.#find(resource);
     if (!details && resource.payload) await this.#confirmAccount(resource);
     return details;
   }
@@ -100,6 +94,11 @@ export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
 
   setIngress(machine: ResourceRef, rules: IngressRule[]): Promise<void> {
     return setIngress(this.#account, machine, rules);
+  }
+
+  #find(resource: ResourceRef): Promise<ResourceDetails | undefined> {
+    if (resource.kind === 'machine') return observeInstance(this.#account, resource);
+    return (resource.kind === 'volume' ? observeVolume : observeNetwork)(this.#account, resource);
   }
 
   async #newRequest(spec: ResourceSpec): Promise<object> {

@@ -8,6 +8,7 @@ import { storages } from '../../records/entities/storage.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import { resourceOfStorage } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
+import { isDiskVolume } from '../provisioning/attachment.ts';
 
 /** Where a unit's hooks find a storage instance. Undefined until the volume is ready and, if it is a disk, attached. */
 export function mountOf(
@@ -47,7 +48,7 @@ export async function recordFirstUse(change: Change, model: Model, hook: Hook): 
 /** Asks the volume's cloud, not the model's: an enrolled host has directories even in a model on EC2. */
 export function isDisk(state: ModelState, id: string): boolean {
   const resource = resourceOfStorage(state, id);
-  return resource !== undefined && can(resource, 'disks');
+  return resource !== undefined && isDiskVolume(resource);
 }
 
 export function mountPointOf(unit: Unit, id: string): string {

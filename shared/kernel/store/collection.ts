@@ -98,3 +98,7 @@ export function decode<Value>(item: Item): Value {
 export function sortableTime(time: number): string {
   return String(Math.max(0, Math.floor(time))).padStart(15, '0');
 }
+
+export function isWithin({ pk, prefix }: Range<unknown>, key: ItemKey): boolean {
+  return key.pk === pk && key.sk.startsWith(prefix);
+}

@@ -1,4 +1,4 @@
-import { decode, encode, type Key, type Range } from './collection.ts';
+import { decode, encode, isWithin, type Key, type Range } from './collection.ts';
 import { readItems } from './reading.ts';
 import { ConflictError, type Item, type ItemKey, keyText, type Store, type Write } from './store.ts';
 
@@ -192,8 +192,4 @@ export class Transaction {
     this.#slots.set(text, slot);
     return slot;
   }
-}
-
-function isWithin({ pk, prefix }: Range<unknown>, key: ItemKey): boolean {
-  return key.pk === pk && key.sk.startsWith(prefix);
 }
