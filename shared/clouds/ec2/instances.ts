@@ -18,7 +18,7 @@ import { deleteGroup, ensureMachineGroup } from './groups.ts';
 import { describeImage, ubuntuImageId } from './image.ts';
 import { fittingTypes, hardwareOf } from './instance-types.ts';
 import { place } from './placement.ts';
-import { draftUserData, userDataOf } from './user-data.ts';
+import { draftForInstance, encodeUserData } from './user-data.ts';
 import { startDetaching } from './volumes.ts';
 
 const DEFAULT_BASE = 'ubuntu@24.04';
@@ -81,7 +81,7 @@ export async function prepareLaunch(
     publicAddress,
     rootDevice: image.rootDevice,
     rootGib,
-    userData: draftUserData(spec, account.endpoint),
+    userData: draftForInstance(spec, account.endpoint),
     refused,
   };
 }
@@ -152,7 +152,7 @@ async function launch(account: Account, spec: MachineSpec, request: LaunchReques
       },
     ],
     MetadataOptions: { HttpEndpoint: 'enabled', HttpTokens: 'required' },
-    UserData: userDataOf(request.userData, spec.agent.token),
+    UserData: encodeUserData(request.userData, spec.agent.token),
     TagSpecifications: account.tagsFor(spec, request.name, 'instance', 'volume'),
   });
   return (await account.ec2.send(command).catch(asLaunchRefusal)).Instances?.[0] ?? {};

@@ -1,7 +1,7 @@
-import { enrolmentRoutes } from '../../contract/api/routes/enrolment.ts';
+import { enrolmentRoutes } from '../contract/api/routes/enrolment.ts';
 
 /**
- * `node -e ENROL DIRECTORY` runs on a new instance. It trades the single-use token in the directory's `agent.json`
+ * `node -e ENROL DIRECTORY` runs on a new machine. It trades the single-use token in the directory's `agent.json`
  * for a token that it generates. It retries for about ten minutes, until the controller accepts or refuses.
  */
 export const ENROL = `
