@@ -40,7 +40,7 @@ test("a hook gets Juju's variables, and neither the token nor the controller's e
     JUJU_MODEL_NAME: 'default',
     JUJU_MODEL_UUID: MODEL_UUID,
     JUJU_MACHINE_ID: '0',
-    JUJU_VERSION: '3.6.0',
+    JUJU_VERSION: '3.6.8',
     JUJU_RELATION: 'db',
     JUJU_RELATION_ID: 'db:4',
     JUJU_REMOTE_APP: 'store',

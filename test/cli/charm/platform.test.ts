@@ -13,12 +13,14 @@ const check = (assumes) =>
 test.each([
   '',
   '[juju]',
+  '[juju >= 3.6.4]',
   '[juju >= 3.6, juju>=2.9.44, juju < 3.10, juju < 4]',
   '[any-of: [all-of: [juju >= 2.9, juju < 3], all-of: [juju >= 3.5.1, juju < 4.0.0]]]',
 ])('meets the assumptions %j', (assumes) => expect(() => check(assumes)).not.toThrow());
 
 test.each([
   ['[juju >= 3.10]', 'the charm assumes juju >= 3.10, and Wisp provides only juju 3.6'],
+  ['[juju >= 3.6.9]', 'assumes juju >= 3.6.9,'],
   ['[juju < 3.6]', 'assumes juju < 3.6,'],
   ['[juju, k8s-api]', 'assumes k8s-api,'],
   ['[any-of: [k8s-api, all-of: [juju, juju >= 4]]]', 'assumes (k8s-api or (juju and juju >= 4)),'],
