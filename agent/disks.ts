@@ -1,7 +1,8 @@
 import { execFile } from 'node:child_process';
 import { mkdir, readFile, realpath } from 'node:fs/promises';
 import { promisify } from 'node:util';
-import type { Disk, HookSnapshot } from '../shared/contract/api/schemas/hook.ts';
+import type { HookSnapshot } from '../shared/contract/api/schemas/hook.ts';
+import type { Disk } from '../shared/contract/api/schemas/storage.ts';
 import { ensureFile, ifMissing } from '../shared/contract/host/files.ts';
 import { cleanEnvironment } from '../shared/contract/host/machine-directory.ts';
 import { withEntry } from './fstab.ts';
@@ -19,10 +20,13 @@ export async function mountDisks(
   { name, storage, storageId }: HookSnapshot,
   signal: AbortSignal,
 ): Promise<void> {
-  for (const { id, location, disk } of storage) {
+  for (const { id, location, disk, source } of storage) {
     // Not mounted for its storage-detaching hook, so that a disk that has vanished cannot block the detach.
-    if (!disk || (id === storageId && name.endsWith('-storage-detaching'))) continue;
-    await mountDisk(disk, location, signal).catch((error: Error) => {
+    if (id === storageId && name.endsWith('-storage-detaching')) continue;
+    const mounted = disk
+      ? mountDisk(disk, location, signal)
+      : source && bindVolume(source.directory, location, signal);
+    await mounted?.catch((error: Error) => {
       throw new Error(`cannot mount storage ${id} at ${location}: ${error.message}`);
     });
   }
@@ -32,9 +36,12 @@ export async function mountDisks(
  * Runs after the last hook that may use the disks. The unmount is lazy, so a workload's open files do not hold
  * up the removal.
  */
-export async function unmountDisks({ unmount = [] }: HookSnapshot): Promise<void> {
+export async function unmountDisks({ storage, unmount = [] }: HookSnapshot): Promise<void> {
   for (const location of unmount) {
-    await setFstabEntry(location, undefined);
+    const source = storage.find((each) => each.location === location)?.source;
+    // What the cloud has mounted, the cloud unmounts.
+    if (source?.directory === location) continue;
+    if (!source) await setFstabEntry(location, undefined);
     if ((await mountedAt(location)) === undefined) continue;
     await run('sync', '--file-system', location);
     await run('umount', '--lazy', location);
@@ -53,6 +60,18 @@ async function mountDisk({ devices, unused }: Disk, location: string, signal: Ab
   // In fstab because services start before the agent after a reboot; `nofail` lets the host boot without the volume.
   await setFstabEntry(location, `UUID=${UUID} ${location} ${TYPE} defaults,nofail 0 2`);
   await run('mount', '-t', TYPE, device, location);
+}
+
+/** The cloud's mount is awaited, since the directory beneath it would take the charm's data in its place. */
+async function bindVolume(directory: string, location: string, signal: AbortSignal): Promise<void> {
+  const deadline = performance.now() + DEVICE_WAIT_MS;
+  while ((await mountedAt(directory)) === undefined) {
+    if (performance.now() > deadline) throw new Error(`its volume has not appeared at ${directory}`);
+    await pause(250, signal);
+  }
+  if ((await mountedAt(location)) !== undefined) return;
+  await mkdir(location, { recursive: true });
+  await run('mount', '--bind', directory, location);
 }
 
 async function probe(device: string): Promise<Record<string, string> | undefined> {

@@ -1,6 +1,6 @@
 // What a cloud may declare of itself. The controller asks `can(place, capability)`, and never for a cloud's type.
 
-import type { ResourceRef } from '../records/entities/resource.ts';
+import type { ResourceRef, VolumeAccess } from '../records/entities/resource.ts';
 import type { Cloud } from './cloud.ts';
 
 /** Each capability, with the calls that the client of a cloud that declares it must answer. */
@@ -13,7 +13,7 @@ interface Capabilities {
   'enrolled-hosts': never;
   /** Any process on a machine can read the machine's boot data, so that data carries only a one-time token. */
   'readable-boot-data': never;
-  /** Volumes are disks, which the controller attaches and the agent mounts. */
+  /** Volumes exist apart from machines, and the controller attaches each to the machine of its unit. */
   disks: 'attach' | 'detach';
   /** Each machine has a firewall, which follows `expose`. */
   firewall: 'setIngress';
@@ -37,9 +37,12 @@ export interface IngressRule {
 }
 
 interface CapabilityCalls {
-  /** Gives the device paths that the disk may have on the machine. Throws `NotReady` until the disk is attached. */
-  attach(volume: ResourceRef, machine: ResourceRef): Promise<string[]>;
-  /** Throws `NotReady` until the disk is detached. */
+  /**
+   * Throws `NotReady` until the volume is attached. A cloud that mounts volumes itself should do so at `mountPoint`,
+   * and the agent binds any other directory there. Until a `detach`, each call has the same machine and mount point.
+   */
+  attach(volume: ResourceRef, machine: ResourceRef, mountPoint: string): Promise<VolumeAccess>;
+  /** Throws `NotReady` until the volume is detached. */
   detach(volume: ResourceRef): Promise<void>;
   /** Leaves exactly these rules on the machine. */
   setIngress(machine: ResourceRef, rules: IngressRule[]): Promise<void>;

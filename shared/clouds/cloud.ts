@@ -1,6 +1,7 @@
 // The calls that every cloud's client implements. capabilities.ts has the optional ones.
 
 import type { ConfigValues } from '../contract/api/schemas/charm.ts';
+import type { PoolAttributes } from '../contract/api/schemas/storage.ts';
 import type { AgentConfig } from '../contract/host/machine-directory.ts';
 import type { CloudDefinition } from '../records/entities/cloud.ts';
 import type {
@@ -39,7 +40,13 @@ export type ResourceSpec = ResourceRef & {
   zone?: string | undefined;
 } & (
     | ({ kind: 'machine'; agent: AgentConfig } & MachineWishes)
-    | { kind: 'volume'; sizeMib?: number | undefined; host?: string | undefined }
+    | {
+        kind: 'volume';
+        sizeMib?: number | undefined;
+        host?: string | undefined;
+        /** Those of the volume's pool when the volume was requested, which its provider has checked. */
+        attributes?: PoolAttributes | undefined;
+      }
     | { kind: ModelResourceKind; modelName: string }
   );
 

@@ -10,6 +10,7 @@ import type { Model } from '../records/entities/model.ts';
 import type { ModelResourceKind, Resource, ResourceDetails, Seat } from '../records/entities/resource.ts';
 import type { Capability, CloudWith } from './capabilities.ts';
 import type { CloudAccess } from './cloud.ts';
+import type { CloudStorage } from './storage.ts';
 
 export interface CloudProvider<Declared extends Capability = Capability> {
   capabilities: Declared[];
@@ -25,6 +26,7 @@ export interface CloudProvider<Declared extends Capability = Capability> {
   modelResource: ModelResourceKind | undefined;
   /** How stale the cloud's listings may be, in milliseconds. */
   listingLag: number;
+  storage: CloudStorage;
   /** Set if each unit is a pod, and applications are scaled. Otherwise units are placed on machines. */
   pods: PodLayout | undefined;
   /** Where a person would look for a resource that the cloud has never described. */

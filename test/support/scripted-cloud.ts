@@ -1,5 +1,6 @@
 import { taggedIn } from '../../shared/clouds/provider.ts';
 import { PROVIDERS } from '../../shared/clouds/registry.ts';
+import { DIRECTORIES } from '../../shared/clouds/storage.ts';
 
 PROVIDERS.scripted = {
   capabilities: [],
@@ -9,6 +10,7 @@ PROVIDERS.scripted = {
   builtIn: () => undefined,
   modelResource: undefined,
   listingLag: 0,
+  storage: { provider: DIRECTORIES, onMachines: ['rootfs', 'tmpfs', 'loop'] },
   pods: undefined,
   whereIs: (resource) => resource.payload ?? taggedIn(resource, resource.id),
   lostAgentRemedy: () => ({ remedy: 'Bring its machine back.', commands: [] }),

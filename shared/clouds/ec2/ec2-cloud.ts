@@ -1,5 +1,5 @@
 import { TAGS } from '../../contract/stack/ec2-tags.ts';
-import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
+import type { ResourceDetails, ResourceRef, VolumeAccess } from '../../records/entities/resource.ts';
 import type { CloudWith, IngressRule } from '../capabilities.ts';
 import type { CloudAccess, DeleteOptions, Preparation, ResourceSpec } from '../cloud.ts';
 import { Account, tagOf } from './account.ts';
@@ -84,8 +84,8 @@ export class Ec2Cloud implements CloudWith<'disks' | 'firewall'> {
     return [...new Map(refs.map((ref) => [ref.id, ref])).values()];
   }
 
-  attach(volume: ResourceRef, machine: ResourceRef): Promise<string[]> {
-    return attachVolume(this.#account, volume, machine);
+  async attach(volume: ResourceRef, machine: ResourceRef): Promise<VolumeAccess> {
+    return { devices: await attachVolume(this.#account, volume, machine) };
   }
 
   detach(volume: ResourceRef): Promise<void> {

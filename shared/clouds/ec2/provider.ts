@@ -3,6 +3,7 @@ import { TAGS } from '../../contract/stack/ec2-tags.ts';
 import { STACK_VARIABLES } from '../../contract/stack/wiring.ts';
 import { MINUTE } from '../../contract/text/duration.ts';
 import { type CloudProvider, taggedIn } from '../provider.ts';
+import { EBS } from './ebs.ts';
 
 export const ec2: CloudProvider<'regions' | 'readable-boot-data' | 'disks' | 'firewall'> = {
   capabilities: ['regions', 'readable-boot-data', 'disks', 'firewall'],
@@ -25,6 +26,7 @@ export const ec2: CloudProvider<'regions' | 'readable-boot-data' | 'disks' | 'fi
   modelResource: 'network',
   // EC2 is eventually consistent, and AWS says to allow up to five minutes.
   listingLag: 5 * MINUTE,
+  storage: { provider: EBS, onMachines: ['rootfs', 'tmpfs', 'loop'] },
   pods: undefined,
   whereIs: (resource) => taggedIn(resource, `${TAGS.resource}=${resource.id}`),
   lostAgentRemedy: ({ region, owner }, { location }, wisp) => ({

@@ -12,20 +12,28 @@ import { unless } from '../../kernel/sdk-errors.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { NotReady, ProvisioningError, type VolumeSpec } from '../cloud.ts';
 import { type Account, filter } from './account.ts';
+import { ebsOptions, VOLUME_TYPES } from './ebs.ts';
 import { asRefusal } from './errors.ts';
 
-const volumeRequest = z.object({ clientToken: z.string(), zone: z.string(), sizeGib: z.int() });
+const volumeRequest = z.object({
+  clientToken: z.string(),
+  zone: z.string(),
+  sizeGib: z.int(),
+  type: z.enum(VOLUME_TYPES).default('gp3'),
+  iops: z.int().optional(),
+  throughputMib: z.int().optional(),
+  encrypted: z.boolean().default(true),
+  kmsKey: z.string().optional(),
+});
 
 /** The last letters of the device names that EC2 allows for data volumes, past those of instance stores. */
 const DEVICE_LETTERS = [...'fghijklmnopqrstuvwxyz'];
 
 export function prepareVolume(account: Account, spec: VolumeSpec): z.infer<typeof volumeRequest> {
   if (!spec.zone) throw new NotReady('it waits for its machine, whose zone it takes');
-  return {
-    clientToken: account.clientToken(spec),
-    zone: spec.zone,
-    sizeGib: Math.ceil((spec.sizeMib ?? 1) / 1024),
-  };
+  const sizeGib = Math.ceil((spec.sizeMib ?? 1) / 1024);
+  const options = ebsOptions(spec.attributes ?? {}, sizeGib);
+  return { clientToken: account.clientToken(spec), zone: spec.zone, sizeGib, ...options };
 }
 
 export async function createVolume(account: Account, spec: VolumeSpec): Promise<ResourceDetails> {
@@ -34,8 +42,11 @@ export async function createVolume(account: Account, spec: VolumeSpec): Promise<
     ClientToken: request.clientToken,
     AvailabilityZone: request.zone,
     Size: request.sizeGib,
-    VolumeType: 'gp3',
-    Encrypted: true,
+    VolumeType: request.type,
+    Iops: request.iops,
+    Throughput: request.throughputMib,
+    Encrypted: request.encrypted,
+    KmsKeyId: request.kmsKey,
     TagSpecifications: account.tagsFor(spec, `wisp-${spec.modelUuid.slice(-6)}-volume-${spec.id}`, 'volume'),
   });
   const [listed] = await account.volumes(spec);

@@ -1,6 +1,7 @@
 import type { CloudProvider } from '../provider.ts';
 import { STATEFUL_SET_LAYOUT } from './layout.ts';
 import { claimLocation, claimOf, podLocation, podName, podOf } from './names.ts';
+import { CLAIMS } from './storage.ts';
 
 export const kubernetes: CloudProvider<'preflight' | 'attestation' | 'finalizers' | 'service-account'> = {
   capabilities: ['preflight', 'attestation', 'finalizers', 'service-account'],
@@ -13,6 +14,7 @@ export const kubernetes: CloudProvider<'preflight' | 'attestation' | 'finalizers
   builtIn: () => undefined,
   modelResource: 'namespace',
   listingLag: 0,
+  storage: { provider: CLAIMS, onMachines: [] },
   pods: STATEFUL_SET_LAYOUT,
   whereIs(resource) {
     if (resource.kind === 'machine') return podLocation(podOf(resource));

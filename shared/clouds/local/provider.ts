@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { LOCAL_CLOUD_SETTING } from '../../contract/stack/settings.ts';
 import { type CloudProvider, taggedIn } from '../provider.ts';
+import { DIRECTORIES } from '../storage.ts';
 
 export const local: CloudProvider<'controller-host'> = {
   capabilities: ['controller-host'],
@@ -10,6 +11,7 @@ export const local: CloudProvider<'controller-host'> = {
   builtIn: ({ isLocal }) => (isLocal ? { name: 'local', isDefault: true } : undefined),
   modelResource: undefined,
   listingLag: 0,
+  storage: { provider: DIRECTORIES, onMachines: ['rootfs', 'tmpfs'] },
   pods: undefined,
   // The payload is the resource's directory.
   whereIs: (resource) =>

@@ -1,6 +1,7 @@
 import { HOST } from '../../contract/host-paths.ts';
 import { startScript, sudoOn } from '../../records/entities/enrolled-host.ts';
 import { type CloudProvider, taggedIn } from '../provider.ts';
+import { DIRECTORIES } from '../storage.ts';
 
 export const manual: CloudProvider<'enrolled-hosts'> = {
   capabilities: ['enrolled-hosts'],
@@ -10,6 +11,7 @@ export const manual: CloudProvider<'enrolled-hosts'> = {
   builtIn: () => ({ name: 'manual', isDefault: false }),
   modelResource: undefined,
   listingLag: 0,
+  storage: { provider: DIRECTORIES, onMachines: ['rootfs', 'tmpfs', 'loop'] },
   pods: undefined,
   whereIs: (resource) => taggedIn(resource, resource.id),
   lostAgentRemedy: (_, details) => ({

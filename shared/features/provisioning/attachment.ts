@@ -14,7 +14,7 @@ import {
   saveResource,
 } from '../../records/entities/resource.ts';
 import { type Storage, storages } from '../../records/entities/storage.ts';
-import { units } from '../../records/entities/unit.ts';
+import { mountPointOf, type Unit, units } from '../../records/entities/unit.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 import { reportFailure } from './attempt.ts';
@@ -27,13 +27,14 @@ export function followStorage(change: Change, model: Model, storage: Storage): v
 }
 
 /** The resource of the machine whose unit has this volume's storage. */
-export async function machineOfVolume(
-  change: Change,
-  { modelUuid, owner }: Resource,
-): Promise<Resource | undefined> {
+export async function machineOfVolume(change: Change, volume: Resource): Promise<Resource | undefined> {
+  const unit = await unitOfVolume(change, volume);
+  return unit && machineResource(change, volume.modelUuid, unit.machine);
+}
+
+async function unitOfVolume(change: Change, { modelUuid, owner }: Resource): Promise<Unit | undefined> {
   const storage = await change.get(storages.key(modelUuid, owner.id));
-  const unit = storage?.unit === undefined ? undefined : await change.get(units.key(modelUuid, storage.unit));
-  return unit && machineResource(change, modelUuid, unit.machine);
+  return storage?.unit === undefined ? undefined : change.get(units.key(modelUuid, storage.unit));
 }
 
 /** A disk is created in its machine's zone. If its storage was detached before that, it waits for another unit. */
@@ -72,44 +73,55 @@ export async function reconcileAttachment(
   try {
     const cloud = await openCloud(context, volume, 'disks');
 
-    if (step.host === undefined) {
+    if (step.to === undefined) {
       await cloud.detach(volume);
       return await record(context, volume, { attachment: undefined });
     }
-    if (!step.host.details) throw new NotReady('it waits for its machine');
-    const devices = await cloud.attach(volume, step.host);
+    const { host, mountPoint } = step.to;
+    if (!host.details) throw new NotReady('it waits for its machine');
+    const access = await cloud.attach(volume, host, mountPoint);
     return await record(context, volume, {
-      attachment: { state: 'attached', machine: step.host.owner.id, devices },
+      attachment: { state: 'attached', machine: host.owner.id, mountPoint, ...access },
     });
   } catch (error) {
     const attempts = volume.attempts + 1;
     const lastError =
       error instanceof NotReady
         ? undefined
-        : reportFailure(context, volume, step.host ? 'attach' : 'detach', error);
+        : reportFailure(context, volume, step.to ? 'attach' : 'detach', error);
     await record(context, volume, { attempts, lastError });
     return context.now() + retryDelay(attempts);
   }
 }
 
-/** Records the next step. Gives `{ host }` to attach the disk, `{}` to detach it, and undefined to do nothing. */
+/** Records the next step. Gives `{ to }` to attach the disk, `{}` to detach it, and undefined to do nothing. */
 async function recordIntent(
   change: Change,
   { modelUuid, id }: Resource,
-): Promise<{ host?: Resource } | undefined> {
+): Promise<{ to?: { host: Resource; mountPoint: string } } | undefined> {
   const volume = await change.get(resources.key(modelUuid, id));
   if (volume?.state !== 'ready') return undefined;
   const { attachment } = volume;
-  const host = await machineOfVolume(change, volume);
+  const unit = await unitOfVolume(change, volume);
+  const host = unit && (await machineResource(change, modelUuid, unit.machine));
+  const to = unit && host && { host, mountPoint: mountPointOf(unit, volume.owner.id) };
   change.guard(storages.key(modelUuid, volume.owner.id));
   const save = (next: DiskAttachment): void => saveResource(change, { ...volume, attachment: next });
-  if (attachment && (attachment.state === 'detaching' || attachment.machine !== host?.owner.id)) {
+  if (
+    attachment &&
+    (attachment.state === 'detaching' || !unit || !isAttachedFor(attachment, unit, volume.owner.id))
+  ) {
     save({ state: 'detaching', machine: attachment.machine });
     return {};
   }
-  if (!host || attachment?.state === 'attached') return undefined;
-  save({ state: 'attaching', machine: host.owner.id });
-  return { host };
+  if (!to || attachment?.state === 'attached') return undefined;
+  save({ state: 'attaching', machine: to.host.owner.id, mountPoint: to.mountPoint });
+  return { to };
+}
+
+/** Storage can pass to another unit of the same machine, which may want it mounted elsewhere. */
+export function isAttachedFor({ machine, mountPoint }: DiskAttachment, unit: Unit, id: string): boolean {
+  return machine === unit.machine && (mountPoint === undefined || mountPoint === mountPointOf(unit, id));
 }
 
 /** Returns now as the next due time, since an attachment may have to follow a detachment. */

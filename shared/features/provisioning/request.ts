@@ -13,7 +13,10 @@ export function newResourceId(change: Change): string {
 export function requestResource(
   change: Change,
   model: Model,
-  request: Pick<ResourceBase, 'kind' | 'owner' | 'sizeMib' | 'seat' | 'payload' | keyof MachineWishes>,
+  request: Pick<
+    ResourceBase,
+    'kind' | 'owner' | 'sizeMib' | 'attributes' | 'seat' | 'payload' | keyof MachineWishes
+  >,
   elsewhere: Partial<ResourceBase> = {},
 ): string {
   const id = newResourceId(change);

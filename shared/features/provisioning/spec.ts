@@ -27,7 +27,8 @@ export async function specOf(
   const [model, zone] = await Promise.all([reading.get(models.key(modelUuid)), zoneFor(reading, resource)]);
   const { request, refusals } = resource.state === 'ready' ? {} : resource;
   const common = { id, modelUuid, payload, within, request, refusals, config: model?.config, zone };
-  if (kind === 'volume') return { ...common, kind, sizeMib: resource.sizeMib, host: resource.host };
+  const { sizeMib, host, attributes } = resource;
+  if (kind === 'volume') return { ...common, kind, sizeMib, host, attributes };
   if (kind !== 'machine') return { ...common, kind, modelName: resource.modelName };
   const { base, constraints } = resource;
   return { ...common, kind, agent: await agentConfigOf(context, resource), base, constraints };

@@ -3,10 +3,11 @@ import type { MachineStatus, StatusInfo, StorageStatus } from '../../contract/ap
 import type { Machine } from '../../records/entities/machine.ts';
 import { isWanted, type Resource } from '../../records/entities/resource.ts';
 import type { Storage } from '../../records/entities/storage.ts';
+import { mountPointOf } from '../../records/entities/unit.ts';
 import { machineRemoval, storageRemoval, unitRemoval } from '../../records/state/lineage.ts';
 import { lostSince } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
-import { isDisk, mountPointOf } from '../storage/disks.ts';
+import { isDisk } from '../storage/disks.ts';
 import { storageChoiceFor } from '../teardown/effects.ts';
 import { AGENT_SILENT, statusInfo } from './unit-status.ts';
 

@@ -1,21 +1,20 @@
 import { can } from '../../clouds/registry.ts';
-import type { Disk } from '../../contract/api/schemas/hook.ts';
-import { HOST } from '../../contract/host-paths.ts';
+import type { AttachedStorage } from '../../contract/api/schemas/storage.ts';
 import type { Change } from '../../kernel/change.ts';
 import type { Hook } from '../../records/entities/hook.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { storages } from '../../records/entities/storage.ts';
-import type { Unit } from '../../records/entities/unit.ts';
+import { mountPointOf, type Unit } from '../../records/entities/unit.ts';
 import { resourceOfStorage } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import { isDiskVolume } from '../provisioning/attachment.ts';
+import { isAttachedFor, isDiskVolume } from '../provisioning/attachment.ts';
 
 /** Where a unit's hooks find a storage instance. Undefined until the volume is ready and, if it is a disk, attached. */
 export function mountOf(
   state: ModelState,
   unit: Unit,
   id: string,
-): { location: string; disk?: Disk } | undefined {
+): Omit<AttachedStorage, 'id' | 'kind'> | undefined {
   if (!isDisk(state, id)) {
     const { details } = resourceOfStorage(state, id) ?? {};
     const location = details?.mountPath ?? details?.location;
@@ -24,8 +23,11 @@ export function mountOf(
   const storage = state.storage.get(id);
   const volume = resourceOfStorage(state, id);
   const attachment = volume?.state === 'ready' ? volume.attachment : undefined;
-  if (attachment?.state !== 'attached' || attachment.machine !== unit.machine) return undefined;
-  return { location: mountPointOf(unit, id), disk: { devices: attachment.devices, unused: !storage?.used } };
+  if (attachment?.state !== 'attached' || !isAttachedFor(attachment, unit, id)) return undefined;
+  const location = mountPointOf(unit, id);
+  return 'devices' in attachment
+    ? { location, disk: { devices: attachment.devices, unused: !storage?.used } }
+    : { location, source: { type: 'cloud', directory: attachment.directory } };
 }
 
 /** The mount points that this hook is the last to use. A dying unit keeps its disks to its very last hook. */
@@ -49,8 +51,4 @@ export async function recordFirstUse(change: Change, model: Model, hook: Hook): 
 export function isDisk(state: ModelState, id: string): boolean {
   const resource = resourceOfStorage(state, id);
   return resource !== undefined && isDiskVolume(resource);
-}
-
-export function mountPointOf(unit: Unit, id: string): string {
-  return unit.storage[id]?.mountPoint ?? `${HOST.storage}/${id.replace('/', '-')}`;
 }

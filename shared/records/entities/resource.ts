@@ -5,6 +5,7 @@
 //    ready        Any of these three → deleting or releasing → the record is deleted
 
 import type { Entity } from '../../contract/api/schemas/removal.ts';
+import type { PoolAttributes } from '../../contract/api/schemas/storage.ts';
 import type { Change } from '../../kernel/change.ts';
 import { Collection, ModelCollection } from '../../kernel/store/collection.ts';
 import { readRange } from '../../kernel/store/reading.ts';
@@ -60,10 +61,13 @@ export interface Seat {
   name: string;
 }
 
+/** How a machine reaches a volume: as a disk at one of these paths, or where the cloud has mounted it. */
+export type VolumeAccess = { devices: string[] } | { directory: string };
+
 /** Which machine a disk is on. Each step is recorded before the cloud is asked, and a detachment is never cancelled. */
 export type DiskAttachment =
-  | { state: 'attaching' | 'detaching'; machine: string }
-  | { state: 'attached'; machine: string; devices: string[] };
+  | { state: 'attaching' | 'detaching'; machine: string; mountPoint?: string }
+  | ({ state: 'attached'; machine: string; mountPoint?: string } & VolumeAccess);
 
 /** The state of a machine's firewall. It is absent if no port was ever opened. */
 export interface Firewall {
@@ -85,6 +89,8 @@ export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
    */
   within?: string | undefined;
   sizeMib?: number | undefined;
+  /** For a volume: a copy of its pool's attributes, so that a change to the pool does not reach it. */
+  attributes?: PoolAttributes | undefined;
   /** For a volume on an enrolled host: the id of that host's resource. */
   host?: string | undefined;
   seat?: Seat | undefined;

@@ -1,5 +1,6 @@
 import type { OpenedPort } from '../../contract/api/schemas/ports.ts';
 import type { StatusLogEntry } from '../../contract/api/schemas/status.ts';
+import { HOST } from '../../contract/host-paths.ts';
 import { SECOND } from '../../contract/text/duration.ts';
 import type { Span } from '../../contract/values/spans.ts';
 import type { Change } from '../../kernel/change.ts';
@@ -127,6 +128,10 @@ export async function requireUnit(change: Change, model: Model, name: string): P
   const unit = await change.get(units.key(model.uuid, name));
   if (!unit) throw notFound(model, 'unit', name);
   return unit;
+}
+
+export function mountPointOf(unit: Unit, id: string): string {
+  return unit.storage[id]?.mountPoint ?? `${HOST.storage}/${id.replace('/', '-')}`;
 }
 
 /** The hook that the unit is running or is stuck on. */

@@ -28,7 +28,7 @@ export class SimulatedCloud {
   attach(volume, machine) {
     return this.#ask(() => {
       if (!this.#listed(volume) || !this.#listed(machine)) throw new NotReady('it cannot be found');
-      return [`/dev/${volume.id}`];
+      return { devices: [`/dev/${volume.id}`] };
     });
   }
 

@@ -7,6 +7,7 @@ import { logLevel } from './log.ts';
 import { polledTask } from './polled-task.ts';
 import { openedPorts } from './ports.ts';
 import { secretWrites } from './secret.ts';
+import { attachedStorage } from './storage.ts';
 
 /** The agent picks a new `run` for each hook, and repeats it when it repeats a request. */
 export const inRun = { unit: unitName, run: z.uuid() };
@@ -80,14 +81,6 @@ export const relationSnapshot = z.object({
 });
 export type RelationSnapshot = z.infer<typeof relationSnapshot>;
 
-/** Storage that the agent must mount. The disk is at the first of `devices` that exists. */
-const disk = z.object({
-  devices: z.array(z.string()),
-  /** No charm has had it yet, so it may be formatted if it shows no file system. */
-  unused: z.boolean(),
-});
-export type Disk = z.infer<typeof disk>;
-
 /** One hook to run, with all that its tools may read. */
 export const hookSnapshot = z.object({
   /** The file name, such as `db-relation-joined`. */
@@ -123,9 +116,7 @@ export const hookSnapshot = z.object({
   /** The endpoints and storage that the charm declares, so that tools can tell an unused name from an unknown one. */
   endpoints: z.array(z.string()),
   storageNames: z.array(z.string()),
-  storage: z.array(
-    z.object({ id: z.string(), kind: z.literal('filesystem'), location: z.string(), disk: disk.optional() }),
-  ),
+  storage: z.array(attachedStorage),
   /** The mount points to unmount once the hook has succeeded. */
   unmount: z.array(z.string()).optional(),
 });
