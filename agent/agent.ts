@@ -17,6 +17,7 @@ import {
   unitDirectory,
   unitsDirectory,
 } from './machine.ts';
+import { keepReporting } from './machine-report.ts';
 import { type ActivePoll, Poller } from './poller.ts';
 import { report } from './report.ts';
 import { serveCommand } from './task/machine-command.ts';
@@ -40,6 +41,7 @@ export class Agent {
   readonly #discard: ReturnType<typeof volumeDiscarder>;
   #keepsWorkloads = false;
   readonly #commands = new Map<number, Served>();
+  readonly #removed = new AbortController();
   #started = false;
   #cleanupDue = false;
   #cleaning = false;
@@ -64,6 +66,7 @@ export class Agent {
   async run(): Promise<void> {
     const tombstone = await this.#machine.poller.run((poll) => this.#follow(poll));
     report('the machine has been removed');
+    this.#removed.abort();
     this.#keepsWorkloads = tombstone.keepInstance;
     const served = [...this.#units.values(), ...this.#commands.values()];
     for (const { stop } of served) stop.abort();
@@ -79,7 +82,10 @@ export class Agent {
     this.#keepsWorkloads = poll.keepInstance === true;
     void this.#discard(poll.discard);
     const listed = new Set(poll.units.map(({ name }) => name));
-    if (!this.#started) void this.#machine.hookTurns.take(undefined, () => this.#endAbandonedRuns(poll));
+    if (!this.#started) {
+      void this.#machine.hookTurns.take(undefined, () => this.#endAbandonedRuns(poll));
+      void keepReporting(this.#machine, this.#removed.signal);
+    }
     for (const name of listed) if (!this.#units.has(name)) this.#serve(name);
     for (const [name, { stop }] of this.#units) if (!listed.has(name)) stop.abort();
     for (const task of this.#machine.poller.tasks())

@@ -48,6 +48,7 @@ export const LIMITS = {
   podsPerApplication: 1000,
   unitsPerMachine: 200,
   machinesPerRequest: 20,
+  addressesPerMachine: 32,
   storagePerUnit: 16,
   resourcesPerCharm: 16,
   /** Earlier charms that units of one application still run. The application's record names each. */

@@ -14,6 +14,7 @@ export const work = z.object({
     'leadership',
     'log',
     'operation',
+    'public-address',
     'relation-data',
     'remote-poll',
     'remote-schedule',

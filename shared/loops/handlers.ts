@@ -7,6 +7,7 @@ import { pollController } from '../features/cross-model/poll.ts';
 import { reconcileSchedule } from '../features/cross-model/schedule.ts';
 import { reconcileFirewalls } from '../features/exposure/firewall.ts';
 import { trimLog } from '../features/logs/trim.ts';
+import { refreshPublicAddress } from '../features/machines/addresses.ts';
 import { reconcileLocks } from '../features/models/stack-locks.ts';
 import { disposeBatch } from '../features/provisioning/disposal.ts';
 import { reconcileResource } from '../features/provisioning/reconcile.ts';
@@ -37,6 +38,7 @@ export const WORK_HANDLERS: Record<WorkKind, WorkHandler> = {
   leadership: checkLease,
   log: trimLog,
   operation: deliverRest,
+  'public-address': refreshPublicAddress,
   'relation-data': discardBags,
   'remote-poll': pollController,
   'remote-schedule': reconcileSchedule,

@@ -54,7 +54,7 @@ const TABLE = [
   ],
   [[...READERS, 'offerUser'], 'showOffer'],
   [[...MODEL_ADMINS, 'offerUser'], 'addConsumer'],
-  [AGENTS, 'agentProgram shipLog'],
+  [AGENTS, 'agentProgram shipLog reportMachine'],
   [[...AGENTS, 'removedAgent'], 'poll confirmRemoval'],
   [
     ['agent'],

@@ -57,6 +57,8 @@ export function sampleInput(route, known) {
     ),
     ...Object.fromEntries(['have', 'changes', 'values'].map((field) => [field, {}])),
     bags: [],
+    boot: 'sample',
+    addresses: [],
     requests: [],
     scale: { to: 2 },
     news: { copies: [], shared: [], withdrawn: [] },

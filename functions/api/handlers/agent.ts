@@ -2,6 +2,7 @@ import type { agentRoutes } from '../../../shared/contract/api/routes/agent.ts';
 import { applicationOf } from '../../../shared/contract/names.ts';
 import { beginHook } from '../../../shared/features/agents/begin-hook.ts';
 import { finishHook } from '../../../shared/features/agents/finish-hook.ts';
+import { recordMachineReport } from '../../../shared/features/agents/machine-report.ts';
 import { requireOwnUnit } from '../../../shared/features/agents/own-unit.ts';
 import { poll } from '../../../shared/features/agents/poll.ts';
 import {
@@ -21,6 +22,11 @@ import type { Handlers } from '../call.ts';
 
 export const agentHandlers: Handlers<keyof typeof agentRoutes> = {
   poll: ({ context, agent, input }) => poll(context, agent, input),
+
+  async reportMachine({ context, agent, input }) {
+    await transact(context, (change) => recordMachineReport(change, agent, input));
+    return {};
+  },
 
   async charmUrl({ context, agent, input }) {
     const reading = new Change(context);

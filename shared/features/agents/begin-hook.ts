@@ -13,6 +13,7 @@ import type { ModelState } from '../../records/state/state.ts';
 import { loadSurroundings } from '../../records/state/surroundings.ts';
 import type { ApiContext } from '../context.ts';
 import { recordStatus } from '../hooks/history.ts';
+import { followMove } from '../hooks/machine-changes.ts';
 import {
   hookBeforeNews,
   nextHook,
@@ -115,7 +116,7 @@ async function tidyUp(change: Change, state: ModelState, unit: Unit, address: st
     change.markDue({ kind: 'removal', model });
   } else if (hookless) {
     await enterRelation(change, model, unit, hookless, address);
-  } else {
+  } else if (!(await followMove(change, state, unit, address))) {
     if (!(await adoptCharm(change, state, unit)) && !(await addMissingSubordinate(change, state, unit)))
       return false;
     // Only a poll tells the agent of a new charm or unit, so it is woken for these changes of its own.

@@ -7,6 +7,7 @@ import { isLeader, relationsOf } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
 import type { RemoteSide } from '../relations/counterparts/index.ts';
 import { mountOf } from '../storage/disks.ts';
+import { bootOf, owesRestart } from './machine-changes.ts';
 import { detachingHooks, leavingHooks, owedChanged, teardownHooks } from './teardown-hooks.ts';
 
 /** The other side of each live relation that the unit is in, by relation id. */
@@ -34,7 +35,7 @@ export function hookBeforeNews(state: ModelState, unit: Unit): Hook | undefined 
     createdHook(state, unit) ??
     leadershipHook(state, unit) ??
     configHook(state, unit) ??
-    (unit.phase === 'installed' ? { kind: 'start' } : undefined)
+    (unit.phase === 'installed' || owesRestart(state, unit) ? { kind: 'start' } : undefined)
   );
 }
 
@@ -61,6 +62,7 @@ export function relationsToEnter(state: ModelState, unit: Unit): Relation[] {
 
 /** A hook always sees current data, so a retried or owed one is recorded with the current version of that data. */
 export function withCurrentVersion(hook: Hook, state: ModelState, unit: Unit, sides: RemoteSides): Hook {
+  if (hook.kind === 'start') return { ...hook, boot: bootOf(state, unit) };
   if (hook.kind === 'config-changed') return configHook(state, unit) ?? hook;
   if (hook.kind !== 'changed') return hook;
   const side = sides.get(hook.relation);
@@ -97,7 +99,7 @@ function leadershipHook(state: ModelState, unit: Unit): Hook | undefined {
 
 function configHook(state: ModelState, unit: Unit): Hook | undefined {
   const version = state.applications.get(applicationOf(unit.name))?.configVersion ?? unit.seenConfig;
-  return version === unit.seenConfig ? undefined : { kind: 'config-changed', version };
+  return version === unit.seenConfig && !unit.moved ? undefined : { kind: 'config-changed', version };
 }
 
 /** `side` is absent if the relation is dying or suspended, and the unit then leaves it. */

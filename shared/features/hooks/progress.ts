@@ -2,16 +2,19 @@ import type { Hook, RelationHook } from '../../records/entities/hook.ts';
 import { JUST_JOINED, type Unit } from '../../records/entities/unit.ts';
 import { forgetCounterpart, recordCounterpart } from '../relations/counterparts/index.ts';
 
-const PHASE_AFTER = { install: 'installed', start: 'started', stop: 'stopped', remove: 'removed' } as const;
+const PHASE_AFTER = { install: 'installed', stop: 'stopped', remove: 'removed' } as const;
 
 /** Advances the unit's record past a hook that has succeeded or been skipped. */
 export function recordHookDone(unit: Unit, hook: Hook): void {
   switch (hook.kind) {
     case 'install':
-    case 'start':
     case 'stop':
     case 'remove':
       unit.phase = PHASE_AFTER[hook.kind];
+      break;
+    case 'start':
+      unit.phase = 'started';
+      unit.startedInBoot = hook.boot;
       break;
     case 'update-status':
       break;
@@ -29,6 +32,7 @@ export function recordHookDone(unit: Unit, hook: Hook): void {
       break;
     case 'config-changed':
       unit.seenConfig = hook.version;
+      unit.moved = undefined;
       break;
     case 'storage-attached':
     case 'storage-detaching': {

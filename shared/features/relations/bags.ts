@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import { applicationOf } from '../../contract/names.ts';
 import { isPeer } from '../../contract/values/endpoints.ts';
 import { hostSubnet } from '../../contract/values/subnet.ts';
@@ -42,24 +43,46 @@ export async function enterRelation(
     seen: {},
     seenApplication: 0,
   };
-  const egress = declaredEgress(relation) ?? (isIP(address) ? [hostSubnet(address)] : undefined);
-  const data = {
-    ...(egress && { 'egress-subnets': egress.join(',') }),
-    'ingress-address': address,
-    'private-address': address,
-  };
+  const data = addressData(relation, address);
   change.guard(relations.key(model, relation.id));
   // A unit that left a suspended relation comes back to the data that it had.
   const earlier = await change.get(bagKey(model, relation.id, unit.name));
+  const isInPlace = (earlier?.machine ?? unit.machine) === unit.machine;
   const version = (earlier?.version ?? 0) + 1;
   saveBag(change, model, relation.id, {
     owner: unit.name,
-    data: { ...data, ...((earlier?.machine ?? unit.machine) === unit.machine && earlier?.data) },
+    // The machine may have moved while the unit was out of the relation.
+    data: { ...data, ...(isInPlace && earlier?.data), ...(unit.seenMoves && data) },
     machine: unit.machine,
     version,
     member: true,
   });
   saveUnit(change, model, unit);
+}
+
+/** As in Juju, a new address also replaces one that the charm has set itself. Says whether the data changed. */
+export async function publishAddress(
+  change: Change,
+  model: string,
+  unit: Unit,
+  relation: Relation,
+  address: string,
+): Promise<boolean> {
+  const bag = await change.get(bagKey(model, relation.id, unit.name));
+  const data = { ...bag?.data, ...addressData(relation, address) };
+  if (!bag || isDeepStrictEqual(bag.data, data)) return false;
+  change.guard(relations.key(model, relation.id));
+  saveBag(change, model, relation.id, { ...bag, data, version: bag.version + 1 });
+  return true;
+}
+
+function addressData(relation: Relation, address: string): Bag['data'] {
+  const egress = declaredEgress(relation) ?? (isIP(address) ? [hostSubnet(address)] : undefined);
+  return {
+    ...(egress && { 'egress-subnets': egress.join(',') }),
+    'ingress-address': address,
+    'private-address': address,
+  };
 }
 
 /** Tells the other side that the unit is leaving, without waiting for the unit's own hooks. */

@@ -16,6 +16,7 @@ const FATES = { destroy: 'to be destroyed with its data', release: 'to be releas
 export function machineStatus(seen: Observation, machine: Machine): MachineStatus {
   const resource = seen.state.resources.get(machine.resource);
   const { address, publicAddress, hardware, zone, agentPid, location, login } = resource?.details ?? {};
+  const others = (machine.addresses ?? []).map((each) => each.address);
   return {
     'juju-status': machineAgentStatus(seen, machine, resource),
     'machine-status': instanceStatus(machine, resource),
@@ -31,7 +32,8 @@ export function machineStatus(seen: Observation, machine: Machine): MachineStatu
     hardware: hardware && `${hardware} availability-zone=${zone}`,
     hostname: address,
     'dns-name': publicAddress ?? address,
-    'ip-addresses': address === undefined ? undefined : [publicAddress ?? [], address].flat(),
+    'ip-addresses':
+      address === undefined ? undefined : [...new Set([publicAddress ?? address, address, ...others])],
     'agent-pid': agentPid,
     directory: agentPid === undefined ? undefined : location,
   };

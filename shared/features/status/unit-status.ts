@@ -8,6 +8,7 @@ import { isLongRun, type Unit } from '../../records/entities/unit.ts';
 import { applicationRemoval, unitRemoval } from '../../records/state/lineage.ts';
 import { lostSince } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
+import { owesRestart } from '../hooks/machine-changes.ts';
 import { failureMessage } from '../hooks/outcome.ts';
 import { isInRoutineRun } from '../hooks/update-status.ts';
 import { isUpgrading } from '../hooks/upgrade.ts';
@@ -50,6 +51,8 @@ export function agentStatus(seen: Observation, unit: Unit): StatusInfo {
   if (settingUp) return statusInfo(unit.lastRun ? 'executing' : 'allocating', '', unit.idleSince);
   if (!unit.failure && !dying && isUpgrading(state, unit))
     return statusInfo('executing', 'upgrading the charm', unit.idleSince);
+  if (!unit.failure && !dying && owesRestart(state, unit))
+    return statusInfo('executing', 'starting after a reboot', unit.idleSince);
   return statusInfo('idle', '', unit.idleSince, dying);
 }
 

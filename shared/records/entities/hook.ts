@@ -1,7 +1,8 @@
 import { storageNameOf } from './storage.ts';
 
 export type Hook =
-  | { kind: 'install' | 'upgrade-charm' | 'start' | 'stop' | 'remove' | 'leader-elected' | 'update-status' }
+  | { kind: 'install' | 'upgrade-charm' | 'stop' | 'remove' | 'leader-elected' | 'update-status' }
+  | { kind: 'start'; boot?: string | undefined }
   | { kind: 'leader-settings-changed'; version?: number | undefined }
   | { kind: 'config-changed'; version: number }
   | { kind: 'storage-attached' | 'storage-detaching'; storage: string }

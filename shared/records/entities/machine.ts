@@ -1,3 +1,4 @@
+import type { DeviceAddress } from '../../contract/api/schemas/machine-report.ts';
 import { ModelCollection } from '../../kernel/store/collection.ts';
 import type { Removal } from './removal.ts';
 import type { MachineWishes } from './resource.ts';
@@ -13,6 +14,11 @@ export interface Machine extends MachineWishes {
   tasks?: OpenTask[] | undefined;
   /** Set for a host that a user enrolled. Such a machine is on the manual cloud, whatever its model's cloud is. */
   enrolled?: boolean;
+  /** What its agent last reported. */
+  boot?: string | undefined;
+  addresses?: DeviceAddress[] | undefined;
+  /** How often its address has changed. */
+  moves?: number | undefined;
   removal?: Removal;
 }
 

@@ -25,6 +25,12 @@ export interface Unit {
   upgrading?: boolean | undefined;
   /** The unit was installed in a container that is now gone, so its storage may hold an earlier charm's data. */
   wasInstalled?: true;
+  /** The machine's `boot` when `start` last began. */
+  startedInBoot?: string | undefined;
+  /** The machine's `moves` that the unit's relation data has caught up with. */
+  seenMoves?: number | undefined;
+  /** Its address has changed, and it has yet to run config-changed. */
+  moved?: boolean | undefined;
   seenConfig: number;
   seenLeader?: boolean;
   seenLeaderSettings?: number | undefined;

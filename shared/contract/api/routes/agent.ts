@@ -15,6 +15,7 @@ import {
   relationData,
   settableStatus,
 } from '../schemas/hook.ts';
+import { machineReport } from '../schemas/machine-report.ts';
 
 /** The token names the machine. A unit that is not on it is `not-found`, and a run that is over is `refused`. */
 export const agentRoutes = {
@@ -28,6 +29,17 @@ export const agentRoutes = {
       '`listening` on the WebSocket at `socketUrl` is asked to poll less often.',
     input: pollRequest,
     output: pollReply,
+  },
+  reportMachine: {
+    method: 'PUT',
+    path: '/v1/agent/machine',
+    access: 'agent',
+    action: 'report the machine',
+    description:
+      'Send it before the first hook, and whenever it changes. After a new `boot` each unit runs start again. A machine ' +
+      'that loses its address takes another of these, and its units publish that and run config-changed.',
+    input: machineReport,
+    output: empty,
   },
   charmUrl: {
     method: 'GET',
