@@ -1,9 +1,10 @@
-import type { CharmOption, ConfigValue, ConfigValues } from '../../contract/api/schemas/charm.ts';
+import type { ConfigValue, ConfigValues } from '../../contract/api/schemas/charm.ts';
 import type { ModelConfigReport } from '../../contract/api/schemas/model.ts';
 import { checkCharmhubUrl, DEFAULT_CHARMHUB_URL } from '../../contract/charm/charmhub-url.ts';
 import { changeConfig } from '../../contract/charm/config.ts';
 import { WispError } from '../../contract/errors.ts';
 import {
+  type ControllerSettingName,
   type ControllerSettings,
   isControllerSetting,
   parseControllerSetting,
@@ -11,14 +12,15 @@ import {
 import { formatDuration, parseDuration } from '../../contract/text/duration.ts';
 import { AUTHORIZED_KEYS, parseSshKeys } from '../../contract/values/ssh-keys.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { checkHookOption, HOOK_OPTIONS } from './hook-options.ts';
-import { checkDownloadUrl, HOST_OPTIONS } from './host-options.ts';
-import { LOG_OPTIONS, LOGS_SIZE, parseLogsSize } from './log-options.ts';
-import { checkNetworkOption, NETWORK_OPTIONS } from './network-options.ts';
-import { checkPodOption, POD_OPTIONS } from './pod-options.ts';
+import { HOOK_OPTIONS } from './hook-options.ts';
+import { HOST_OPTIONS } from './host-options.ts';
+import { LOG_OPTIONS } from './log-options.ts';
+import { NETWORK_OPTIONS } from './network-options.ts';
+import type { ModelOptions } from './option.ts';
+import { POD_OPTIONS } from './pod-options.ts';
 
 /** A model's settings. An option without a default inherits the controller's setting of the same name. */
-const OPTIONS: Record<string, CharmOption & { description: string }> = {
+const OPTIONS: ModelOptions = {
   'automatically-retry-hooks': {
     type: 'boolean',
     default: true,
@@ -28,6 +30,7 @@ const OPTIONS: Record<string, CharmOption & { description: string }> = {
     type: 'string',
     default: '0s',
     description: 'How long a hook may run before it is killed with its children. 0s means for ever.',
+    check: parseDuration,
   },
   ...HOST_OPTIONS,
   ...POD_OPTIONS,
@@ -35,6 +38,7 @@ const OPTIONS: Record<string, CharmOption & { description: string }> = {
     type: 'string',
     default: '',
     description: 'The public keys that may log in to new EC2 machines, one on each line.',
+    check: parseSshKeys,
   },
   ...NETWORK_OPTIONS,
   ...HOOK_OPTIONS,
@@ -43,33 +47,29 @@ const OPTIONS: Record<string, CharmOption & { description: string }> = {
     type: 'string',
     default: DEFAULT_CHARMHUB_URL,
     description: 'Where the CLI finds the charms that are given by name.',
+    check: checkCharmhubUrl,
   },
-  'destroy-timeout': { type: 'string', description: 'The deadline of destroy-model without --force.' },
-  'force-destroy-timeout': { type: 'string', description: 'The deadline of destroy-model with --force.' },
-  'force-grace': { type: 'string', description: 'How long --force lets teardown hooks run.' },
+  ...inheritedOption('destroy-timeout', 'The deadline of destroy-model without --force.'),
+  ...inheritedOption('force-destroy-timeout', 'The deadline of destroy-model with --force.'),
+  ...inheritedOption('force-grace', 'How long --force lets teardown hooks run.'),
 };
+
+function inheritedOption(name: ControllerSettingName, description: string): ModelOptions {
+  return { [name]: { type: 'string', description, check: (text) => parseControllerSetting(name, text) } };
+}
 
 type ModelDuration = 'hook-timeout' | 'destroy-timeout' | 'force-destroy-timeout' | 'force-grace';
 
 export function changeModelConfig(current: ConfigValues, set: ConfigValues, reset: string[]): ConfigValues {
   const values = changeConfig(OPTIONS, current, set, reset);
-  for (const [name, value] of Object.entries(values)) {
-    if (typeof value === 'string') checkText(name, value);
-  }
+  // What an earlier release stored is not checked again, or it could block every other change.
+  for (const name of Object.keys(set)) checkText(name, String(values[name]));
   return values;
 }
 
 function checkText(name: string, text: string): void {
   try {
-    if (isControllerSetting(name)) parseControllerSetting(name, text);
-    else if (Object.hasOwn(POD_OPTIONS, name)) checkPodOption(name, text);
-    else if (name === 'node-download-url') checkDownloadUrl(text);
-    else if (Object.hasOwn(NETWORK_OPTIONS, name)) checkNetworkOption(name, text);
-    else if (Object.hasOwn(HOOK_OPTIONS, name)) checkHookOption(name, text);
-    else if (name === LOGS_SIZE) parseLogsSize(text);
-    else if (name === 'charmhub-url') checkCharmhubUrl(text);
-    else if (name === AUTHORIZED_KEYS) parseSshKeys(text);
-    else parseDuration(text);
+    OPTIONS[name]?.check?.(text);
   } catch (error) {
     if (!(error instanceof WispError)) throw error;
     throw new WispError(error.code, `option "${name}": ${error.message}`, error.hint);

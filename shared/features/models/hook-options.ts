@@ -1,9 +1,9 @@
-import type { CharmOption } from '../../contract/api/schemas/charm.ts';
 import { type LogLevel, logLevel, parseLogLevel } from '../../contract/api/schemas/log.ts';
 import { WispError } from '../../contract/errors.ts';
 import { parseDuration, SECOND } from '../../contract/text/duration.ts';
 import { quote } from '../../contract/text/words.ts';
 import type { Model } from '../../records/entities/model.ts';
+import { checkNoControls, type ModelOptions } from './option.ts';
 
 // The model's settings that shape how hooks run. Their names and defaults are Juju's.
 
@@ -12,32 +12,47 @@ export const HOOK_OPTIONS = {
     type: 'string',
     default: '5m',
     description: 'How often a unit with nothing else to do runs update-status.',
+    check: checkInterval,
   },
   'logging-config': {
     type: 'string',
     default: '<root>=INFO',
     description: 'The lowest level of juju-log that is kept, such as "<root>=INFO;unit=DEBUG".',
+    check: checkLoggingConfig,
   },
-  'juju-http-proxy': { type: 'string', default: '', description: 'Given to hooks as JUJU_CHARM_HTTP_PROXY.' },
+  'juju-http-proxy': {
+    type: 'string',
+    default: '',
+    description: 'Given to hooks as JUJU_CHARM_HTTP_PROXY.',
+    check: checkNoControls,
+  },
   'juju-https-proxy': {
     type: 'string',
     default: '',
     description: 'Given to hooks as JUJU_CHARM_HTTPS_PROXY.',
+    check: checkNoControls,
   },
-  'juju-ftp-proxy': { type: 'string', default: '', description: 'Given to hooks as JUJU_CHARM_FTP_PROXY.' },
+  'juju-ftp-proxy': {
+    type: 'string',
+    default: '',
+    description: 'Given to hooks as JUJU_CHARM_FTP_PROXY.',
+    check: checkNoControls,
+  },
   'juju-no-proxy': {
     type: 'string',
     default: '127.0.0.1,localhost,::1',
     description: 'Given to hooks as JUJU_CHARM_NO_PROXY.',
+    check: checkNoControls,
   },
-} as const satisfies Record<string, CharmOption>;
+} as const satisfies ModelOptions;
 
-/** Throws for a value that one of these options cannot take. */
-export function checkHookOption(name: string, text: string): void {
-  if (name === 'logging-config') parseLoggingConfig(text);
-  if (name === 'update-status-hook-interval' && parseDuration(text) < SECOND)
-    throw new WispError('invalid-request', 'it must be at least 1s');
-  if (/\p{Cc}/u.test(text)) throw new WispError('invalid-request', 'it must not hold control characters');
+function checkInterval(text: string): void {
+  if (parseDuration(text) < SECOND) throw new WispError('invalid-request', 'it must be at least 1s');
+}
+
+function checkLoggingConfig(text: string): void {
+  parseLoggingConfig(text);
+  checkNoControls(text);
 }
 
 export function updateStatusInterval(model: Model): number {

@@ -1,16 +1,18 @@
 import { WispError } from '../../contract/errors.ts';
 import { NODE_DOWNLOAD_URL } from '../../contract/host/node-build.ts';
 import type { Model } from '../../records/entities/model.ts';
+import type { ModelOptions } from './option.ts';
 
 export const HOST_OPTIONS = {
   'node-download-url': {
     type: 'string',
     default: NODE_DOWNLOAD_URL,
     description: 'Where a new machine with no recent Node gets the pinned build, whose hash is checked.',
+    check: checkDownloadUrl,
   },
-} as const;
+} as const satisfies ModelOptions;
 
-export function checkDownloadUrl(text: string): void {
+function checkDownloadUrl(text: string): void {
   if (/^https?:\/\/\S+$/.test(text) && URL.canParse(text)) return;
   throw new WispError('invalid-request', `${JSON.stringify(text)} is not an HTTP or HTTPS URL`);
 }

@@ -1,34 +1,27 @@
-import type { CharmOption, ConfigValues } from '../../contract/api/schemas/charm.ts';
+import type { ConfigValues } from '../../contract/api/schemas/charm.ts';
 import { ANYWHERE, cidr } from '../../contract/api/schemas/exposure.ts';
 import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { resources } from '../../records/entities/resource.ts';
 import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
+import { type ModelOptions, matching } from './option.ts';
 
-export const NETWORK_OPTIONS: Record<string, CharmOption & { description: string }> = {
+export const NETWORK_OPTIONS: ModelOptions = {
   'vpc-id': {
     type: 'string',
     default: '',
     description: "On EC2, the VPC of the model's machines. Empty means the region's default VPC.",
+    check: matching(/^(vpc-[0-9a-f]{8,17})?$/, 'the id of a VPC, such as vpc-0a1b2c3d'),
   },
   'ssh-allow': {
     type: 'string',
     default: ANYWHERE.join(),
     description:
       'On EC2, the CIDRs that may reach port 22 while the model has authorized-keys, with commas between.',
+    check: cidrsIn,
   },
 };
-
-export function checkNetworkOption(name: string, text: string): void {
-  if (name === 'ssh-allow') cidrsIn(text);
-  else if (!/^(vpc-[0-9a-f]{8,17})?$/.test(text)) {
-    throw new WispError(
-      'invalid-request',
-      `${JSON.stringify(text)} is not the id of a VPC, such as vpc-0a1b2c3d`,
-    );
-  }
-}
 
 /** Port 22 stays closed while nobody has a key. */
 export function sshCidrs({ config }: Model): string[] {

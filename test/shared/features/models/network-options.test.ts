@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { WispError } from '../../../../shared/contract/errors.ts';
-import { checkNetworkOption, sshCidrs } from '../../../../shared/features/models/network-options.ts';
+import { NETWORK_OPTIONS, sshCidrs } from '../../../../shared/features/models/network-options.ts';
 import { forAll, readsOrRefuses } from '../../../support/properties.ts';
 
 describe('ssh-allow', () => {
@@ -20,7 +20,7 @@ describe('ssh-allow', () => {
   });
 
   test('is refused when it is set, or gives a network for each that it names', () => {
-    const accept = (text) => checkNetworkOption('ssh-allow', text) ?? text;
+    const accept = (text) => NETWORK_OPTIONS['ssh-allow'].check(text) && text;
     readsOrRefuses(accept, WispError, ['0.0.0.0/0,::/0', '10.0.0.0/8 FD00::/8'], (text) => {
       expect(read(text)).toHaveLength(text.split('/').length - 1);
     });
