@@ -7,6 +7,7 @@ import type { ResolvedCharm } from '../charm/resolve.ts';
 
 export interface ModelView extends Omit<ModelLayout, 'applications'> {
   applications: Record<string, DeployedApplication>;
+  defaultBase?: string | undefined;
   annotations: Record<Annotated, Record<string, Record<string, string>>>;
   /** By offer, then by user. */
   grants: Record<string, Record<string, OfferAccess>>;

@@ -11,7 +11,7 @@ import { CommandError } from '../errors.ts';
 import { type FoundOffer, lookUpOffer } from '../offer/lookup.ts';
 import { formatOfferUrl } from '../offer/url.ts';
 import type { Bundle, BundleApplication } from './bundle.ts';
-import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';
+import type { DeployedApplication, Facts, FoundCharm, ModelView } from './facts.ts';
 import type { Findings } from './findings.ts';
 import { readModelView } from './model-view.ts';
 import type { Spot } from './tree.ts';
@@ -78,7 +78,12 @@ async function findCharm(
   const { charm: reference } = application;
   if (!reference) return;
   const charm = await attempt(gathering, reference.at, async () => {
-    const choice = chooseCharm(reference.value, application, own(facts.model.applications, name));
+    const choice = chooseCharm(
+      reference.value,
+      application,
+      own(facts.model.applications, name),
+      facts.model,
+    );
     return resolveCharm(connection, { ...choice, force }, signal);
   });
   if (!charm) return;
@@ -101,6 +106,7 @@ function chooseCharm(
   charm: string,
   wanted: BundleApplication,
   current: DeployedApplication | undefined,
+  { defaultBase }: ModelView,
 ): CharmChoice {
   const origin = current?.charm.origin;
   const kept =
@@ -112,6 +118,8 @@ function chooseCharm(
     channel: wanted.channel?.value ?? kept?.channel,
     revision: wanted.revision?.value,
     base: wanted.base?.value ?? current?.base,
+    defaultBase: current ? undefined : defaultBase,
+    supplied: [...wanted.resources.keys(), ...(current?.charm.resources ?? []).map(({ name }) => name)],
     constraints: wanted.constraints?.value,
     architecture: kept?.architecture,
   };

@@ -1,18 +1,18 @@
 import pMap from 'p-map';
 import { readAll } from '../../shared/contract/api/paging.ts';
+import { readDefaultBase } from '../charm/default-base.ts';
 import type { ModelConnection } from '../connection.ts';
 import type { DeployedApplication, ModelView } from './facts.ts';
 
 const CALLS_AT_ONCE = 4;
 
-export async function readModelView(
-  { client, model }: ModelConnection,
-  signal: AbortSignal,
-): Promise<ModelView> {
-  const [layout, annotated, offers] = await Promise.all([
+export async function readModelView(connection: ModelConnection, signal: AbortSignal): Promise<ModelView> {
+  const { client, model } = connection;
+  const [layout, annotated, offers, defaultBase] = await Promise.all([
     client.call('layout', { model }, signal),
     readAll((cursor) => client.call('listAnnotations', { model, cursor }, signal)),
     readAll((cursor) => client.call('findOffers', { model, cursor }, signal)),
+    readDefaultBase(connection, signal),
   ]);
   const applications = await pMap(
     Object.entries(layout.applications),
@@ -33,6 +33,7 @@ export async function readModelView(
   return {
     ...layout,
     applications: Object.fromEntries(applications),
+    defaultBase,
     annotations,
     grants: Object.fromEntries(offers.map(({ name, users }) => [name, users])),
   };

@@ -4,8 +4,8 @@ import * as z from 'zod';
 import { constraintsText } from '../../shared/contract/api/schemas/constraints.ts';
 import { annotations as annotationsSchema } from '../../shared/contract/api/schemas/layout.ts';
 import { WispError } from '../../shared/contract/errors.ts';
-import { baseName } from '../../shared/contract/names.ts';
 import { compareNames } from '../../shared/contract/text/order.ts';
+import { baseText } from '../../shared/contract/values/base.ts';
 import type { Findings, Located } from './findings.ts';
 import { baseOfSeries } from './series.ts';
 import type { Entries, Spot, Tree } from './tree.ts';
@@ -16,11 +16,6 @@ export interface Reading {
   readFile(path: string): Uint8Array;
 }
 
-/** A base may carry a risk, as in `ubuntu@22.04/stable`, which is how Juju exports one. */
-const baseText = z
-  .string()
-  .transform((text) => text.replace(/\/(?:stable|candidate|beta|edge)$/, ''))
-  .pipe(baseName);
 const INCLUDE = /^include-(file|base64):\/\/(.*)$/s;
 
 export function fieldsOf<Key extends string>(

@@ -39,12 +39,12 @@ export function readPlatform(metadata: YamlFile, manifest: YamlFile | undefined)
   };
 }
 
-export function checkBase({ bases }: Platform, base: string, flag: string): void {
+export function checkBase({ bases }: Platform, base: string, hint: string): void {
   if (bases.length === 0 || bases.includes(base)) return;
   throw new WispError(
     'invalid-request',
     `the charm does not support base ${base}, only ${listed(bases, 10)}`,
-    `Add ${flag} to use it anyway.`,
+    hint,
   );
 }
 

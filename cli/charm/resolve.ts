@@ -3,7 +3,7 @@ import type { CharmOrigin } from '../../shared/contract/api/schemas/origin.ts';
 import { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { preferredBase } from '../charmhub/base.ts';
 import { Charmhub } from '../charmhub/client.ts';
-import { findRelease, type Release } from '../charmhub/release.ts';
+import { findRelease, findReleasedResources, type Release } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, UsageError } from '../errors.ts';
 import { architectureOf } from './architecture.ts';
@@ -18,6 +18,10 @@ export interface CharmChoice {
   channel?: string | undefined;
   revision?: number | undefined;
   base?: string | undefined;
+  /** The model's `default-base`. As in Juju, it stands for a `base` that is not given. */
+  defaultBase?: string | undefined;
+  /** The charm resources that were chosen, or are attached already. */
+  supplied?: string[] | undefined;
   /** The application's constraints, whose `arch` overrides the model's. */
   constraints?: string | undefined;
   /** Overrides any `arch` constraint. */
@@ -54,15 +58,20 @@ export async function resolveCharm(
     ? fromPath(choice)
     : fromCharmhub(connection, choice, signal));
   try {
-    const { base, force, forceBase } = choice;
+    const { base = choice.defaultBase, force, forceBase } = choice;
     if (!force) checkAssumptions(platform);
-    if (base && !(forceBase ?? force))
-      checkBase(platform, base, forceBase === undefined ? '--force' : '--force-base');
+    if (base && !(forceBase ?? force)) checkBase(platform, base, baseHint(choice));
     return { ...charm, base: base ?? preferredBase(platform.bases) };
   } catch (error) {
     await charm.dispose();
     throw error;
   }
+}
+
+function baseHint({ base, forceBase }: CharmChoice): string {
+  if (base === undefined)
+    return "That is the model's default-base. Give a base, or add --force to use it anyway.";
+  return `Add ${forceBase === undefined ? '--force' : '--force-base'} to use it anyway.`;
 }
 
 async function fromPath({ charm, channel, revision }: CharmChoice): Promise<Found> {
@@ -81,14 +90,15 @@ async function fromCharmhub(
   const name = charmhubName(choice.charm);
   const hub = await Charmhub.of(connection, signal);
   const architecture = choice.architecture ?? (await architectureOf(connection, choice.constraints));
-  const release = await findRelease(hub, {
-    ...choice,
-    name,
-    architecture,
-    anyBase: choice.forceBase ?? choice.force,
-  });
+  const { base = choice.defaultBase, supplied = [] } = choice;
+  // A charm that lacks the default base is still found, so that the refusal can list its bases.
+  const anyBase = choice.base === undefined || (choice.forceBase ?? choice.force);
+  const wanted = { ...choice, name, architecture, base, anyBase };
+  const release = await findRelease(hub, wanted);
   const { description, platform } = await describeRelease(release);
-  const { channel, revision, download, resources, bases } = release;
+  const declared = (description.resources ?? []).map((resource) => resource.name);
+  const resources = await findReleasedResources(hub, wanted, release, { declared, supplied });
+  const { channel, revision, download, bases } = release;
   return {
     description,
     platform: { ...platform, bases },

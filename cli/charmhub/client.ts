@@ -12,6 +12,7 @@ import { withDeadline } from '../../shared/contract/timing.ts';
 import { WISP_VERSION } from '../../shared/contract/version.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError } from '../errors.ts';
+import { fetchByProxy } from './proxy.ts';
 import {
   type Download,
   ENTITY_FIELDS,
@@ -74,7 +75,8 @@ export class Charmhub {
     if (expected.size > LIMITS.archiveBytes) {
       throw new CommandError(`${what} is larger than the limit of ${formatBytes(LIMITS.archiveBytes)}`);
     }
-    await pRetry(() => downloadFile(url, path, expected, signal), { ...RETRIES, signal }).catch((error) => {
+    const attempt = (): Promise<void> => downloadFile(url, path, expected, signal, fetchByProxy);
+    await pRetry(attempt, { ...RETRIES, signal }).catch((error) => {
       throw new CommandError(`cannot download ${what}: ${networkFault(error)}`, 'Nothing of it was used.');
     });
   }
@@ -96,7 +98,7 @@ export class Charmhub {
   }
 
   async #send(path: string, body: string | undefined): Promise<{ status: number; content: unknown }> {
-    const response = await fetch(`${this.#url}/v2/charms/${path}`, {
+    const response = await fetchByProxy(`${this.#url}/v2/charms/${path}`, {
       method: body ? 'POST' : 'GET',
       headers: {
         accept: 'application/json',

@@ -32,7 +32,7 @@ export const DEFAULT_ARCHITECTURE = 'amd64';
 
 export async function findRelease(hub: Charmhub, choice: ReleaseChoice): Promise<Release> {
   const { name, revision, architecture } = choice;
-  const channel = formatChannel(parseChannel(choice.channel ?? 'stable'));
+  const channel = channelOf(choice);
   const outcome =
     revision === undefined
       ? await askByChannel(hub, choice, channel)
@@ -49,6 +49,28 @@ export async function findRelease(hub: Charmhub, choice: ReleaseChoice): Promise
   return { ...charm, name, bases, channel: onTrackOf(outcome['effective-channel'] || channel, channel) };
 }
 
+/**
+ * Charmhub releases charm resources to a channel, and gives none when it is asked by revision. So the channel is asked
+ * too, as Juju does. It may have no release only if each declared resource is `supplied` in some other way.
+ */
+export async function findReleasedResources(
+  hub: Charmhub,
+  choice: ReleaseChoice,
+  { bases, resources }: Release,
+  { declared, supplied }: { declared: string[]; supplied: string[] },
+): Promise<Release['resources']> {
+  if (choice.revision === undefined || declared.length === 0) return resources;
+  const channel = channelOf(choice);
+  const following = { ...choice, revision: undefined, base: choice.base ?? preferredBase(bases) };
+  const { charm, error } = await askByChannel(hub, following, channel);
+  if (charm) return charm.resources;
+  if (declared.every((name) => supplied.includes(name))) return [];
+  throw new CommandError(
+    `resources come from a channel, and ${explain(error, following, channel).message}`,
+    `Choose another channel, or a revision or file for each resource. ${infoHint(choice.name)}`,
+  );
+}
+
 async function askByChannel(hub: Charmhub, choice: ReleaseChoice, channel: string): Promise<HubOutcome> {
   const { name, architecture } = choice;
   const ask = (base: string | undefined): Promise<HubOutcome> =>
@@ -61,6 +83,10 @@ async function askByChannel(hub: Charmhub, choice: ReleaseChoice, channel: strin
   const offered = probe.error?.extra?.['default-bases'] ?? [];
   const base = preferredBase(basesFor(architecture, offered));
   return base ? ask(base) : probe;
+}
+
+function channelOf({ channel = 'stable' }: ReleaseChoice): string {
+  return formatChannel(parseChannel(channel));
 }
 
 function basesFor(architecture: string, bases: HubBase[]): string[] {

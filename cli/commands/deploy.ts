@@ -5,6 +5,7 @@ import type { BundleOptions } from '../bundle/deploy.ts';
 import { addBundleOptions, refuseMisplacedFlags } from '../bundle/options.ts';
 import type { CharmResourceChoices } from '../charm/charm-resources.ts';
 import { checkCharmConfig } from '../charm/config.ts';
+import { readDefaultBase } from '../charm/default-base.ts';
 import { describeCharm, isLocalCharm, refuseAmbiguous } from '../charm/reference.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelConnection } from '../connection.ts';
@@ -89,7 +90,13 @@ async function deployOneCharm(
     import('../charm/resolve.ts'),
     import('../charm/install.ts'),
   ]);
-  const charm = await resolveCharm(connection, { ...options, charm: reference }, signal);
+  const defaultBase = await readDefaultBase(connection, signal);
+  const supplied = Object.keys(options.resource ?? {});
+  const charm = await resolveCharm(
+    connection,
+    { ...options, charm: reference, defaultBase, supplied },
+    signal,
+  );
   try {
     const name = application ?? charm.description.name;
     const what = `"${name}" from ${describeCharm(charm.description.name, charm.origin)}`;

@@ -136,7 +136,7 @@ function report(
 /** Gives nothing when only the units are to be forced to the local charm that the application has. */
 function chooseCharm(
   application: string,
-  { origin, base }: CharmReport,
+  { origin, base, resources }: CharmReport,
   options: RefreshOptions,
 ): CharmChoice | undefined {
   const { path, channel, revision, force, forceBase = false } = options;
@@ -145,6 +145,7 @@ function chooseCharm(
     channel,
     revision,
     base: options.base ?? base,
+    supplied: [...Object.keys(options.resource ?? {}), ...resources.map(({ name }) => name)],
     architecture: hub?.architecture,
     force,
     forceBase,

@@ -4,6 +4,7 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -20,12 +21,15 @@ export class LoopbackCharmhub {
   #revisions = [];
   #resources = [];
   #files = new Map();
-  #server = createServer((request, response) => this.#serve(request, response));
+  #server;
 
-  static async start() {
+  /** `name` is one that the test resolves to 127.0.0.1, and `tls` has a key and a certificate for it. */
+  static async start({ name = '127.0.0.1', tls } = {}) {
     const hub = new LoopbackCharmhub();
+    const serve = (request, response) => hub.#serve(request, response);
+    hub.#server = tls ? createTlsServer(tls, serve) : createServer(serve);
     await once(hub.#server.listen(0, '127.0.0.1'), 'listening');
-    hub.url = `http://127.0.0.1:${hub.#server.address().port}`;
+    hub.url = `${tls ? 'https' : 'http'}://${name}:${hub.#server.address().port}`;
     return hub;
   }
 
@@ -145,7 +149,8 @@ export class LoopbackCharmhub {
           each.charm === name &&
           wanted?.some((one) => one.name === each.name && one.revision === each.revision),
       );
-      return { entity: wanted ? { ...entity, resources } : entity };
+      // Resources are released to a channel, so a revision has only those that are asked for by their own revisions.
+      return { entity: { ...entity, resources } };
     }
     const [track, risk] = channel.includes('/') ? channel.split('/') : ['latest', channel];
     // A channel with no release follows the next safer one.

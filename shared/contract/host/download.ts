@@ -8,6 +8,8 @@ export interface Fingerprint {
   size: number;
 }
 
+export type Fetch = (url: string, request: RequestInit) => Promise<Response>;
+
 const STALL_TIMEOUT_MS = 60_000;
 
 export async function fingerprintOf(path: string): Promise<Fingerprint> {
@@ -26,19 +28,20 @@ export async function downloadFile(
   path: string,
   expected: Fingerprint,
   signal: AbortSignal,
+  send: Fetch = fetch,
 ): Promise<void> {
   try {
-    await writeFile(path, verified(download(url, signal), expected));
+    await writeFile(path, verified(download(url, signal, send), expected));
   } catch (error) {
     throw new Error(networkFault(error));
   }
 }
 
-async function* download(url: string, signal: AbortSignal): AsyncGenerator<Uint8Array> {
+async function* download(url: string, signal: AbortSignal, send: Fetch): AsyncGenerator<Uint8Array> {
   const stalled = new AbortController();
   const timer = setTimeout(() => stalled.abort(new Error('the download stalled')), STALL_TIMEOUT_MS);
   try {
-    const response = await fetch(url, { signal: AbortSignal.any([signal, stalled.signal]) });
+    const response = await send(url, { signal: AbortSignal.any([signal, stalled.signal]) });
     if (!response.ok || !response.body) throw new Error(`the download failed with HTTP ${response.status}`);
     for await (const chunk of response.body) {
       timer.refresh();

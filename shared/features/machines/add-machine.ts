@@ -5,6 +5,7 @@ import { type Machine, machines, presences } from '../../records/entities/machin
 import type { Model } from '../../records/entities/model.ts';
 import type { MachineWishes } from '../../records/entities/resource.ts';
 import { takeNumbers } from '../../records/entities/sequences.ts';
+import { defaultBase } from '../models/host-options.ts';
 import { refuseMachines } from '../pods/refusals.ts';
 import { requestResource } from '../provisioning/request.ts';
 
@@ -17,7 +18,7 @@ export async function addMachine(
   if (!pod) refuseMachines(model);
   const id = String(await takeNumbers(change, model.uuid, 'machine'));
   const wishes = {
-    base: asked.base,
+    base: asked.base ?? defaultBase(model),
     constraints: mergeConstraints(model.constraints, asked.constraints) || undefined,
   };
   const name = pod?.seat.name;

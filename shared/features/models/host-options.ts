@@ -1,9 +1,17 @@
 import { WispError } from '../../contract/errors.ts';
 import { NODE_DOWNLOAD_URL } from '../../contract/host/node-build.ts';
+import { quote } from '../../contract/text/words.ts';
+import { baseText, DEFAULT_BASE } from '../../contract/values/base.ts';
 import type { Model } from '../../records/entities/model.ts';
 import type { ModelOptions } from './option.ts';
 
 export const HOST_OPTIONS = {
+  [DEFAULT_BASE]: {
+    type: 'string',
+    default: '',
+    description: 'The base of new applications and machines that are given none, such as ubuntu@22.04.',
+    check: checkBase,
+  },
   'node-download-url': {
     type: 'string',
     default: NODE_DOWNLOAD_URL,
@@ -11,6 +19,15 @@ export const HOST_OPTIONS = {
     check: checkDownloadUrl,
   },
 } as const satisfies ModelOptions;
+
+function checkBase(text: string): void {
+  if (text === '' || baseText.safeParse(text).success) return;
+  throw new WispError('invalid-request', `${quote(text)} is not a base, such as ubuntu@24.04`);
+}
+
+export function defaultBase({ config }: Model): string | undefined {
+  return baseText.safeParse(config[DEFAULT_BASE]).data;
+}
 
 function checkDownloadUrl(text: string): void {
   if (/^https?:\/\/\S+$/.test(text) && URL.canParse(text)) return;
