@@ -1,8 +1,9 @@
 import { messageOf } from './errors.ts';
 
-/** `fetch` says only "fetch failed", and keeps the reason in its cause. */
+/** `fetch` says only "fetch failed", or for a proxy's refusal that it was cancelled, and keeps the reason in its cause. */
 export function networkFault(error: unknown): string {
-  return messageOf(error instanceof TypeError && error.cause ? error.cause : error) || messageOf(error);
+  const cause = error instanceof TypeError || error instanceof DOMException ? error.cause : undefined;
+  return (cause ? networkFault(cause) : '') || messageOf(error);
 }
 
 /** Gives undefined, and stops reading, once the body is larger than `maxBytes`. */
