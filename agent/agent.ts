@@ -3,11 +3,14 @@ import { join } from 'node:path';
 import type { PolledTask } from '../shared/contract/api/schemas/polled-task.ts';
 import { messageOf } from '../shared/contract/errors.ts';
 import { ifMissing, removeTree } from '../shared/contract/host/files.ts';
+import { removeUnitHome, unitHomesOf } from '../shared/contract/host/juju-files.ts';
 import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
 import { endProcesses, taggedWithin } from '../shared/contract/host/processes.ts';
 import { isInstalled } from '../shared/contract/host/uninstall.ts';
 import { Controller } from './controller.ts';
+import { furnish } from './furnish.ts';
 import { uninstall, volumeDiscarder } from './host.ts';
+import { serveJujuExec } from './juju/exec-server.ts';
 import { LogShipper } from './log-shipper.ts';
 import {
   commandDirectory,
@@ -15,6 +18,7 @@ import {
   type Machine,
   runDirectory,
   unitDirectory,
+  unitHome,
   unitsDirectory,
 } from './machine.ts';
 import { keepReporting } from './machine-report.ts';
@@ -58,6 +62,7 @@ export class Agent {
       log,
       hookTurns: new Turns(),
       groupTurns: new Map(),
+      taskWatchers: new Set(),
     };
     this.#discard = volumeDiscarder(this.#machine);
   }
@@ -82,16 +87,26 @@ export class Agent {
     this.#keepsWorkloads = poll.keepInstance === true;
     void this.#discard(poll.discard);
     const listed = new Set(poll.units.map(({ name }) => name));
-    if (!this.#started) {
-      void this.#machine.hookTurns.take(undefined, () => this.#endAbandonedRuns(poll));
-      void keepReporting(this.#machine, this.#removed.signal);
-    }
+    if (!this.#started) this.#start(poll);
     for (const name of listed) if (!this.#units.has(name)) this.#serve(name);
     for (const [name, { stop }] of this.#units) if (!listed.has(name)) stop.abort();
     for (const task of this.#machine.poller.tasks())
       if (task.unit === undefined && !this.#commands.has(task.id)) this.#serveCommand(task);
     if (!this.#started) void this.#cleanUp();
     this.#started = true;
+  }
+
+  /** Nothing is written to the host before a poll has confirmed that the machine still exists. */
+  #start(poll: ActivePoll): void {
+    const [machine, { signal }] = [this.#machine, this.#removed];
+    void machine.hookTurns.take(undefined, async () => {
+      await this.#endAbandonedRuns(poll);
+      if (!machine.config.ownsMachine) return;
+      await Promise.all([serveJujuExec(machine, signal), furnish(machine)]).catch((error) =>
+        this.#warn(`cannot set up juju-exec: ${messageOf(error)}`),
+      );
+    });
+    void keepReporting(machine, signal);
   }
 
   #serve(name: string): void {
@@ -155,6 +170,10 @@ export class Agent {
     for (const name of (await readdir(root).catch(ifMissing)) ?? []) {
       if (isRemoved(join(root, name)))
         await removeTree(join(root, name)).catch((error) => faults.push(error));
+    }
+    for (const home of this.#machine.config.ownsMachine ? await unitHomesOf(this.#machine.directory) : []) {
+      const isServed = [...this.#units.keys()].some((name) => unitHome(this.#machine, name) === home);
+      if (!isServed && !this.#keepsWorkloads) await removeUnitHome(home).catch((error) => faults.push(error));
     }
     if (faults.length > 0) throw faults[0];
   }

@@ -6,9 +6,11 @@ import { messageOf } from '../shared/contract/errors.ts';
 import { downloadFile } from '../shared/contract/host/download.ts';
 import {
   ensureFile,
+  makeDirectories,
   makePrivateDirectory,
   removeForGood,
   removeTree,
+  runForFault,
 } from '../shared/contract/host/files.ts';
 import { counted } from '../shared/contract/text/words.ts';
 import { moveInto, removeDropped, setAside, withParents } from './charm-files.ts';
@@ -25,7 +27,7 @@ import {
   stillChecked,
   writeReceipt,
 } from './charm-receipt.ts';
-import { charmDirectory, type Machine, unitDirectory } from './machine.ts';
+import { charmDirectory, type Machine, unitDirectory, unitHome } from './machine.ts';
 import { syncFileSystems } from './sync.ts';
 
 /** Every path that an archive may have put in the directory. */
@@ -68,7 +70,7 @@ export async function acceptOwnChanges(machine: Machine, unit: string): Promise<
 export async function installCharm(machine: Machine, unit: string, signal: AbortSignal): Promise<void> {
   const charm = machine.poller.unit(unit)?.charm;
   if (!charm) return;
-  const staging = join(unitDirectory(machine, unit), 'staging');
+  const staging = join(unitHome(machine, unit), 'staging');
   const [file, directory] = [join(staging, 'archive'), join(staging, 'charm')];
   try {
     await removeTree(staging);
@@ -80,6 +82,7 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
       return withParents(archive.layout.entries.map(({ path }) => path));
     });
     await removeTree(file);
+    if (machine.config.ownsMachine) await makeReadable(directory);
     const files = [...(await readFiles(directory, paths)).values()];
     // Under the machine's hook lock, so that no hook starts from a directory that holds parts of two charms.
     await machine.hookTurns.take(signal, () =>
@@ -94,10 +97,16 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
   }
 }
 
+/** Workloads run a charm's files as other users, whatever umask it was packed under. */
+async function makeReadable(directory: string): Promise<void> {
+  const fault = await runForFault('chmod', '-R', 'go+rX,go-w', '--', directory);
+  if (fault !== undefined) throw new Error(fault);
+}
+
 async function putInPlace(machine: Machine, unit: string, staged: Staged): Promise<void> {
   const directory = charmDirectory(machine, unit);
   const installed = await readReceipt(unitDirectory(machine, unit));
-  await makePrivateDirectory(directory);
+  makeDirectories(directory, 0o755);
   await (installed?.sha256 === staged.sha256
     ? mend(machine, unit, staged, installed)
     : replace(machine, unit, staged));
@@ -128,7 +137,7 @@ async function replace(machine: Machine, unit: string, staged: Staged): Promise<
 /** What looks like damage may be someone's edit, so each such file is set aside and not deleted. */
 async function mend(machine: Machine, unit: string, staged: Staged, installed: Receipt): Promise<void> {
   const directory = charmDirectory(machine, unit);
-  const aside = join(unitDirectory(machine, unit), 'damaged');
+  const aside = join(unitHome(machine, unit), 'damaged');
   const damaged = await damagedFiles(directory, staged, installed);
   for (const path of damaged) await setAside(directory, path, aside);
   await moveInto(staged.directory, directory, 'keep');

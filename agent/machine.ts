@@ -1,5 +1,8 @@
 import { join } from 'node:path';
+import type { Input } from '../shared/contract/api/routes/index.ts';
+import { unitTag } from '../shared/contract/host/juju-files.ts';
 import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
+import { JUJU } from '../shared/contract/host-paths.ts';
 import type { Controller } from './controller.ts';
 import type { LogShipper } from './log-shipper.ts';
 import type { Poller } from './poller.ts';
@@ -16,22 +19,30 @@ export interface Machine {
   hookTurns: Turns;
   /** One task of each execution group runs at a time. */
   groupTurns: Map<string, Turns>;
+  /** Each is told of every task's end. */
+  taskWatchers: Set<(report: Input<'finishTask'>) => void>;
 }
 
-export function toolsDirectory({ directory }: Machine): string {
-  return join(directory, 'tools');
+export function toolsDirectory({ directory, config }: Machine): string {
+  return config.ownsMachine ? join(JUJU.tools, `machine-${config.machine}`) : join(directory, 'tools');
 }
 
 export function unitsDirectory({ directory }: Machine): string {
   return join(directory, 'units');
 }
 
+/** Holds what is private to the agent. */
 export function unitDirectory(machine: Machine, unit: string): string {
   return join(unitsDirectory(machine), unit.replace('/', '-'));
 }
 
+/** Holds the unit's charm and charm resources. On a machine that the agent owns, workloads can read it. */
+export function unitHome(machine: Machine, unit: string): string {
+  return machine.config.ownsMachine ? join(JUJU.agents, unitTag(unit)) : unitDirectory(machine, unit);
+}
+
 export function charmDirectory(machine: Machine, unit: string): string {
-  return join(unitDirectory(machine, unit), 'charm');
+  return join(unitHome(machine, unit), 'charm');
 }
 
 /** Holds a run's FIFOs. Each process that the run starts is tagged with a path within it. */

@@ -129,6 +129,10 @@ export class Poller {
     return this.#latest?.units.find((unit) => unit.name === name);
   }
 
+  unitNames(): string[] {
+    return this.#latest?.units.map(({ name }) => name) ?? [];
+  }
+
   /** Oldest first. */
   tasks(): PolledTask[] {
     return (this.#latest?.tasks ?? []).filter(({ id }) => !this.#endedTasks.includes(id));

@@ -8,10 +8,10 @@ import { cut } from '../shared/contract/text/cut.ts';
 import { firstRunId, nextRunId } from '../shared/contract/values/run-id.ts';
 import { hasCharm, installCharm } from './charm.ts';
 import { isUnanswered, LONGEST_RETRY_MS } from './controller.ts';
+import { furnish } from './furnish.ts';
 import { HookRun } from './hook/run.ts';
-import { installShims } from './hook/shim.ts';
 import { makeVolumes } from './host.ts';
-import { type Machine, toolsDirectory } from './machine.ts';
+import type { Machine } from './machine.ts';
 import { reboot } from './reboot.ts';
 import { report } from './report.ts';
 import { performTask } from './task/perform.ts';
@@ -220,7 +220,7 @@ class UnitServer {
   /** The disk is a cache. All that a hook needs is made before it begins, so a fault here fails no hook. */
   async #prepare(run: string): Promise<HookRun | undefined> {
     await this.#machine.controller.mendConfig();
-    await installShims(toolsDirectory(this.#machine));
+    await furnish(this.#machine, this.#unit);
     if (!(await hasCharm(this.#machine, this.#unit))) return undefined;
     return HookRun.open(this.#machine, this.#unit, run);
   }

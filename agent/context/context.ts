@@ -5,7 +5,7 @@ import { LIMITS } from '../../shared/contract/limits.ts';
 import { own } from '../../shared/contract/lists.ts';
 import { applicationOf } from '../../shared/contract/names.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
-import { type Machine, unitDirectory } from '../machine.ts';
+import { type Machine, unitHome } from '../machine.ts';
 import { SecretMask } from '../printing/mask.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { Turns } from '../waiting.ts';
@@ -30,8 +30,7 @@ export class HookContext {
   readonly turns = new Turns();
   /** Aborts when the run has ended. */
   readonly over: AbortSignal;
-  /** The unit's directory. */
-  readonly directory: string;
+  readonly home: string;
   /** Aborts when the hook is to be killed, and to run again after a reboot. */
   readonly requeued = new AbortController();
   rebootsAfter = false;
@@ -45,7 +44,7 @@ export class HookContext {
     this.hook = hook;
     this.unit = run.unit;
     this.application = applicationOf(run.unit);
-    this.directory = unitDirectory(machine, run.unit);
+    this.home = unitHome(machine, run.unit);
     this.#machine = machine;
     this.#run = run;
     this.over = over;

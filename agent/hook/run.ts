@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import type { HookResult, HookSnapshot } from '../../shared/contract/api/schemas/hook.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
-import { exists, makeDirectories, removeTree } from '../../shared/contract/host/files.ts';
+import { ensureFile, exists, makeDirectories, removeTree } from '../../shared/contract/host/files.ts';
 import { cleanEnvironment } from '../../shared/contract/host/machine-directory.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
@@ -88,6 +88,7 @@ export class HookRun {
     const { hook, task, begunAt } = context;
     const charm = charmDirectory(this.#machine, this.#unit);
     await checkNewStorage(hook);
+    await nameCharm(charm, hook);
     const commandLine = await (task ? task.commandLine(charm) : hookCommandLine(charm, hook.name));
     if (commandLine === undefined) return undefined;
     const child = new RunProcess(this.#machine, this.#directory, (line) => context.printed(line), task);
@@ -116,7 +117,11 @@ export class HookRun {
   /** Syncs the disks before the run is reported as done, so that a power cut cannot lose what it wrote. */
   async #keepWrites({ storage }: HookSnapshot): Promise<void> {
     await acceptOwnChanges(this.#machine, this.#unit);
-    await syncFileSystems(this.#machine.directory, ...storage.map(({ location }) => location));
+    await syncFileSystems(
+      this.#machine.directory,
+      charmDirectory(this.#machine, this.#unit),
+      ...storage.map(({ location }) => location),
+    );
   }
 
   #environment({ hook, task }: HookContext): NodeJS.ProcessEnv {
@@ -137,6 +142,12 @@ export class HookRun {
 async function hookCommandLine(charm: string, hook: string): Promise<[string] | undefined> {
   const program = await findProgram(charm, `hooks/${hook}`);
   return program === undefined ? undefined : [program];
+}
+
+/** Charms read their own revision from this file. It can change while the archive stays the same. */
+async function nameCharm(charm: string, { charmUrl }: HookSnapshot): Promise<void> {
+  // `ensureFile` would make a directory that has vanished, and its missing hooks would count as successes.
+  if (await exists(charm)) await ensureFile(join(charm, '.juju-charm'), `${charmUrl}\n`, 0o644);
 }
 
 /** Fails a storage-attached hook whose directory has vanished. Making it again would hide the loss of its data. */

@@ -39,6 +39,7 @@ export async function performTask(
   const report = await turnsFor(machine, task).take(signal, attempt);
   if (report === 'unprepared') return false;
   if (report !== 'over') {
+    for (const watcher of machine.taskWatchers) watcher(report);
     await log.flush(task.unit);
     await controller.call('finishTask', report, signal);
   }

@@ -2,7 +2,7 @@ import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../shared/contract/errors.ts';
 import { downloadFile, fingerprintOf } from '../../shared/contract/host/download.ts';
-import { ifMissing, makePrivateDirectory, removeTree } from '../../shared/contract/host/files.ts';
+import { ifMissing, makeDirectories, removeTree } from '../../shared/contract/host/files.ts';
 import { quote } from '../../shared/contract/text/words.ts';
 import type { HookContext } from '../context/context.ts';
 import { type Tool, UsageError } from './tool.ts';
@@ -26,14 +26,14 @@ export const resourceGet: Tool = {
 async function fetchCharmResource(context: HookContext, name: string): Promise<string> {
   const { file } = await context.ask('resourceUrl', { name });
   if (!file) throw new Error(`resource ${quote(`${context.application}/${name}`)} not found`);
-  const root = join(context.directory, 'resources');
+  const root = join(context.home, 'resources');
   const path = join(root, name, file.filename);
   if ((await fingerprintOf(path).catch(ifMissing))?.sha256 === file.sha256) return path;
 
   // No charm resource's name starts with a dot.
   const partial = join(root, `.${name}`);
   try {
-    await makePrivateDirectory(join(root, name));
+    makeDirectories(join(root, name), 0o755);
     await downloadFile(file.url, partial, file, context.over);
     await rename(partial, path);
   } finally {

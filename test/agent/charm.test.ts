@@ -12,7 +12,7 @@ beforeAll(async () => {
 afterAll(() => machine.stop());
 
 let versions = 0;
-const LISTING = `find . ! -type d ! -name dispatch ! -name metadata.yaml | sort | while read -r path; do
+const LISTING = `find . ! -type d ! -name dispatch ! -name metadata.yaml ! -name .juju-charm | sort | while read -r path; do
   if [ -L "$path" ]; then echo "$path ->"; else echo "$path $(cat "$path")"; fi; done`;
 
 async function giveCharm(files, links = {}) {

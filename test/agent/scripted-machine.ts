@@ -21,6 +21,7 @@ export const MODEL_UUID = '0b0e7a52-6c1d-4f7e-9a35-2d8c4e1f6b90';
 const SNAPSHOT = {
   name: 'install',
   model: { name: 'default', uuid: MODEL_UUID },
+  charmUrl: 'local:app-0',
   address: '127.0.0.1',
   publicAddress: '127.0.0.1',
   leader: false,

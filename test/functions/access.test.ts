@@ -60,7 +60,7 @@ const TABLE = [
     ['agent'],
     `beginTask logTask finishTask charmUrl resourceUrl beginHook finishHook requeueHook reportFault setStatus applicationStatus readRelationData
      relationModel readCharmState readLeaderSettings setLeaderSettings readSecret readSecretIndex goalState
-     neighbourPorts cloudSpec`,
+     neighbourPorts cloudSpec runOwnCommand`,
   ],
   [WRITERS, 'cancelTask'],
   [['consumer'], 'exchangeRelation exchangeSecrets endRelation leaveOffer'],

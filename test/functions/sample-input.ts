@@ -84,7 +84,7 @@ export function sampleInput(route, known) {
       consumer: uuid,
     },
     ...Object.fromEntries(
-      ['beginTask', 'logTask', 'finishTask'].map((each) => [each, { unit: byField.unit }]),
+      ['beginTask', 'logTask', 'finishTask', 'runOwnCommand'].map((each) => [each, { unit: byField.unit }]),
     ),
     destroyModel: { dryRun: true },
     admitPod: { model: known.model },

@@ -2,12 +2,12 @@
 
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, mkdirSync, mkdtempSync, openSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifAbsent } from '../../shared/contract/kubernetes/cluster.ts';
 import type { TestCluster } from './kubernetes.ts';
-import { requireProgram } from './programs.ts';
+import { requireProgram, withOwnUsrBin } from './programs.ts';
 
 const NODE = 'test-node';
 
@@ -110,11 +110,17 @@ export class Kubelet {
       ...Object.fromEntries(container.env.map((each) => [each.name, each.value ?? fieldOf(each)])),
     };
     const log = openSync(join(this.#cluster.directory, `${namespace}.${name}.log`), 'a');
-    const child = spawn('bwrap', [...isolation.split(' '), ...mounts, ...container.command], {
-      env,
-      detached: true,
-      stdio: ['ignore', log, log],
-    });
+    const layer = mkdtempSync(join(this.#cluster.directory, 'container-'));
+    const [program, ...ownBin] = withOwnUsrBin(join(layer, 'bin'), join(layer, 'work'));
+    const child = spawn(
+      program,
+      [...ownBin, 'bwrap', ...isolation.split(' '), ...mounts, ...container.command],
+      {
+        env,
+        detached: true,
+        stdio: ['ignore', log, log],
+      },
+    );
     closeSync(log);
     this.#containers.set(uid, { name: `${namespace}/${name}`, child });
     child.on('exit', () => this.#containers.delete(uid));

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
 /** Gives its path. Debian keeps sshd in /usr/sbin, which is not on every PATH. */
@@ -9,4 +9,11 @@ export function requireProgram(name: string): string {
   throw new Error(
     `cannot find ${name}: it is not on PATH. Run ".ci/install-tools DIR", and put DIR/bin there.`,
   );
+}
+
+/** Words that run a command with a /usr/bin of its own, in which an agent links juju-exec. What it writes there lands in `upper`. */
+export function withOwnUsrBin(upper: string, work: string): string[] {
+  for (const folder of [upper, work]) mkdirSync(folder, { recursive: true });
+  const mount = `mount -t overlay -o lowerdir=/usr/bin,upperdir=${upper},workdir=${work} bin /usr/bin`;
+  return ['unshare', '--mount', 'sh', '-c', `${mount} && exec "$@"`, 'sh'];
 }

@@ -10,7 +10,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { eventually, ROOT, WISP } from './cli.ts';
 import { freePorts } from './ports.ts';
-import { requireProgram } from './programs.ts';
+import { requireProgram, withOwnUsrBin } from './programs.ts';
 
 const run = promisify(execFile);
 
@@ -93,10 +93,11 @@ export async function startHost({
     ...['--ro-bind', '/', '/', '--dev', '/dev', '--proc', '/proc', '--unshare-pid', '--die-with-parent'],
     ...own.flatMap((folder) => ['--bind', path(folder), folder]),
     ...[ROOT, dirname(process.execPath)].flatMap((folder) => ['--ro-bind', folder, folder]),
-    ...shared.flatMap((folder) => ['--bind', folder, folder]),
+    ...['/usr/bin', ...shared].flatMap((folder) => ['--bind', folder, folder]),
   ];
   const sshd = [requireProgram('sshd'), '-D', '-e', '-f', '/etc/sshd_config'];
-  const [program, ...words] = [...launcher, requireProgram('bwrap'), ...sandbox, ...sshd];
+  const ownBin = withOwnUsrBin(path('/usr/bin'), at('work'));
+  const [program, ...words] = [...launcher, ...ownBin, requireProgram('bwrap'), ...sandbox, ...sshd];
   const server = spawn(program, words, { stdio: ['ignore', 'ignore', 'pipe'] });
   let log = '';
   server.stderr.on('data', (text) => {

@@ -1,4 +1,5 @@
 import type { taskRoutes } from '../../../shared/contract/api/routes/task.ts';
+import { enqueueOwnCommand } from '../../../shared/features/agents/own-command.ts';
 import { beginTask, finishTask, logTask } from '../../../shared/features/agents/running-task.ts';
 import { requireAccess, requireRightToRunCode } from '../../../shared/features/models/access.ts';
 import { cancelTask } from '../../../shared/features/tasks/cancel.ts';
@@ -42,6 +43,10 @@ export const taskHandlers: Handlers<keyof typeof taskRoutes> = {
     changeModel('administers', async (change, model) =>
       cancelTask(change, model.uuid, await requireTask(context, model, input.task)),
     ),
+
+  runOwnCommand: async ({ context, agent, input }) => ({
+    task: await transact(context, (change) => enqueueOwnCommand(change, agent, input)),
+  }),
 
   beginTask: ({ context, agent, input }) => transact(context, (change) => beginTask(change, agent, input)),
 

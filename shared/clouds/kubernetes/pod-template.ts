@@ -3,6 +3,7 @@ import { routes } from '../../contract/api/routes/index.ts';
 import { parseConstraints } from '../../contract/api/schemas/constraints.ts';
 import { FETCH_AGENT } from '../../contract/host/fetch-agent.ts';
 import type { AgentConfig } from '../../contract/host/machine-directory.ts';
+import { JUJU } from '../../contract/host-paths.ts';
 import { LABELS } from '../../contract/kubernetes/labels.ts';
 import { type ClaimTemplate, labelsOf, type PodPayload } from './names.ts';
 
@@ -26,7 +27,7 @@ const ask = () => new Promise((resolve, reject) => {
 const attempt = (wait) => ask().then((config) => {
   const directory = '${STATE}/' + model + '-' + config.machine;
   fs.mkdirSync(directory, { recursive: true, mode: 0o700 });
-  fs.writeFileSync(directory + '/agent.json', JSON.stringify({ format: 1, ...config }), { mode: 0o600 });
+  fs.writeFileSync(directory + '/agent.json', JSON.stringify({ format: 1, ...config, ownsMachine: true }), { mode: 0o600 });
   console.log(directory);
 }, (error) => {
   console.error('the controller at ' + apiUrl + ' has not admitted this pod (' + (error.message || error.code) + ')');
@@ -75,6 +76,7 @@ export function podTemplate(
           },
           volumeMounts: [
             { name: 'wisp-state', mountPath: STATE },
+            { name: 'juju-state', mountPath: JUJU.root },
             { name: 'wisp-proof', mountPath: PROOF, readOnly: true },
             ...pod.claims.map(({ name, mountPath }) => ({ name, mountPath })),
           ],
@@ -82,6 +84,7 @@ export function podTemplate(
       ],
       volumes: [
         { name: 'wisp-state', emptyDir: {} },
+        { name: 'juju-state', emptyDir: {} },
         { name: 'wisp-proof', projected: { sources: [{ serviceAccountToken: proof }] } },
       ],
     },

@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { lstat, open, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, open, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, resolve } from 'node:path';
 
 /** For `catch`: gives undefined when the path does not exist. */
@@ -56,6 +56,13 @@ export async function ensureFile(path: string, content: string, mode = 0o600): P
 export async function removeForGood(path: string): Promise<void> {
   await removeTree(path);
   await syncDirectory(dirname(path)).catch(ifMissing);
+}
+
+export async function removeIfEmpty(folder: string): Promise<void> {
+  await rmdir(folder).catch((error: NodeJS.ErrnoException) => {
+    // A folder may be a mount point.
+    if (error.code !== 'ENOTEMPTY' && error.code !== 'EBUSY') ifMissing(error);
+  });
 }
 
 /** Also removes directories that their owner made read-only, as Go's module cache is. */

@@ -1,7 +1,7 @@
 // The POSIX shell that installs an agent on a host, as root. Enrolment over SSH sends it a step at a time, and a new
 // instance runs it whole. A step that fails prints its cause and exits, and the exit undoes this attempt's steps.
 
-import { HOST, machineDirectory } from '../host-paths.ts';
+import { HOST, JUJU, machineDirectory } from '../host-paths.ts';
 import { shellQuote } from '../text/shell.ts';
 import { FETCH_AGENT, REACH_CONTROLLER } from './fetch-agent.ts';
 import {
@@ -36,8 +36,9 @@ owners() {
     done
     if [ -e ${HOST.serviceFile} ]; then echo 'Wisp: the service ${HOST.serviceFile}'; fi
   fi
-  for agent in /var/lib/juju/agents/*; do
+  for agent in ${JUJU.agents}/*; do
     [ -e "$agent" ] || continue
+    [ -e "$agent/agent.conf" ] || [ ! -e "$agent/${JUJU.ownerFile}" ] || continue
     model=$(field 'model: model-' "$agent/agent.conf")
     controller=$(field 'controller: controller-' "$agent/agent.conf")
     printf 'Juju: %s\\n' "\${agent##*/}\${model:+ of model $model}\${controller:+ on controller $controller}"
@@ -125,7 +126,7 @@ export function reachStep(controller: Pick<AgentConfig, 'apiUrl' | 'caCert' | 'c
 /** Writes the agent's configuration. `printf` is a shell builtin, so the token appears on no command line. */
 export function configureStep(agent: AgentConfig, owner: string): string {
   // Only systemd would start the agent again, so a host without it is not rebooted.
-  const config = agentConfigText({ ...agent, rebootCommand: ['systemctl', 'reboot'] });
+  const config = agentConfigText({ ...agent, ownsMachine: true, rebootCommand: ['systemctl', 'reboot'] });
   return `
 printf '%s\\n' "$directory" ${shellQuote(owner)} >"$directory/owner" && mv "$directory/owner" ${HOST.owner} || exit 1
 (umask 077; printf %s ${shellQuote(config)} >"$directory/agent.json") || exit 1`;

@@ -28,6 +28,7 @@ const configFile = z.object({
   controllerUuid: z.string(),
   modelUuid: z.string(),
   machine: z.string(),
+  ownsMachine: z.boolean().optional(),
   rebootCommand: z.array(z.string()).min(1).optional(),
 });
 
@@ -74,6 +75,8 @@ export interface AgentConfig {
   controllerUuid: string;
   modelUuid: string;
   machine: string;
-  /** Set only for an agent that is installed on a host of its own, so no other agent can reboot anything. */
+  /** No other agent shares the machine's files, so this one lays them out as Juju does. */
+  ownsMachine?: boolean | undefined;
+  /** Without it the agent reboots nothing, as it must not on a host that it shares. */
   rebootCommand?: string[] | undefined;
 }

@@ -1,9 +1,10 @@
 import { execFile } from 'node:child_process';
-import { readFile, rmdir } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { HOST } from '../host-paths.ts';
-import { exists, ifMissing, removeForGood } from './files.ts';
+import { exists, ifMissing, removeForGood, removeIfEmpty } from './files.ts';
+import { removeJujuTools, removeUnitHome, unitHomesOf } from './juju-files.ts';
 import { agentConfigPath } from './machine-directory.ts';
 import { endProcesses, taggedWithin } from './processes.ts';
 
@@ -41,24 +42,19 @@ export async function systemctl(...words: string[]): Promise<void> {
 export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
   if (!keepWorkloads) {
     await endProcesses(taggedWithin(directory));
+    for (const home of await unitHomesOf(directory)) await removeUnitHome(home);
     return removeForGood(directory);
   }
-  const own = ['start', 'run-node', 'agent.mjs', 'tools'].map((name) => join(directory, name));
+  const own = ['start', 'run-node', 'agent.mjs', 'tools', 'exec.sock'].map((name) => join(directory, name));
   for (const path of [agentConfigPath(directory), ...own]) await removeForGood(path);
 }
 
 /** The last step of an uninstall, after which the host can be enrolled again. Storage stays. */
 export async function freeHost(): Promise<void> {
+  await removeJujuTools();
   for (const folder of [HOST.machines, HOST.storage]) await removeIfEmpty(folder);
   await removeForGood(HOST.owner);
   await removeIfEmpty(HOST.root);
-}
-
-async function removeIfEmpty(folder: string): Promise<void> {
-  await rmdir(folder).catch((error: NodeJS.ErrnoException) => {
-    // A folder may be a mount point.
-    if (error.code !== 'ENOTEMPTY' && error.code !== 'EBUSY') ifMissing(error);
-  });
 }
 
 export async function deleteVolumes(ids: string[]): Promise<void> {

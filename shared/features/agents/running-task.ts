@@ -79,7 +79,8 @@ export async function beginTask(
   const address = addressOf(state, unit.machine);
   if (address === undefined) throw new WispError('busy', `machine ${unit.machine} has no address yet`);
   const snapshot = await takeSnapshot(change, state, unit, address);
-  return { order, hook: { ...snapshot, name: action, timeoutMs } };
+  const { id: relationId, remoteUnit } = operation.fromMachine?.relation ?? {};
+  return { order, hook: { ...snapshot, name: action, timeoutMs, relationId, remoteUnit } };
 }
 
 /** Past its limit the log loses its oldest entries. */
@@ -125,6 +126,13 @@ async function finish(
   // A task that exited before its agent heard of the cancellation has had its effect, so it is not `aborted`.
   const aborted = task.open.aborting && output.exitCode === undefined;
   const status = aborted ? 'aborted' : failure === undefined ? 'completed' : 'failed';
+  const operation = operations.key(agent.model, task.open.operation);
+  if (status === 'completed' && (await change.get(operation))?.fromMachine) {
+    // A daemon may call juju-exec each minute, and would soon push users' operations out of the history.
+    change.delete(operation);
+    change.delete(taskProgress.key(agent.model, task.id));
+    return closeTask(change, agent.model, task);
+  }
   await closeTask(change, agent.model, task, { status, message: failure });
   change.put(taskOutputs.key(agent.model, task.id), output);
 }

@@ -6,7 +6,7 @@ import { jsonBytes } from '../../contract/text/exact-json.ts';
 import { isPeer } from '../../contract/values/endpoints.ts';
 import type { Change } from '../../kernel/change.ts';
 import { keyText } from '../../kernel/store/store.ts';
-import { applicationStatuses } from '../../records/entities/application.ts';
+import { applicationStatuses, charmUrl, requireApplication } from '../../records/entities/application.ts';
 import { type Hook, hookName, isAboutStorage } from '../../records/entities/hook.ts';
 import { declaredEgress, endsFor, type Relation } from '../../records/entities/relation.ts';
 import { bagKey } from '../../records/entities/relation-data.ts';
@@ -14,7 +14,7 @@ import type { Unit } from '../../records/entities/unit.ts';
 import { unitRemoval } from '../../records/state/lineage.ts';
 import { containerOf, isLeader, publicAddressOf, relationsOf, zoneOf } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import { readUnitCharm } from '../../records/state/unit-charm.ts';
+import { charmOf, readUnitCharm } from '../../records/state/unit-charm.ts';
 import { modelDuration } from '../models/config.ts';
 import { charmLogLevel, proxyVariables } from '../models/hook-options.ts';
 import { isCounterpart, membersForHook } from '../relations/counterparts/index.ts';
@@ -37,7 +37,8 @@ export async function takeSnapshot(
   const { model } = state;
   const application = applicationOf(unit.name);
   const leader = isLeader(state, unit.name);
-  const [applicationStatus, { description, values }, relations] = await Promise.all([
+  const [record, applicationStatus, { description, values }, relations] = await Promise.all([
+    requireApplication(change, model, application),
     leader ? change.get(applicationStatuses.key(model.uuid, application)) : undefined,
     readUnitCharm(change, model, unit),
     snapshotRelations(change, state, unit, hook),
@@ -48,6 +49,7 @@ export async function takeSnapshot(
     ...(hook && fieldsOfHook(state, unit, hook)),
     timeoutMs: modelDuration(model, change.context.settings, 'hook-timeout') || undefined,
     model: { name: model.name, uuid: model.uuid },
+    charmUrl: charmUrl(charmOf(record, unit)),
     principal: unit.principal,
     address,
     publicAddress: publicAddressOf(state, unit.machine) ?? address,

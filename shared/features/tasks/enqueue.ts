@@ -38,7 +38,14 @@ export async function enqueueAction(
   const { schema, parallel, executionGroup } = requireAction(actions, application, request.action);
   const parameters = await checkParameters(schema, request.parameters);
   const { action } = request;
-  return enqueue(change, model, { user: user.name, action, parameters, parallel, executionGroup, receivers });
+  return enqueue(change, model.uuid, {
+    user: user.name,
+    action,
+    parameters,
+    parallel,
+    executionGroup,
+    receivers,
+  });
 }
 
 export async function enqueueCommand(
@@ -52,7 +59,7 @@ export async function enqueueCommand(
     resolveUnits(change, model, targets.units),
     ...[...new Set(targets.applications)].map((name) => unitsOf(change, model, name)),
   ]);
-  return enqueue(change, model, {
+  return enqueue(change, model.uuid, {
     user: user.name,
     action: EXEC_ACTION,
     parameters: {},
@@ -64,9 +71,9 @@ export async function enqueueCommand(
   });
 }
 
-async function enqueue(
+export async function enqueue(
   change: Change,
-  model: Model,
+  model: string,
   wanted: Omit<Operation, 'id' | 'enqueuedAt' | 'delivered'>,
 ): Promise<Enqueued> {
   const receivers = [...new Set(wanted.receivers)].sort(compareNames);
@@ -75,9 +82,9 @@ async function enqueue(
     const cause = `it would make ${receivers.length} tasks, over the limit of ${LIMITS.tasksPerOperation}`;
     throw new WispError('too-large', cause, 'Name fewer targets at a time.');
   }
-  const id = 1 + (await takeNumbers(change, model.uuid, 'task', 1 + receivers.length));
+  const id = 1 + (await takeNumbers(change, model, 'task', 1 + receivers.length));
   const operation = { ...wanted, id, receivers, enqueuedAt: change.now, delivered: 0 };
-  await deliver(change, model.uuid, operation);
+  await deliver(change, model, operation);
   return { operation: id, tasks: tasksOf(operation) };
 }
 

@@ -11,6 +11,8 @@ export interface Operation {
   timeoutMs?: number | undefined;
   parallel: boolean;
   executionGroup?: string | undefined;
+  /** Set for a command of `juju-exec`, with the relation that it is to run in. */
+  fromMachine?: { relation?: { id: number; remoteUnit?: string | undefined } | undefined };
   enqueuedAt: number;
   /** Unit names and machine ids. */
   receivers: string[];

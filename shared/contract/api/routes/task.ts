@@ -102,6 +102,20 @@ export const taskRoutes = {
     input: z.strictObject({ ...inModel, task: taskId }),
     output: taskSummary,
   },
+  runOwnCommand: {
+    method: 'POST',
+    path: '/v1/agent/commands',
+    access: 'agent',
+    action: 'queue a command',
+    description:
+      "For `juju-exec`. It makes a task of the unit or, without one, of the agent's machine. Its operation is deleted when it completes.",
+    input: z.strictObject({
+      unit: unitName.optional(),
+      command: taskCommand,
+      relation: z.strictObject({ id: z.int().min(0), remoteUnit: unitName.optional() }).optional(),
+    }),
+    output: z.object({ task: z.int() }),
+  },
   beginTask: {
     method: 'POST',
     path: '/v1/agent/tasks/{task}/start',

@@ -96,6 +96,8 @@ export const hookSnapshot = z.object({
   /** Absent when the hook may run for ever. */
   timeoutMs: z.number().optional(),
   model: z.object({ name: z.string(), uuid: z.string() }),
+  /** Of the charm that the unit runs, such as `ch:amd64/mysql-313`. */
+  charmUrl: z.string(),
   principal: z.string().optional(),
   address: z.string(),
   publicAddress: z.string(),
