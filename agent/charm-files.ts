@@ -2,14 +2,7 @@
 // These walks enter only real directories, so a link that a hook made never leads them elsewhere.
 import { lstat, readdir, rename, rm, rmdir } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { ifMissing, makePrivateDirectory, removeTree } from '../shared/contract/host/files.ts';
-
-/** Adds every parent directory of the paths, since an archive need not list them. */
-export function withParents(paths: string[]): Set<string> {
-  return new Set(
-    paths.flatMap((path) => path.split('/').map((_, end, parts) => join(...parts.slice(0, end + 1)))),
-  );
-}
+import { ifMissing, makePrivateDirectory, removeTree, withParents } from '../shared/contract/host/files.ts';
 
 /** Moves all that `from` holds into `to`. What is there already is replaced or kept, as asked. */
 export async function moveInto(from: string, to: string, existing: 'replace' | 'keep'): Promise<void> {

@@ -11,9 +11,10 @@ import {
   removeForGood,
   removeTree,
   runForFault,
+  withParents,
 } from '../shared/contract/host/files.ts';
 import { counted } from '../shared/contract/text/words.ts';
-import { moveInto, removeDropped, setAside, withParents } from './charm-files.ts';
+import { moveInto, removeDropped, setAside } from './charm-files.ts';
 import {
   type CheckedFile,
   changedFiles,

@@ -12,6 +12,7 @@ import { Construct } from 'constructs';
 import { messageOf } from '../../shared/contract/errors.ts';
 import {
   CONTROLLER_SETTINGS,
+  ISOLATION_SETTING,
   LOCAL_CLOUD_SETTING,
   parseControllerSetting,
 } from '../../shared/contract/stack/settings.ts';
@@ -83,6 +84,10 @@ export class Settings extends Construct {
       });
     }
     if (unused.size > 0) throw new Error(`cannot set ${[...unused.keys()].join(', ')}: no such setting`);
+    this.expose(ISOLATION_SETTING, {
+      description: 'Only for the local host.',
+      allowedPattern: `^(${ISOLATION_SETTING.values.join('|')})?$`,
+    });
     const localCloud = this.expose(LOCAL_CLOUD_SETTING, { description: 'Set by the local host only.' });
     // Only CloudFormation evaluates rules, so this holds on AWS and nowhere else.
     new CfnRule(this, 'NoLocalCloud').addAssertion(

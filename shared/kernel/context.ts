@@ -90,6 +90,8 @@ export interface Context extends HostDisk {
   now(): number;
   /** A random UUID. */
   newId(): string;
+  /** Set if new machines on the controller's own host are to be isolated. It throws if that host cannot do so. */
+  checkIsolation?: (() => Promise<void>) | undefined;
   /** Runs after each transaction, to wake the agents that it concerns. It never throws. */
   afterCommit(context: Context, commit: Commit): Promise<void>;
 }

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { lstat, open, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 /** For `catch`: gives undefined when the path does not exist. */
 export function ifMissing(error: NodeJS.ErrnoException): undefined {
@@ -13,6 +13,13 @@ export function ifMissing(error: NodeJS.ErrnoException): undefined {
 /** True of a link that leads nowhere, too. */
 export async function exists(path: string): Promise<boolean> {
   return (await lstat(path).catch(ifMissing)) !== undefined;
+}
+
+/** Gives relative paths with all of their parent directories, each after its own parents. */
+export function withParents(paths: string[]): Set<string> {
+  return new Set(
+    paths.flatMap((path) => path.split('/').map((_, end, parts) => join(...parts.slice(0, end + 1)))),
+  );
 }
 
 /** Makes the directory's own entries survive a power cut: what was made, renamed or deleted in it. */

@@ -1,6 +1,6 @@
 // The local cloud's directory. `kill-controller` clears it with no controller, so the CLI shares this part.
 
-import { readdir, readFile, realpath, rm } from 'node:fs/promises';
+import { readdir, readFile, realpath, rm, rmdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
@@ -16,6 +16,7 @@ import {
 import { tryLock } from './lock.ts';
 import { endProcesses, taggedWithin } from './processes.ts';
 import { findAgent, stopAgent } from './running-agent.ts';
+import { handoverPath, innerDirectory, isSandbox } from './sandbox.ts';
 
 export const LOCAL_ADDRESS = '127.0.0.1';
 const LOCK_TIMEOUT_MS = 45_000;
@@ -48,7 +49,7 @@ export interface LocalDetails {
   agentPid?: number | undefined;
 }
 
-/** A machine is a directory and a detached agent on this host. A volume is a directory. */
+/** A machine is a directory and a detached agent on this host, as a rule in a sandbox. A volume is a directory. */
 export class LocalDirectory {
   readonly #directory: string;
 
@@ -61,7 +62,7 @@ export class LocalDirectory {
     const tagged = await exists(tag);
     if (resource.kind === 'volume') return tagged ? { location } : undefined;
     // Release stops the agent, so one that runs is ours even if its tag was deleted by hand.
-    const agentPid = await findAgent(location);
+    const agentPid = await findAgent(await agentDirectory(location));
     return tagged || agentPid ? { location, address: LOCAL_ADDRESS, agentPid } : undefined;
   }
 
@@ -70,7 +71,7 @@ export class LocalDirectory {
     resource: LocalResource,
     furnish: (location: string) => Promise<Result>,
   ): Promise<Result> {
-    return this.#alone(resource, async ({ location, tag }) => {
+    return this.alone(resource, async ({ location, tag }) => {
       const { id, kind, modelUuid } = resource;
       await ensureFile(tag, `${JSON.stringify({ format: 1, id, kind, modelUuid })}\n`);
       await makePrivateDirectory(location);
@@ -78,20 +79,35 @@ export class LocalDirectory {
     });
   }
 
-  delete(resource: LocalResource): Promise<void> {
-    return this.#alone(resource, async ({ location, tag }) => {
-      if (!(await this.observe(resource))) return;
-      if (resource.kind === 'machine') await endProcesses(taggedWithin(location));
+  async delete(resource: LocalResource): Promise<void> {
+    const stop = async (): Promise<string | undefined> => {
+      const location = (await this.observe(resource))?.location;
+      if (location && resource.kind === 'machine') await endProcesses(taggedWithin(location));
+      else if (location) await this.detach(resource);
+      return location;
+    };
+    // Hooks share the network that the lock lives in, so they are ended before it is asked for.
+    const isOurs = await stop();
+    return this.alone(resource, async ({ location, tag }) => {
+      if (!((await stop()) ?? isOurs)) return;
       await removeForGood(location);
       await removeTag(tag);
     });
   }
 
   release(resource: LocalResource): Promise<void> {
-    return this.#alone(resource, async ({ location, tag }) => {
-      if (resource.kind === 'machine') await stopAgent(location);
+    return this.alone(resource, async ({ location, tag }) => {
+      if (resource.kind === 'machine') await stopAgent(await agentDirectory(location));
+      else await this.detach(resource);
       await removeTag(tag);
     });
+  }
+
+  /** Removing a mount point ends what is mounted on it, in every namespace. */
+  async detach(volume: LocalResource): Promise<void> {
+    const machines = resolve(await this.locate(volume), '../../machines');
+    for (const name of (await readdir(machines).catch(ifMissing)) ?? [])
+      await rmdir(handoverPath(join(machines, name), volume.id)).catch(ifMissing);
   }
 
   protected async locate(resource: LocalResource): Promise<string> {
@@ -115,7 +131,10 @@ export class LocalDirectory {
   }
 
   /** Changes to one resource take turns, across processes too. */
-  async #alone<Result>(resource: LocalResource, change: (place: Place) => Promise<Result>): Promise<Result> {
+  protected async alone<Result>(
+    resource: LocalResource,
+    change: (place: Place) => Promise<Result>,
+  ): Promise<Result> {
     const place = await this.#placeOf(resource);
     for (
       const deadline = performance.now() + LOCK_TIMEOUT_MS;
@@ -127,6 +146,11 @@ export class LocalDirectory {
     }
     throw new Error(`another process is still changing ${place.location}`);
   }
+}
+
+/** As the agent itself sees it. */
+async function agentDirectory(location: string): Promise<string> {
+  return (await isSandbox(location)) ? innerDirectory(location) : location;
 }
 
 async function removeTag(path: string): Promise<void> {

@@ -57,10 +57,18 @@ export const CONTROLLER_SETTINGS = {
 
 export type ControllerSettingName = keyof typeof CONTROLLER_SETTINGS;
 
-/** The one parameter that is empty on AWS. It turns on the `local` cloud and names its directory. */
+/** It is empty on AWS. It turns on the `local` cloud and names its directory. */
 export const LOCAL_CLOUD_SETTING = {
   parameter: 'LocalCloudDirectory',
   variable: 'WISP_LOCAL_CLOUD',
+} as const;
+
+export const ISOLATION_SETTING = {
+  parameter: 'LocalIsolation',
+  variable: 'WISP_LOCAL_ISOLATION',
+  values: ['namespaces', 'none'],
+  description:
+    'Whether new machines of the local cloud are sandboxes (namespaces), or run hooks with your rights (none). Default: namespaces.',
 } as const;
 
 /** Every setting, in milliseconds. */
