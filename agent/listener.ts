@@ -3,7 +3,9 @@ import { WebSocket } from 'ws';
 import { pinnedAuthority } from '../shared/contract/api/pinning.ts';
 import { messageOf } from '../shared/contract/errors.ts';
 import { MINUTE, SECOND } from '../shared/contract/text/duration.ts';
+import { withDeadline } from '../shared/contract/timing.ts';
 import { report } from './report.ts';
+import { openTunnel } from './tunnel.ts';
 import { Bell, backoffMs, pause } from './waiting.ts';
 
 export interface ListenerTimes {
@@ -26,6 +28,7 @@ const STEADY_MS = MINUTE;
 export interface Address {
   url: URL;
   token: string;
+  proxy?: string | undefined;
 }
 
 /** Holds the WebSocket on which the controller says "poll". A message carries nothing else, and none is trusted. */
@@ -64,8 +67,10 @@ export class Listener {
 
   /** Ends when the connection has, or when it is due to be replaced. */
   async #listen(signal: AbortSignal): Promise<void> {
-    const { url, token } = this.#address();
+    const { url, token, proxy } = this.#address();
+    const tunnel = proxy && { socket: await openTunnel(proxy, url, withDeadline(signal, HANDSHAKE_MS)) };
     const socket = new WebSocket(url, {
+      ...tunnel,
       headers: { Authorization: `Bearer ${token}` },
       ca: pinnedAuthority(url),
       handshakeTimeout: HANDSHAKE_MS,

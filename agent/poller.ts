@@ -84,6 +84,7 @@ export class Poller {
       () => ({
         url: new URL(this.#latest?.socketUrl ?? '', this.#controller.url),
         token: this.#config.token,
+        proxy: this.#config.proxy,
       }),
       () => {
         this.#woken = true;

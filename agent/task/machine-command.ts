@@ -37,7 +37,7 @@ async function openWorkspace(machine: Machine, run: string): Promise<Workspace> 
     try {
       const failure = await child.run(await task.commandLine(machine.directory), {
         cwd: machine.directory,
-        env: {},
+        env: task.order.environment ?? {},
         begunAt: performance.now(),
         timeoutMs: task.order.timeoutMs,
         reasonToStop: () => task.reasonToStop(),

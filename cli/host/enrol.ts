@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { WispClient } from '../../shared/contract/api/client.ts';
 import { hashToken, newToken } from '../../shared/contract/api/token.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
+import { NEEDS_PROXY } from '../../shared/contract/host/fetch-agent.ts';
 import {
   ALREADY_PROVISIONED,
   claimStep,
@@ -14,12 +15,15 @@ import {
   startStep,
 } from '../../shared/contract/host/install-script.ts';
 import type { AgentConfig } from '../../shared/contract/host/machine-directory.ts';
+import { aptStep, enrolledSiteStep } from '../../shared/contract/host/site-script.ts';
 import { machineDirectory } from '../../shared/contract/host-paths.ts';
 import { baseName } from '../../shared/contract/names.ts';
+import { tunnelFor } from '../../shared/contract/values/proxy.ts';
+import { readSite } from '../../shared/contract/values/site.ts';
 import type { ModelConnection } from '../connection.ts';
 import { CommandError, hintOf } from '../errors.ts';
 import type { ControllerRecord } from '../home/settings.ts';
-import { printError } from '../output/print.ts';
+import { printError, warn } from '../output/print.ts';
 import { HostShell, StepFailure } from './shell.ts';
 import { addressOf, formatTarget, isThisHost, type SshTarget } from './target.ts';
 
@@ -70,16 +74,21 @@ export async function enrol(
   signal: AbortSignal,
 ): Promise<string> {
   const { client, controller, model } = connection;
-  const run = async (step: string): Promise<void> => {
+  const run = async (step: string): Promise<string> => {
     if (signal.aborted) throw new CommandError('it was interrupted');
-    await shell.run(step);
+    return shell.run(step);
   };
   const id = randomBytes(6).toString('hex');
   const token = newToken();
   const base = baseName.safeParse(await shell.run(READ_BASE)).data;
   const host = { base, address: await addressOf(target), directory: machineDirectory(id) };
   const request = { model, ...host, login: formatTarget(target), tokenHash: hashToken(token) };
-  const { modelName, modelUuid, nodeDownloadUrl } = await client.call('addHost', {
+  const {
+    modelName,
+    modelUuid,
+    nodeDownloadUrl,
+    site: settings = {},
+  } = await client.call('addHost', {
     ...request,
     dryRun: true,
   });
@@ -88,12 +97,27 @@ export async function enrol(
 
   await run(claimStep(id, `an unfinished enrolment into ${whose}`));
   printError(`Installing the agent on ${request.login}`);
+  const site = readSite(settings);
+  await run(enrolledSiteStep(site));
   await run(nodeStep(nodeDownloadUrl));
-  await run(reachStep(endpoint)).catch((error) => {
+  const proxy = tunnelFor(site.proxies, endpoint.apiUrl);
+  const way = await run(reachStep({ ...endpoint, proxy })).catch((error) => {
     throw error instanceof StepFailure ? new CommandError(error.message, reachHint(controller)) : error;
   });
+  // These cannot be undone, so they wait until little else can fail.
+  for (const verb of (['update', 'upgrade'] as const).filter((each) => site[each])) {
+    printError(`Running apt-get ${verb}`);
+    const failure = await run(aptStep(verb));
+    if (failure) warn(`apt-get ${verb} failed: ${failure}`);
+  }
   const { machine = '' } = await client.call('addHost', { ...request, model: modelUuid });
-  const agent = { ...endpoint, token, modelUuid, machine };
+  const agent = {
+    ...endpoint,
+    token,
+    modelUuid,
+    machine,
+    proxy: way.includes(NEEDS_PROXY) ? proxy : undefined,
+  };
   try {
     await run(configureStep(agent, `machine ${machine} of ${whose}`));
     await run(fetchStep(FETCH_TRIES));

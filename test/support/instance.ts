@@ -1,10 +1,11 @@
-// What EC2 and cloud-init do for an instance: run its user data as root on a private root, and show it disks.
+// What EC2 and cloud-init do for an instance: run its user data's `runcmd` as root on a private root, and show it disks.
 
 import { execFileSync, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { parse } from 'yaml';
 
 const NEEDS =
   'This test runs as root, with loop devices and these packages: apt-get install bubblewrap e2fsprogs util-linux mount.';
@@ -25,7 +26,7 @@ export async function bootInstance(
   userData: string,
   { device, shared }: { device: string; shared: string },
 ) {
-  for (const folder of ['etc', 'var/lib', 'tmp', 'root', 'home/ubuntu', 'disks'])
+  for (const folder of ['etc', 'var/lib', 'tmp', 'root', 'home/ubuntu/.ssh', 'disks'])
     mkdirSync(join(root, folder), { recursive: true });
   for (const name of ['bin', 'sbin', 'lib', 'lib64']) symlinkSync(`usr/${name}`, join(root, name));
   writeFileSync(
@@ -33,7 +34,10 @@ export async function bootInstance(
     'root:x:0:0::/root:/bin/sh\nubuntu:x:1000:1000::/home/ubuntu:/bin/sh\n',
   );
   writeFileSync(join(root, 'etc/fstab'), 'LABEL=cloudimg-rootfs / ext4 defaults 0 1\n');
-  writeFileSync(join(root, 'user-data'), userData, { mode: 0o700 });
+  const { users, runcmd } = parse(userData);
+  const keys = users.find(({ name }) => name === 'ubuntu').ssh_authorized_keys ?? [];
+  writeFileSync(join(root, 'home/ubuntu/.ssh/authorized_keys'), keys.join('\n'));
+  writeFileSync(join(root, 'user-data'), ['#!/bin/sh', ...runcmd].join('\n'), { mode: 0o700 });
   const node = dirname(process.execPath);
   const options = [
     ['--unshare-pid', '--die-with-parent', '--clearenv', '--cap-add', 'ALL'],

@@ -2,6 +2,7 @@ import type { hostRoutes } from '../../../shared/contract/api/routes/host.ts';
 import { confirmMachine, confirmVolume } from '../../../shared/features/hosts/agent-requests.ts';
 import { addHost } from '../../../shared/features/hosts/enrolment.ts';
 import { nodeDownloadUrl } from '../../../shared/features/models/host-options.ts';
+import { siteConfig } from '../../../shared/features/models/site-options.ts';
 import { transact } from '../../../shared/kernel/change.ts';
 import { refuseIfDying } from '../../../shared/records/entities/model.ts';
 import type { Handlers } from '../call.ts';
@@ -16,6 +17,7 @@ export const hostHandlers: Handlers<keyof typeof hostRoutes> = {
         modelName: model.name,
         modelUuid: model.uuid,
         nodeDownloadUrl: nodeDownloadUrl(model),
+        site: siteConfig(model),
       };
     }),
 

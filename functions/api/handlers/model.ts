@@ -48,16 +48,16 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
     status: modelStanding(model, await context.troubles(), context.now()),
   }),
 
-  getModelConfig: async ({ context, model }) => reportModelConfig(model, context.settings),
+  getModelConfig: async ({ context, model, user }) => reportModelConfig(model, context.settings, user),
 
-  setModelConfig: ({ context, changeModel, input }) =>
+  setModelConfig: ({ context, changeModel, user, input }) =>
     changeModel('changes', async (change, model) => {
       const config = changeModelConfig(model.config, input.set, input.reset);
       await followNetworkOptions(change, model, config);
       if (logsSize({ config }) < logsSize(model)) change.markDue({ kind: 'log', model: model.uuid });
       model.config = config;
       change.put(models.key(model.uuid), model);
-      return reportModelConfig(model, context.settings);
+      return reportModelConfig(model, context.settings, user);
     }),
 
   grant: ({ changeModel, user, input }) =>

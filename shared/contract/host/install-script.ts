@@ -13,6 +13,7 @@ import {
 } from './machine-directory.ts';
 import { NODE_BUILD, NODE_DOWNLOAD_URL, type NodeBuild } from './node-build.ts';
 import { TAG_VARIABLE } from './processes.ts';
+import { RESTORE_SCRIPT } from './site-script.ts';
 
 const OLDEST_NODE = { major: 20, minor: 19 };
 
@@ -59,7 +60,11 @@ undo() {
     systemctl daemon-reload
   fi
   [ -z "$pid" ] || kill -9 "$pid"
-  if [ -n "$claimed" ]; then rm -rf "$directory"; rm -f ${HOST.owner}; fi
+  if [ -n "$claimed" ]; then
+    [ ! -e "$directory/${RESTORE_SCRIPT}" ] || sh "$directory/${RESTORE_SCRIPT}"
+    rm -rf "$directory"
+    rm -f ${HOST.owner}
+  fi
   for folder in $made; do rmdir "$folder"; done
 }
 service= pid= claimed= made=`;
@@ -117,10 +122,12 @@ if [ -z "$node" ]; then
 fi`;
 }
 
-export function reachStep(controller: Pick<AgentConfig, 'apiUrl' | 'caCert' | 'controllerUuid'>): string {
-  const { apiUrl, caCert, controllerUuid } = controller;
+export function reachStep(
+  controller: Pick<AgentConfig, 'apiUrl' | 'caCert' | 'controllerUuid' | 'proxy'>,
+): string {
+  const { apiUrl, caCert, controllerUuid, proxy = '' } = controller;
   const argument = JSON.stringify({ apiUrl, caCert, controllerUuid });
-  return `"$node" -e ${shellQuote(REACH_CONTROLLER)} ${shellQuote(argument)} || exit 1`;
+  return `PROXY=${shellQuote(proxy)} "$node" -e ${shellQuote(REACH_CONTROLLER)} ${shellQuote(argument)} || exit 1`;
 }
 
 /** Writes the agent's configuration. `printf` is a shell builtin, so the token appears on no command line. */

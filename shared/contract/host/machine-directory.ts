@@ -24,6 +24,7 @@ const configFile = z.object({
   format: z.literal(1),
   apiUrl: z.url(),
   caCert: z.string().optional(),
+  proxy: z.url().optional(),
   token: z.string(),
   controllerUuid: z.string(),
   modelUuid: z.string(),
@@ -71,6 +72,8 @@ export interface AgentConfig {
   apiUrl: string;
   /** The only certificate authority to trust at `apiUrl`. Without one, the usual authorities are trusted. */
   caCert?: string | undefined;
+  /** Set only if the machine had no direct way to the controller when the agent was installed. */
+  proxy?: string | undefined;
   token: string;
   controllerUuid: string;
   modelUuid: string;

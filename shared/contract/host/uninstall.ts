@@ -7,6 +7,7 @@ import { exists, ifMissing, removeForGood, removeIfEmpty } from './files.ts';
 import { removeJujuTools, removeUnitHome, unitHomesOf } from './juju-files.ts';
 import { agentConfigPath } from './machine-directory.ts';
 import { endProcesses, taggedWithin } from './processes.ts';
+import { RESTORE_SCRIPT } from './site-script.ts';
 
 /** Whether the agent is installed on its host. A local machine's or a pod's has nothing outside its directory. */
 export function isInstalled(directory: string): boolean {
@@ -40,6 +41,7 @@ export async function systemctl(...words: string[]): Promise<void> {
  * workloads may run from their charm's directory and on the Node that was fetched for the agent.
  */
 export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
+  await restoreSite(directory);
   if (!keepWorkloads) {
     await endProcesses(taggedWithin(directory));
     for (const home of await unitHomesOf(directory)) await removeUnitHome(home);
@@ -47,6 +49,12 @@ export async function clearMachine(directory: string, keepWorkloads: boolean): P
   }
   const own = ['start', 'run-node', 'agent.mjs', 'tools', 'exec.sock'].map((name) => join(directory, name));
   for (const path of [agentConfigPath(directory), ...own]) await removeForGood(path);
+}
+
+/** Takes back the proxies and mirror that enrolment gave the host. */
+async function restoreSite(directory: string): Promise<void> {
+  const script = join(directory, RESTORE_SCRIPT);
+  if (await exists(script)) await promisify(execFile)('/bin/sh', [script]);
 }
 
 /** The last step of an uninstall, after which the host can be enrolled again. Storage stays. */

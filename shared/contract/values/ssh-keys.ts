@@ -16,8 +16,12 @@ export interface SshKey {
 export function parseSshKeys(text: string): SshKey[] {
   if (Buffer.byteLength(text) > LIMITS.sshKeyBytes)
     throw new WispError('too-large', `a model's SSH keys take at most ${formatBytes(LIMITS.sshKeyBytes)}`);
+  return sshKeyLines(text).map(parseSshKey);
+}
+
+export function sshKeyLines(text: string): string[] {
   const lines = text.split(/[\r\n]/).map((line) => line.trim());
-  return lines.filter((line) => line !== '' && !line.startsWith('#')).map(parseSshKey);
+  return lines.filter((line) => line !== '' && !line.startsWith('#'));
 }
 
 /** The error leaves the text out, since it may be a private key that was given by mistake. */

@@ -18,6 +18,7 @@ import type { AgentToken } from '../../records/entities/token.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import { addressOf } from '../../records/state/lookups.ts';
 import { loadSurroundings } from '../../records/state/surroundings.ts';
+import { proxyVariables } from '../models/site-options.ts';
 import { closeTask, receiverKey } from '../tasks/queue.ts';
 import { applyWrites, isRejection } from './finish-hook.ts';
 import { requireOwnUnit } from './own-unit.ts';
@@ -74,7 +75,7 @@ export async function beginTask(
   change.put(taskProgress.key(model.uuid, id), progress ?? { status: 'running', startedAt: change.now });
   const { action, parameters, command, timeoutMs } = operation;
   const order = { id, action, parameters, command, timeoutMs };
-  if (!unit) return { order };
+  if (!unit) return { order: { ...order, environment: proxyVariables(model) } };
   const { state } = await loadSurroundings(change, model, unit);
   const address = addressOf(state, unit.machine);
   if (address === undefined) throw new WispError('busy', `machine ${unit.machine} has no address yet`);

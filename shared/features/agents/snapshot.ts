@@ -16,7 +16,8 @@ import { containerOf, isLeader, publicAddressOf, relationsOf, zoneOf } from '../
 import type { ModelState } from '../../records/state/state.ts';
 import { charmOf, readUnitCharm } from '../../records/state/unit-charm.ts';
 import { modelDuration } from '../models/config.ts';
-import { charmLogLevel, proxyVariables } from '../models/hook-options.ts';
+import { charmLogLevel } from '../models/hook-options.ts';
+import { proxyVariables } from '../models/site-options.ts';
 import { isCounterpart, membersForHook } from '../relations/counterparts/index.ts';
 import { secretOfHook } from '../secrets/hooks.ts';
 import { lastUsedBy, mountOf } from '../storage/disks.ts';

@@ -10,14 +10,18 @@ import {
   parseControllerSetting,
 } from '../../contract/stack/settings.ts';
 import { formatDuration, parseDuration } from '../../contract/text/duration.ts';
+import { hideCredentials } from '../../contract/values/proxy.ts';
 import { AUTHORIZED_KEYS, parseSshKeys } from '../../contract/values/ssh-keys.ts';
 import type { Model } from '../../records/entities/model.ts';
+import type { User } from '../../records/entities/user.ts';
+import { accessTo, includesAccess } from './access.ts';
 import { HOOK_OPTIONS } from './hook-options.ts';
 import { HOST_OPTIONS } from './host-options.ts';
 import { LOG_OPTIONS } from './log-options.ts';
 import { NETWORK_OPTIONS } from './network-options.ts';
 import type { ModelOptions } from './option.ts';
 import { POD_OPTIONS } from './pod-options.ts';
+import { checkProxyFamilies, SITE_OPTIONS } from './site-options.ts';
 
 /** A model's settings. An option without a default inherits the controller's setting of the same name. */
 const OPTIONS: ModelOptions = {
@@ -33,11 +37,12 @@ const OPTIONS: ModelOptions = {
     check: parseDuration,
   },
   ...HOST_OPTIONS,
+  ...SITE_OPTIONS,
   ...POD_OPTIONS,
   [AUTHORIZED_KEYS]: {
     type: 'string',
     default: '',
-    description: 'The public keys that may log in to new EC2 machines, one on each line.',
+    description: 'The public keys that may log in to new machines, one on each line.',
     check: parseSshKeys,
   },
   ...NETWORK_OPTIONS,
@@ -64,6 +69,7 @@ export function changeModelConfig(current: ConfigValues, set: ConfigValues, rese
   const values = changeConfig(OPTIONS, current, set, reset);
   // What an earlier release stored is not checked again, or it could block every other change.
   for (const name of Object.keys(set)) checkText(name, String(values[name]));
+  checkProxyFamilies(values);
   return values;
 }
 
@@ -86,16 +92,21 @@ export function retriesHooks(model: Model): boolean {
   return model.config['automatically-retry-hooks'] !== false;
 }
 
-export function reportModelConfig(model: Model, settings: ControllerSettings): ModelConfigReport {
-  const entries = Object.entries(OPTIONS).map(([name, { default: fallback = '', description }]) => {
-    const inherited: { value: ConfigValue; source: 'controller' | 'default' } = isControllerSetting(name)
-      ? { value: formatDuration(settings[name]), source: 'controller' }
-      : { value: fallback, source: 'default' };
-    const value = model.config[name];
-    return [
-      name,
-      { ...(value === undefined ? inherited : { value, source: 'model' as const }), description },
-    ];
-  });
+/** A user who may write can run commands on the machines, and so is shown the credentials that those are given. */
+export function reportModelConfig(model: Model, settings: ControllerSettings, user: User): ModelConfigReport {
+  const isTrusted = includesAccess(accessTo(model, user), 'write');
+  const entries = Object.entries(OPTIONS).map(
+    ([name, { default: fallback = '', description, mayHoldCredentials }]) => {
+      const inherited: { value: ConfigValue; source: 'controller' | 'default' } = isControllerSetting(name)
+        ? { value: formatDuration(settings[name]), source: 'controller' }
+        : { value: fallback, source: 'default' };
+      const stored = model.config[name];
+      const value = stored && mayHoldCredentials && !isTrusted ? hideCredentials(String(stored)) : stored;
+      return [
+        name,
+        { ...(value === undefined ? inherited : { value, source: 'model' as const }), description },
+      ];
+    },
+  );
   return Object.fromEntries(entries);
 }

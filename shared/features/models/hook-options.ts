@@ -20,30 +20,6 @@ export const HOOK_OPTIONS = {
     description: 'The lowest level of juju-log that is kept, such as "<root>=INFO;unit=DEBUG".',
     check: checkLoggingConfig,
   },
-  'juju-http-proxy': {
-    type: 'string',
-    default: '',
-    description: 'Given to hooks as JUJU_CHARM_HTTP_PROXY.',
-    check: checkNoControls,
-  },
-  'juju-https-proxy': {
-    type: 'string',
-    default: '',
-    description: 'Given to hooks as JUJU_CHARM_HTTPS_PROXY.',
-    check: checkNoControls,
-  },
-  'juju-ftp-proxy': {
-    type: 'string',
-    default: '',
-    description: 'Given to hooks as JUJU_CHARM_FTP_PROXY.',
-    check: checkNoControls,
-  },
-  'juju-no-proxy': {
-    type: 'string',
-    default: '127.0.0.1,localhost,::1',
-    description: 'Given to hooks as JUJU_CHARM_NO_PROXY.',
-    check: checkNoControls,
-  },
 } as const satisfies ModelOptions;
 
 function checkInterval(text: string): void {
@@ -57,15 +33,6 @@ function checkLoggingConfig(text: string): void {
 
 export function updateStatusInterval(model: Model): number {
   return parseDuration(optionOf(model, 'update-status-hook-interval'));
-}
-
-export function proxyVariables(model: Model): Record<string, string> {
-  return {
-    JUJU_CHARM_HTTP_PROXY: optionOf(model, 'juju-http-proxy'),
-    JUJU_CHARM_HTTPS_PROXY: optionOf(model, 'juju-https-proxy'),
-    JUJU_CHARM_FTP_PROXY: optionOf(model, 'juju-ftp-proxy'),
-    JUJU_CHARM_NO_PROXY: optionOf(model, 'juju-no-proxy'),
-  };
 }
 
 /** The level of the most specific module that `logging-config` names, from the unit's `juju-log` up to the root. */

@@ -17,6 +17,7 @@ export const HOST_OPTIONS = {
     default: NODE_DOWNLOAD_URL,
     description: 'Where a new machine with no recent Node gets the pinned build, whose hash is checked.',
     check: checkDownloadUrl,
+    mayHoldCredentials: true,
   },
 } as const satisfies ModelOptions;
 

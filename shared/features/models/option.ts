@@ -7,6 +7,8 @@ export interface ModelOption extends CharmOption {
   description: string;
   /** Throws a `WispError` for text that the option cannot take. */
   check?: (text: string) => unknown;
+  /** It is a URL, whose user and password are hidden from those who may only read the model. */
+  mayHoldCredentials?: boolean;
 }
 
 export type ModelOptions = Record<string, ModelOption>;

@@ -8,20 +8,20 @@ import { addToken, tokens } from '../../records/entities/token.ts';
 
 const ENROLMENT_LIFETIME = HOUR;
 
-/** Stores the one-time token. Each try at the launch restarts its lifetime, until the machine has enrolled. */
-export async function offerEnrolment(
-  change: Change,
-  { modelUuid, id, agentTokenHash }: Resource,
-  hash: string,
-): Promise<void> {
-  if (agentTokenHash) return;
+/**
+ * Stores the one-time token. Each try at the launch restarts its lifetime, until the machine has enrolled. The caller
+ * saves the machine.
+ */
+export async function offerEnrolment(change: Change, machine: Resource, hash: string): Promise<void> {
+  if (machine.agentTokenHash) return;
+  machine.firstBootUntil = change.now + ENROLMENT_LIFETIME;
   // A put without a read commits only if there is no record yet, and an earlier try may have left one.
   await change.get(tokens.key(hash));
   change.put(tokens.key(hash), {
     kind: 'enrolment',
-    model: modelUuid,
-    resource: id,
-    expiresAt: change.now + ENROLMENT_LIFETIME,
+    model: machine.modelUuid,
+    resource: machine.id,
+    expiresAt: machine.firstBootUntil,
   });
 }
 
@@ -33,7 +33,7 @@ export async function enrol(change: Change, oneTimeHash: string, agentTokenHash:
   if (resource.agentTokenHash === agentTokenHash) return;
   if (resource.agentTokenHash) throw enrolmentRefused();
   await addToken(change, agentTokenHash, { kind: 'agent', model: offer.model, machine: resource.owner.id });
-  saveResource(change, { ...resource, agentTokenHash });
+  saveResource(change, { ...resource, agentTokenHash, firstBootUntil: change.now });
 }
 
 function enrolmentRefused(): WispError {

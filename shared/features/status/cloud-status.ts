@@ -52,7 +52,8 @@ function machineAgentStatus(seen: Observation, machine: Machine, resource?: Reso
   if (lostAt !== undefined) return statusInfo('down', AGENT_SILENT, lostAt, dying);
   if (resource.state !== 'ready') return statusInfo('pending', '', machine.createdAt, dying);
   const heard = state.presence.get(machine.id)?.heardAt !== undefined;
-  return statusInfo(heard ? 'started' : 'pending', '', resource.createdAt, dying);
+  const message = !heard && resource.firstBootUntil ? 'waiting for its first boot to install the agent' : '';
+  return statusInfo(heard ? 'started' : 'pending', message, resource.createdAt, dying);
 }
 
 function instanceStatus(machine: Machine, resource: Resource | undefined): StatusInfo {

@@ -95,6 +95,8 @@ export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
   host?: string | undefined;
   seat?: Seat | undefined;
   agentTokenHash?: string | undefined;
+  /** For a machine that installs its own agent: when it enrolled or, until then, the last time that it may. */
+  firstBootUntil?: number | undefined;
   /** For a model's own resource: when a resource within it was last confirmed released. */
   releasedWithinAt?: number | undefined;
   /** Set just before the first create request. Until then the resource cannot exist in the cloud. */

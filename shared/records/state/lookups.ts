@@ -22,12 +22,15 @@ export function resourceOfStorage(state: ModelState, storage: string): Resource 
 
 /**
  * When the machine's agent became lost, if it is lost.
- * An agent that never polled is lost `agent-lost-after` from its machine's creation.
+ * An agent that never polled is lost `agent-lost-after` from its machine's creation, or from the end of a first
+ * boot, which may take many minutes to upgrade packages.
  */
 export function lostSince({ state, settings, now }: Observation, machine: string): number | undefined {
   const resource = resourceOfMachine(state, machine);
   const firstCallDue =
-    resource?.state === 'ready' ? resource.createdAt + settings['agent-lost-after'] : undefined;
+    resource?.state === 'ready'
+      ? Math.max(resource.createdAt, resource.firstBootUntil ?? 0) + settings['agent-lost-after']
+      : undefined;
   const due = state.presence.get(machine)?.leaseUntil ?? firstCallDue;
   return due !== undefined && due <= now ? due : undefined;
 }

@@ -1,5 +1,6 @@
 // One EC2 account, and a controller in this process whose agents the tests play.
 
+import { gunzipSync } from 'node:zlib';
 import { expect } from 'vitest';
 import { Ec2Cloud } from '../../../shared/clouds/ec2/ec2-cloud.ts';
 import { hashToken, newToken } from '../../../shared/contract/api/token.ts';
@@ -80,7 +81,8 @@ export class World {
       InstanceId,
       Attribute: 'userData',
     });
-    return Buffer.from(UserData.Value, 'base64').toString();
+    const bytes = Buffer.from(UserData.Value, 'base64');
+    return (bytes[0] === '#'.charCodeAt(0) ? bytes : gunzipSync(bytes)).toString();
   }
 
   /** What has the model's tag, apart from terminated instances. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { HOST } from '../../host-paths.ts';
 import { baseName } from '../../names.ts';
 import type { Route } from '../route.ts';
-import { empty, inModel, message, sha256 } from '../schemas/common.ts';
+import { configValue, empty, inModel, message, sha256, textMap } from '../schemas/common.ts';
 
 // A host's name and directory appear in commands that are suggested to other users, so they may hold nothing that a
 // shell or ssh would act on.
@@ -32,6 +32,9 @@ export const hostRoutes = {
       modelName: z.string(),
       modelUuid: z.string(),
       nodeDownloadUrl: z.string(),
+      site: textMap(configValue)
+        .optional()
+        .describe("The model's settings for proxies, mirrors and packages."),
     }),
   },
   confirmRemoval: {

@@ -112,6 +112,8 @@ export const taskOrder = z.object({
   parameters: values,
   /** A shell command, in place of the charm's own code. */
   command: z.string().optional(),
+  /** For a command on a machine itself. One on a unit has its hook's. */
+  environment: z.record(z.string(), z.string()).optional(),
   timeoutMs: z.number().optional(),
 });
 export type TaskOrder = z.infer<typeof taskOrder>;

@@ -1,6 +1,10 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
+import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { draftForInstance, encodeUserData } from '../../../../shared/clouds/ec2/user-data.ts';
+import { userDataOf } from '../../../../shared/clouds/first-boot.ts';
+import { hashToken } from '../../../../shared/contract/api/token.ts';
+import { LIMITS } from '../../../../shared/contract/limits.ts';
 
 const token = 'wisp_single-use';
 const specFor = (apiUrl, config = {}) => ({
@@ -9,18 +13,30 @@ const specFor = (apiUrl, config = {}) => ({
   config,
   agent: { apiUrl, token, controllerUuid: randomUUID(), modelUuid: randomUUID(), machine: '0' },
 });
+const noise = (length) => randomBytes(length).toString('base64').slice(0, length);
+const decode = (draft) => Buffer.from(encodeUserData(draft, token), 'base64');
 
-test('the stored draft lacks the token that the instance gets', () => {
-  const draft = draftForInstance(specFor('https://api.invalid'), undefined);
-  expect(draft).not.toContain(token);
-  expect(Buffer.from(encodeUserData(draft, token), 'base64').toString()).toContain(`"token": "${token}"`);
+test('a request that an earlier release stored is sent as that release sent it', () => {
+  expect(decode(`#!/bin/sh\necho ${hashToken(token)}\n`).toString()).toBe(`#!/bin/sh\necho ${token}\n`);
 });
 
-test('there is room for eight RSA keys, and too many are refused', () => {
-  const withKeys = (count) =>
-    specFor('https://api.invalid', { 'authorized-keys': `ssh-rsa ${'A'.repeat(740)}\n`.repeat(count) });
-  expect(draftForInstance(withKeys(8), undefined).match(/ssh-rsa/g)).toHaveLength(8);
-  expect(() => draftForInstance(withKeys(30), undefined)).toThrow('SSH keys do not fit');
+test('all the SSH keys that a model may have fit beside its other settings, compressed', () => {
+  const config = {
+    'authorized-keys': `ssh-rsa ${noise(LIMITS.sshKeyBytes)}`,
+    'https-proxy': 'http://proxy.invalid:3128',
+    'apt-mirror': 'http://mirror.invalid/ubuntu',
+    'cloudinit-userdata': `ca_certs: {trusted: [${noise(4096)}]}`,
+  };
+  const draft = draftForInstance(specFor('https://api.invalid', config), undefined);
+  expect(decode(draft).length).toBeLessThanOrEqual(16 * 1024);
+  expect(gunzipSync(decode(draft)).toString()).toBe(userDataOf(draft, token));
+});
+
+test('what does not fit even so is refused', () => {
+  const config = { 'cloudinit-userdata': `ca_certs: {trusted: [${noise(20_000)}]}` };
+  expect(() => draftForInstance(specFor('https://api.invalid', config), undefined)).toThrow(
+    /EC2 takes 16 KiB of user data.*shorten.*cloudinit-userdata/,
+  );
 });
 
 test('no instance is planned that could never reach its controller', () => {
