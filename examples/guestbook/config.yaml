@@ -1,0 +1,5 @@
+options:
+  greeting:
+    type: string
+    default: Welcome
+    description: What a guest is told on signing.
