@@ -9,7 +9,13 @@ import { SECRET_MAX_AGE, secretReader } from '../shared/aws/secrets.ts';
 import { builtInClouds } from '../shared/clouds/registry.ts';
 import { sdkTimeouts } from '../shared/contract/sdk-timeouts.ts';
 import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
-import { HOST_DISK, type HostDisk, STACK_VARIABLES, TLS_VARIABLES } from '../shared/contract/stack/wiring.ts';
+import {
+  HOST_DISK,
+  type HostDisk,
+  LXD_SOCKET_VARIABLE,
+  STACK_VARIABLES,
+  TLS_VARIABLES,
+} from '../shared/contract/stack/wiring.ts';
 import type { CloudContext, DestroyContext } from '../shared/features/context.ts';
 import { wakeWatchers } from '../shared/features/wake-ups/watchers.ts';
 import type { Context } from '../shared/kernel/context.ts';
@@ -57,7 +63,11 @@ export function keyedContext(
     apiUrl: variable('apiUrl'),
     tls: apiUrl && caCert ? { apiUrl, caCert } : undefined,
     isLocal,
-    builtInClouds: builtInClouds({ isLocal, region: process.env.AWS_REGION }),
+    builtInClouds: builtInClouds({
+      isLocal,
+      hasLxd: isLocal && Boolean(process.env[LXD_SOCKET_VARIABLE]),
+      region: process.env.AWS_REGION,
+    }),
     controllerKey: secret('keySecret'),
   };
 }

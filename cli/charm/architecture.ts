@@ -1,4 +1,5 @@
 import { mergeConstraints, parseConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import { LOCALHOST } from '../../shared/contract/lxd/connection.ts';
 import { DEFAULT_ARCHITECTURE } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { HOST_ARCHITECTURE } from './host-architecture.ts';
@@ -8,11 +9,11 @@ export async function architectureOf(
   { client, model, controller }: ModelConnection,
   constraints?: string,
 ): Promise<string> {
-  const [inherited, { capabilities }] = await Promise.all([
+  const [inherited, { cloud, capabilities }] = await Promise.all([
     client.call('getConstraints', { model }),
     client.call('showModel', { model }),
   ]);
   const { arch } = parseConstraints(mergeConstraints(inherited.constraints, constraints));
-  const onThisHost = capabilities.controllerHost && controller.local;
+  const onThisHost = (capabilities.controllerHost || cloud === LOCALHOST) && controller.local;
   return arch ?? (onThisHost ? HOST_ARCHITECTURE : DEFAULT_ARCHITECTURE);
 }

@@ -54,6 +54,7 @@ export async function prepareDeploy(
     model: connection.model,
     upload,
     charm: description,
+    force: forceFor(charm, description),
     origin: charm.origin,
     base: deployment.base ?? charm.base,
     resources: await uploads.charmResources(sources),
@@ -86,7 +87,12 @@ export async function prepareRefresh(
     present.origin.source === 'charmhub' &&
     present.revision === origin.revision &&
     present.sha256 === charm.sha256;
-  return stays
-    ? { ...request, channel: origin.channel }
-    : { ...request, charm: { ...(await uploads.charm(charm)), origin } };
+  if (stays) return { ...request, channel: origin.channel };
+  const uploaded = await uploads.charm(charm);
+  return { ...request, charm: { ...uploaded, origin }, force: forceFor(charm, uploaded.description) };
+}
+
+/** The controller needs to know of `--force` only for an LXD profile. */
+function forceFor({ isForced }: ResolvedCharm, { lxdProfile }: CharmDescription): true | undefined {
+  return (isForced && lxdProfile !== undefined) || undefined;
 }

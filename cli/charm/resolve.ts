@@ -36,6 +36,8 @@ export interface ResolvedCharm {
   origin: CharmOrigin;
   /** The base that was asked for, or else one that the charm lists. */
   base: string | undefined;
+  /** Whether it was chosen with `--force`. */
+  isForced?: boolean | undefined;
   /** The hash of its archive. The same files always give the same hash. */
   sha256: string;
   /** The charm resources that Charmhub released with it. */
@@ -61,7 +63,7 @@ export async function resolveCharm(
     const { base = choice.defaultBase, force, forceBase } = choice;
     if (!force) checkAssumptions(platform);
     if (base && !(forceBase ?? force)) checkBase(platform, base, baseHint(choice));
-    return { ...charm, base: base ?? preferredBase(platform.bases) };
+    return { ...charm, base: base ?? preferredBase(platform.bases), isForced: force };
   } catch (error) {
     await charm.dispose();
     throw error;

@@ -17,6 +17,7 @@ import { formatBytes } from '../../shared/contract/limits.ts';
 import { quote } from '../../shared/contract/text/words.ts';
 import { YAML_BYTES, YamlFile } from '../../shared/contract/text/yaml.ts';
 import { readActions } from './actions.ts';
+import { readLxdProfile } from './lxd-profile.ts';
 import { readCharmcraftOptions, readConfigOptions, readMetadata } from './metadata.ts';
 import { listDirectory, packDirectory } from './pack.ts';
 import { type Platform, readPlatform } from './platform.ts';
@@ -109,7 +110,9 @@ export async function describeFiles(
   const actionsFile = await open('actions.yaml');
   const declaring = actionsFile ?? (await open('charmcraft.yaml'));
   const actions = declaring && readActions(declaring, actionsFile ? undefined : 'actions');
-  const description = { ...declared, options, actions };
+  const profileFile = await open('lxd-profile.yaml');
+  const lxdProfile = profileFile && readLxdProfile(profileFile);
+  const description = { ...declared, options, actions, ...(lxdProfile && { lxdProfile }) };
   checkCharm(description);
   return { description, platform: readPlatform(metadata, await open('manifest.yaml')) };
 }

@@ -8,13 +8,43 @@ import type { YamlFile } from '../../shared/contract/text/yaml.ts';
 import { CommandError } from '../errors.ts';
 import { readYamlFile } from '../input/files.ts';
 
-const cloudEntry = z.strictObject({
-  type: z.literal('ec2', 'only clouds of type ec2 are added from a file; for Kubernetes, run "wisp add-k8s"'),
-  description: z.string().nullish(),
-  'auth-types': z.array(z.literal('access-key')).nullish(),
-  endpoint: newCloud.shape.endpoint,
-  regions: z.record(regionName, z.strictObject({ endpoint: newCloud.shape.endpoint }).nullable()).nullish(),
-});
+const LXD_PORT = 8443;
+
+/** As `lxc` does, it takes a bare host, and its own port where none is written. */
+const lxdEndpoint = z
+  .string()
+  .transform((text) => {
+    const url = (text.includes('://') ? text : `https://${text}`).trim().replace(/\/+$/, '');
+    return /:\d+$/.test(url) ? url : `${url}:${LXD_PORT}`;
+  })
+  .refine((url) => /^https:\/\/[^/?#]+$/.test(url) && URL.canParse(url), 'expected https://HOST[:PORT]')
+  .optional();
+
+function cloudOfType<Type extends string>(
+  type: Type,
+  authTypes: string[],
+  endpoint: z.ZodType<string | undefined>,
+) {
+  return z.strictObject({
+    type: z.literal(type),
+    description: z.string().nullish(),
+    'auth-types': z.array(z.literal(authTypes)).nullish(),
+    endpoint: endpoint.optional(),
+    regions: z.record(regionName, z.strictObject({ endpoint: endpoint.optional() }).nullable()).nullish(),
+  });
+}
+
+const cloudEntry = z.discriminatedUnion(
+  'type',
+  [
+    cloudOfType('ec2', ['access-key'], newCloud.shape.endpoint),
+    // Juju's files often turn off a check that pinning replaces.
+    cloudOfType('lxd', ['certificate', 'interactive'], lxdEndpoint).extend({
+      config: z.strictObject({ 'ssl-hostname-verification': z.string().nullish() }).nullish(),
+    }),
+  ],
+  'only clouds of type ec2 or lxd are added from a file; for Kubernetes, run "wisp add-k8s"',
+);
 
 // The default message would quote the value that it found.
 const NOT_A_MAPPING = 'expected a mapping, as in credentials: CLOUD: NAME: auth-type: ...';

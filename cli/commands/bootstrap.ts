@@ -22,15 +22,20 @@ export function addBootstrapCommand(program: Command): void {
     action: 'bootstrap',
     summary: 'start a new controller',
     details:
-      'A local controller runs in the background on this host, and its charms\' hooks run with your rights. With manual/, it also gets a model "default" whose machine 0 is that host, and listens with TLS at the address that the host sees this one at, unless --listen names another. With aws, it deploys the stack Wisp-NAME with your usual AWS credentials.',
+      "A local controller runs in the background on this host, and its charms' hooks run with your rights. With localhost or lxd, its default cloud is this host's LXD, and it listens with TLS on LXD's bridge. With manual/, it also gets a model \"default\" whose machine 0 is that host, and listens with TLS at the address that the host sees this one at, unless --listen names another. With aws, it deploys the stack Wisp-NAME with your usual AWS credentials.",
     examples: [
       'bootstrap local dev',
       'bootstrap local dev --port 17070 --config agent-lost-after=30s',
+      'bootstrap localhost dev',
       'bootstrap aws/eu-west-1 prod --config alarm-email=ops@example.com',
       'bootstrap manual/ubuntu@db1.example lab',
     ],
   })
-    .argument('<cloud>', 'local, aws[/region], or manual/[user@]host[:port]', bootstrapCloud)
+    .argument(
+      '<cloud>',
+      'local, localhost (or lxd), aws[/region], or manual/[user@]host[:port]',
+      bootstrapCloud,
+    )
     .argument('<name>', "the controller's name", valid(controllerName))
     .option(
       '--port <port>',
@@ -71,10 +76,11 @@ async function bootstrap(site: Site, name: string, options: BootstrapOptions): P
       `Model "${FIRST_MODEL}" has ${site.target.host} as machine 0.`,
     ]);
   }
+  const ofLxd = site.on === 'localhost' && (await (await import('../lxd/localhost.ts')).findLocalLxd(listen));
   const { apiUrl, local } =
     site.on === 'aws'
       ? await (await import('../aws/deploy.ts')).bootstrapAws({ ...request, region: site.region })
-      : await interruptible((signal) => bootstrapLocal(request, signal));
+      : await interruptible((signal) => bootstrapLocal({ ...request, ...ofLxd }, signal));
   print([
     runningAt(name, apiUrl, local?.tls),
     `Add a model with "wisp add-model NAME${options.switch ? '' : ` -c ${name}`}".`,

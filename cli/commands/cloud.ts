@@ -37,7 +37,7 @@ export function addCloudCommands(program: Command): void {
   defineCommand(program, {
     name: 'add-cloud',
     action: 'add cloud',
-    summary: "add an EC2 cloud with an endpoint of its own, from Juju's clouds.yaml",
+    summary: "add a remote LXD, or an EC2 cloud with an endpoint of its own, from Juju's clouds.yaml",
     examples: ['add-cloud lab -f clouds.yaml'],
   })
     .argument('<cloud>', 'its name in the file', valid(cloudName))
@@ -49,7 +49,7 @@ export function addCloudCommands(program: Command): void {
   defineCommand(program, {
     name: 'update-cloud',
     action: 'update cloud',
-    summary: "replace an EC2 cloud's endpoint and region, and keep its credentials",
+    summary: "replace an EC2 or LXD cloud's endpoint and region, and keep its credentials",
     details: 'It is refused while a model or a leftover needs the cloud.',
     examples: ['update-cloud lab -f clouds.yaml'],
   })

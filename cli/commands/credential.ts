@@ -33,6 +33,8 @@ export function addCredentialCommands(program: Command): void {
     name: 'add-credential',
     action: 'add credential',
     summary: "give the controller a file's credentials for a cloud",
+    details:
+      'An LXD trust token is traded for a certificate, so this host must be able to reach that LXD too.',
     examples: ['add-credential aws -f credentials.yaml'],
   })
     .argument('<cloud>', 'the cloud', valid(cloudName))
@@ -101,8 +103,13 @@ async function send(
   if (credentials.length === 0)
     throw new CommandError(`${options.file} has no credential "${name}" for cloud "${cloud}"`);
   const { client } = await connect(options.controller);
+  const clouds = await readAll((cursor) => client.call('listClouds', { cursor }));
+  const { type, endpoint } = clouds.find((each) => each.name === cloud) ?? {};
+  const store = (credential: NewCredential): Promise<unknown> => client.call(route, { cloud, ...credential });
   for (const credential of credentials) {
-    await client.call(route, { cloud, ...credential });
+    if (type === 'lxd' && endpoint)
+      await (await import('../lxd/credential.ts')).storeLxdCredential(endpoint, credential, store);
+    else await store(credential);
     print(
       `${route === 'addCredential' ? 'Added' : 'Updated'} credential "${credential.name}" of cloud "${cloud}".`,
     );

@@ -19,14 +19,14 @@ export function addKillControllerCommand(program: Command): void {
     action: 'kill the controller',
     summary: 'delete a local controller with all its models and machines',
     details:
-      'It works whether or not the controller runs. No teardown hook runs, and disable-command does not stop it. It reaches only this host: enrolled hosts keep their agents until release-host is run on them, and resources in EC2 or Kubernetes need destroy-controller.',
+      'It works whether or not the controller runs. No teardown hook runs, and disable-command does not stop it. It reaches only this host: enrolled hosts keep their agents until release-host is run on them, and resources in EC2, LXD or Kubernetes need destroy-controller.',
     examples: ['kill-controller dev', 'kill-controller dev --destroy-storage --no-prompt'],
   })
     .argument('<name>', 'the controller', valid(controllerName))
     .option('--destroy-storage', 'delete its storage too; otherwise the data is kept')
     .option(
       '--abandon-resources',
-      'go on in spite of resources in EC2 or Kubernetes, which it lists, or of a controller too broken to name them',
+      'go on in spite of resources in EC2, LXD or Kubernetes, which it lists, or of a controller too broken to name them',
     );
   addPromptOptions(command).action(killController);
 }

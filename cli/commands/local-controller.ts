@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { type ListenAddress, startHost, stopHost } from '../../infra/local/control.ts';
 import { readDataFile } from '../../infra/local/directory.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import { controllerName } from '../../shared/contract/names.ts';
 import { WISP_VERSION } from '../../shared/contract/version.ts';
 import { defineCommand } from '../command.ts';
@@ -51,6 +52,10 @@ async function startController(
   const before = requireLocal(await readSettings(), name);
   const directory = controllerDirectories(before.id).data;
   const earlier = await readDataFile(directory, 'host.json');
+  if (earlier?.lxdSocket)
+    await (await import('../lxd/localhost.ts'))
+      .wakeLxd(earlier.lxdSocket)
+      .catch((error) => warn(messageOf(error)));
   const { apiUrl, tls } = await startHost({ directory, port, listen });
   const local = { ...before, tls: tls && { ...tls } };
   // Stored even without --port, which mends the client's settings after an interrupted move to another port.

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { readAll } from '../../shared/contract/api/paging.ts';
 import type { ModelInfo } from '../../shared/contract/api/schemas/model.ts';
 import type { Leftover } from '../../shared/contract/api/schemas/removal.ts';
+import { messageOf } from '../../shared/contract/errors.ts';
 import { credentialName, modelName } from '../../shared/contract/names.ts';
 import { compareNames } from '../../shared/contract/text/order.ts';
 import { counted } from '../../shared/contract/text/words.ts';
@@ -24,9 +25,10 @@ import { type ControllerRecord, updateSettings } from '../home/settings.ts';
 import { changeOf, readAssignments } from '../input/assignments.ts';
 import { each, valid } from '../input/values.ts';
 import { type DataFormat, type FormatOptions, formatOption, printAs, printData } from '../output/format.ts';
-import { print } from '../output/print.ts';
+import { print, warn } from '../output/print.ts';
 import { sections, table } from '../output/table.ts';
 import { qualifyCommand } from '../qualify.ts';
+import { clientKey } from '../ssh/client-key.ts';
 import { troubleLines } from '../views/health.ts';
 
 export function addModelCommands(program: Command): void {
@@ -99,6 +101,11 @@ async function addModel(
   const model = await client.call('addModel', { name, ...place, credential: options.credential, config });
   if (options.switch) await updateSettings((settings) => makeCurrent(settings, controller.name, name));
   print(`Added model "${name}" on cloud "${model.cloud}" of controller "${controller.name}".`);
+  // On EC2 a key opens port 22, so there the user chooses.
+  if (model.cloudType !== 'lxd') return;
+  await clientKey()
+    .then((key) => client.call('changeSshKeys', { model: name, add: [key] }))
+    .catch((error: unknown) => warn(`"wisp ssh" needs a key from "wisp add-ssh-key": ${messageOf(error)}`));
 }
 
 function readLeftovers({ client }: Connection): Promise<Leftover[]> {

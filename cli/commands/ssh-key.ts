@@ -10,7 +10,7 @@ export function addSshKeyCommands(program: Command): void {
     name: 'ssh-keys',
     aliases: ['list-ssh-keys'],
     action: 'list SSH keys',
-    summary: "list the public keys that a model's new EC2 machines accept",
+    summary: "list the public keys that a model's new EC2 and LXD machines accept",
     examples: ['ssh-keys --full'],
   })
     .addOption(modelOption())
@@ -20,7 +20,7 @@ export function addSshKeyCommands(program: Command): void {
   defineCommand(program, {
     name: 'add-ssh-key',
     action: 'add SSH keys',
-    summary: "let public keys log in to a model's new EC2 machines",
+    summary: "let public keys log in to a model's new EC2 and LXD machines",
     details: 'Machines that exist keep the keys that they were made with.',
     examples: ['add-ssh-key "$(cat ~/.ssh/id_ed25519.pub)"'],
   })
@@ -35,7 +35,7 @@ export function addSshKeyCommands(program: Command): void {
   defineCommand(program, {
     name: 'remove-ssh-key',
     action: 'remove SSH keys',
-    summary: "keep public keys off a model's new EC2 machines",
+    summary: "keep public keys off a model's new EC2 and LXD machines",
     details: 'Machines that exist keep the keys that they were made with.',
     examples: ['remove-ssh-key me@laptop'],
   })

@@ -11,6 +11,7 @@ import { CommandError, ProgramExit, UsageError } from '../errors.ts';
 import { sshArguments } from '../host/target.ts';
 import { warn } from '../output/print.ts';
 import { splitOptions, VALUED } from '../ssh/arguments.ts';
+import { clientKeyOptions } from '../ssh/client-key.ts';
 import { type Destination, findDestination } from '../ssh/destination.ts';
 import { copyPath } from '../ssh/paths.ts';
 
@@ -62,18 +63,33 @@ function optionsFor({ hostKeyChecks, pty }: SshOptions): string[] {
   ];
 }
 
-async function finder({ model }: ModelOptions): Promise<(target: string) => Destination> {
+interface Finder {
+  find(target: string): Destination;
+  /** The options for all that has been found. They go last, since ssh takes the first value of each. */
+  keyOptions(): Promise<string[]>;
+}
+
+async function finder({ model }: ModelOptions): Promise<Finder> {
   const connection = await connectToModel(model);
   const status = await readStatus(connection.client, connection.model);
-  return (target) => findDestination(connection, status, target);
+  const instances: string[] = [];
+  return {
+    find(target) {
+      const destination = findDestination(connection, status, target);
+      if ('login' in destination && destination.instance) instances.push(destination.instance);
+      return destination;
+    },
+    keyOptions: async () => (instances.length > 0 ? clientKeyOptions(connection, instances) : []),
+  };
 }
 
 async function ssh(target: string, words: string[], given: SshOptions): Promise<void> {
   const { options, rest: command } = splitOptions(words, VALUED.ssh);
-  const destination = (await finder(given))(target);
+  const { find, keyOptions } = await finder(given);
+  const destination = find(target);
   if ('login' in destination)
     return handOver('ssh', [
-      ...sshArguments(destination.login, [...options, ...optionsFor(given)]),
+      ...sshArguments(destination.login, [...options, ...optionsFor(given), ...(await keyOptions())]),
       ...command,
     ]);
   warnUnused(given.pty ? ['--pty', ...options] : options);
@@ -91,7 +107,7 @@ async function scp(words: string[], given: SshOptions): Promise<void> {
   const named = rest.map(copyPath);
   if (named.length < 2 || named.every(({ target }) => target === undefined))
     throw new UsageError('give a source and a destination, one of them as UNIT:path or MACHINE:path');
-  const find = await finder(given);
+  const { find, keyOptions } = await finder(given);
   const ports = new Set<number | undefined>();
   const paths = named.map(({ target, path }) => {
     if (target === undefined) return path;
@@ -109,7 +125,8 @@ async function scp(words: string[], given: SshOptions): Promise<void> {
   const [port, ...others] = ports;
   if (others.length > 0)
     throw new CommandError('those machines have different SSH ports', 'Copy in two steps.');
-  handOver('scp', [...options, ...optionsFor(given), ...(port ? ['-P', String(port)] : []), '--', ...paths]);
+  const all = [...options, ...optionsFor(given), ...(await keyOptions())];
+  handOver('scp', [...all, ...(port ? ['-P', String(port)] : []), '--', ...paths]);
 }
 
 function warnUnused(options: string[]): void {

@@ -14,16 +14,19 @@ export function cloudChoice(text: string): { cloud: string; region: string | und
 }
 
 export type Site =
-  { on: 'local' } | { on: 'manual'; target: SshTarget } | { on: 'aws'; region: string | undefined };
+  | { on: 'local' | 'localhost' }
+  | { on: 'manual'; target: SshTarget }
+  | { on: 'aws'; region: string | undefined };
 
 export function bootstrapCloud(text: string): Site {
   const [, cloud, rest] = CLOUD_AND_REST.exec(text) ?? [];
   if (text === 'local') return { on: 'local' };
+  if (/^(localhost|lxd)(\/localhost)?$/.test(text)) return { on: 'localhost' };
   if (cloud === 'aws') return { on: 'aws', region: rest === undefined ? undefined : valid(regionName)(rest) };
   if (cloud !== 'manual') {
     throw new UsageError(
-      `${JSON.stringify(text)} is not a valid cloud (use local, aws[/REGION] or manual/HOST)`,
-      'For Kubernetes, bootstrap one of those and then run "wisp add-k8s".',
+      `${JSON.stringify(text)} is not a valid cloud (use local, localhost, aws[/REGION] or manual/HOST)`,
+      'For Kubernetes or a remote LXD, bootstrap one of those and then run "wisp add-k8s" or "wisp add-cloud".',
     );
   }
   if (rest === undefined)

@@ -109,7 +109,7 @@ export const FLAG_GAPS: FlagGap[] = [
     of: 'bootstrap',
     flags: '--clouds --regions=',
     answer: 'refuse',
-    reason: 'The clouds are local and aws[/REGION].',
+    reason: 'The clouds are local, localhost, aws[/REGION] and manual/HOST.',
   },
   { of: 'bootstrap', flags: '--storage-pool=', answer: 'refuse', reason: NO_POOLS },
   { of: 'kill-controller', flags: '-t= --timeout=', answer: 'warn', reason: 'It waits for no model.' },

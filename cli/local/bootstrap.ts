@@ -14,6 +14,7 @@ export interface BootstrapRequest {
   name: string;
   port: number | undefined;
   listen?: ListenAddress | undefined;
+  lxdSocket?: string | undefined;
   /** By template parameter name. */
   parameters: Record<string, string>;
   makeCurrent: boolean;
@@ -59,7 +60,7 @@ function claimName(name: string, local: LocalHost): Promise<void> {
 }
 
 async function startAndRegister(
-  { name, port, listen, parameters }: BootstrapRequest,
+  { name, port, listen, lxdSocket, parameters }: BootstrapRequest,
   local: LocalHost,
 ): Promise<ControllerRecord> {
   const { data, cloud } = controllerDirectories(local.id);
@@ -67,6 +68,7 @@ async function startAndRegister(
     directory: data,
     port,
     listen,
+    lxdSocket,
     parameters: { ...parameters, [LOCAL_CLOUD_SETTING.parameter]: cloud },
   });
   const uuid = await identify(apiUrl);

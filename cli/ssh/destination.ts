@@ -8,8 +8,8 @@ import { type SshTarget, sshTarget } from '../host/target.ts';
 import { valid } from '../input/values.ts';
 import { requireUnit } from '../views/units.ts';
 
-/** A directory on this host, for the local cloud, or else a login. */
-export type Destination = { directory: string } | { login: SshTarget };
+/** A directory on this host, for the local cloud, or else a login. `instance` is set if a cloud made the machine. */
+export type Destination = { directory: string } | { login: SshTarget; instance: string | undefined };
 
 /** The account that Ubuntu's images give their keys to. */
 const CLOUD_USER = 'ubuntu';
@@ -39,7 +39,10 @@ export function findDestination(
     // The controller's text is parsed as a user's would be, so it cannot become an option of ssh.
     const found = sshTarget(login);
     const usual = machine['ssh-login'] ? found.user : CLOUD_USER;
-    return { login: { ...found, user: user === undefined ? usual : sshTarget(`${user}@host`).user } };
+    return {
+      login: { ...found, user: user === undefined ? usual : sshTarget(`${user}@host`).user },
+      instance: machine['ssh-login'] ? undefined : machine['instance-id'],
+    };
   }
   if (!machine.directory)
     throw new CommandError(`machine ${id} has no address yet`, `Wait with "wisp wait-for machine ${id}".`);

@@ -28,6 +28,8 @@ export interface HostOptions {
   port?: number | undefined;
   /** Where it also listens, with TLS. Stored for later starts; false turns it off. */
   listen?: ListenAddress | false | undefined;
+  /** The socket of the LXD that is to be the default cloud. Stored for later starts. */
+  lxdSocket?: string | undefined;
   /** Starts the host only to answer a question: on any free port and with no TLS. It stores no setting and restarts no agent. */
   aside?: boolean | undefined;
   /** Values by template parameter name, laid over the stored ones and stored for later starts. */

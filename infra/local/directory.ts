@@ -17,6 +17,7 @@ export interface DataFiles {
     port: number;
     parameters: Record<string, string>;
     listen?: string | undefined;
+    lxdSocket?: string | undefined;
   };
   'tls.json': { host: string; port: number; key: string; cert: string };
   /** Written once the host holds `port`. Wisp 0.1.0 recorded no port. */

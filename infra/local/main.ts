@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf, WispError } from '../../shared/contract/errors.ts';
 import { refuseDowngrade } from '../../shared/contract/stack/release.ts';
 import { LOCAL_CLOUD_SETTING } from '../../shared/contract/stack/settings.ts';
-import { HOST_DISK, TLS_VARIABLES } from '../../shared/contract/stack/wiring.ts';
+import { HOST_DISK, LXD_SOCKET_VARIABLE, TLS_VARIABLES } from '../../shared/contract/stack/wiring.ts';
 import { WISP_VERSION } from '../../shared/contract/version.ts';
 import type { HostEndpoints, HostOptions, StartReport } from './control.ts';
 import { Database } from './database.ts';
@@ -40,6 +40,7 @@ async function start(
   await write('pid.json', { pid: process.pid, port: portOf(server) });
   const listen = given.listen ?? (stored?.listen !== undefined && { host: stored.listen });
   const tls = listen && !aside ? await listenWithTls(directory, listen, server) : undefined;
+  const lxdSocket = given.lxdSocket ?? stored?.lxdSocket;
   const stack = await startStack({
     template: await readBuiltTemplate(),
     parameters: { [LOCAL_CLOUD_SETTING.parameter]: join(directory, 'machines'), ...parameters },
@@ -48,7 +49,10 @@ async function start(
     server,
     observer,
     concurrency: concurrencyQuota(),
-    variables: tls ? { [TLS_VARIABLES.apiUrl]: tls.apiUrl, [TLS_VARIABLES.caCert]: tls.caCert } : {},
+    variables: {
+      ...(tls && { [TLS_VARIABLES.apiUrl]: tls.apiUrl, [TLS_VARIABLES.caCert]: tls.caCert }),
+      ...(lxdSocket && { [LXD_SOCKET_VARIABLE]: lxdSocket }),
+    },
   });
   // Work that failed for want of a disk need not wait for the next sweep.
   await disk.watch(() => stack.rules.fireAll());
@@ -58,6 +62,7 @@ async function start(
     port: portOf(server),
     parameters,
     listen: listen ? listen.host : undefined,
+    lxdSocket,
   });
   await stack.announceStart();
   return { apiUrl: urlOf(server), tls };

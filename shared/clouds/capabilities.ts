@@ -1,7 +1,8 @@
 // What a cloud may declare of itself. The controller asks `can(place, capability)`, and never for a cloud's type.
 
+import type { ConfigValues } from '../contract/api/schemas/charm.ts';
 import type { ResourceRef, VolumeAccess } from '../records/entities/resource.ts';
-import type { Cloud } from './cloud.ts';
+import type { CharmProfile, Cloud } from './cloud.ts';
 
 /** Each capability, with the calls that the client of a cloud that declares it must answer. */
 interface Capabilities {
@@ -17,6 +18,8 @@ interface Capabilities {
   disks: 'attach' | 'detach';
   /** Each machine has a firewall, which follows `expose`. */
   firewall: 'setIngress';
+  /** Each machine has the `lxd-profile.yaml` of each charm on it. */
+  profiles: 'setProfiles';
   /** The cloud can say, before anything is stored, whether it would accept a credential or a model. */
   preflight: 'checkAccess' | 'checkModel';
   /** A machine starts with no token, and shows a proof from the cloud to get one. */
@@ -46,10 +49,12 @@ interface CapabilityCalls {
   detach(volume: ResourceRef): Promise<void>;
   /** Leaves exactly these rules on the machine. */
   setIngress(machine: ResourceRef, rules: IngressRule[]): Promise<void>;
+  /** Leaves exactly these charms' profiles on the machine. Throws `NotReady` until that is done. */
+  setProfiles(machine: ResourceRef, profiles: CharmProfile[]): Promise<void>;
   /** Throws unless the cloud answers and accepts the credential. It changes nothing. */
   checkAccess(): Promise<void>;
   /** Throws unless a model of this name could have its own resource, such as a namespace. It changes nothing. */
-  checkModel(name: string): Promise<void>;
+  checkModel(name: string, config: ConfigValues): Promise<void>;
   /** Gives the resource id of the machine that the cloud issued this proof to. */
   identify(modelUuid: string, proof: string): Promise<string | undefined>;
   /** Forces out a resource that is being deleted. */

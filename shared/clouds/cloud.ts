@@ -1,6 +1,6 @@
 // The calls that every cloud's client implements. capabilities.ts has the optional ones.
 
-import type { ConfigValues } from '../contract/api/schemas/charm.ts';
+import type { ConfigValues, LxdProfile } from '../contract/api/schemas/charm.ts';
 import type { PoolAttributes } from '../contract/api/schemas/storage.ts';
 import type { AgentConfig } from '../contract/host/machine-directory.ts';
 import type { CloudDefinition } from '../records/entities/cloud.ts';
@@ -26,6 +26,12 @@ export interface CloudAccess {
   controllerUuid: string;
 }
 
+/** The `lxd-profile.yaml` of an application's charm. */
+export interface CharmProfile {
+  application: string;
+  content: LxdProfile;
+}
+
 /** What a cloud is told of a resource that it is to create. */
 export type ResourceSpec = ResourceRef & {
   /** The model's own resource, where it has one. */
@@ -39,7 +45,7 @@ export type ResourceSpec = ResourceRef & {
   /** The zone that the resource must be in. */
   zone?: string | undefined;
 } & (
-    | ({ kind: 'machine'; agent: AgentConfig } & MachineWishes)
+    | ({ kind: 'machine'; agent: AgentConfig; profiles?: CharmProfile[] | undefined } & MachineWishes)
     | {
         kind: 'volume';
         sizeMib?: number | undefined;

@@ -39,6 +39,8 @@ export interface CloudProvider<Declared extends Capability = Capability> {
 
 export interface ControllerSite {
   isLocal: boolean;
+  /** Whether a local controller was given the socket of its host's LXD. */
+  hasLxd?: boolean;
   /** Set for a controller on AWS. */
   region: string | undefined;
 }

@@ -5,13 +5,14 @@ import type { Capability } from './capabilities.ts';
 import { ec2 } from './ec2/provider.ts';
 import { kubernetes } from './kubernetes/provider.ts';
 import { local } from './local/provider.ts';
+import { lxd } from './lxd/provider.ts';
 import { manual } from './manual/provider.ts';
 import type { CloudProvider, ControllerSite } from './provider.ts';
 
 type AnyProvider = Omit<CloudProvider, 'connect'> & Pick<CloudProvider<never>, 'connect'>;
 
-/** Every type of cloud, by the name that records and users know it by. */
-export const PROVIDERS: Record<string, AnyProvider> = { local, manual, ec2, kubernetes };
+/** Every type of cloud, by the name that records and users know it by. Of two defaults, the earlier wins. */
+export const PROVIDERS: Record<string, AnyProvider> = { lxd, local, manual, ec2, kubernetes };
 
 type Typed = Pick<CloudPlace, 'cloudType'>;
 

@@ -8,6 +8,7 @@ import {
 import * as z from 'zod';
 import { parseConstraints } from '../../contract/api/schemas/constraints.ts';
 import { messageOf } from '../../contract/errors.ts';
+import { FALLBACK_BASE } from '../../contract/values/base.ts';
 import { unless } from '../../kernel/sdk-errors.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { DoubtfulRefusal, type MachineSpec, NotReady, ProvisioningError, TryInstead } from '../cloud.ts';
@@ -20,8 +21,6 @@ import { fittingTypes, hardwareOf } from './instance-types.ts';
 import { place } from './placement.ts';
 import { draftForInstance, encodeUserData } from './user-data.ts';
 import { startDetaching } from './volumes.ts';
-
-const DEFAULT_BASE = 'ubuntu@24.04';
 
 /** EC2 honours a client token only for identical parameters, so all that could differ on a retry is stored. */
 const launchRequest = z.object({
@@ -64,7 +63,7 @@ export async function prepareLaunch(
     turn: Number(spec.agent.machine) + (spec.refusals ?? 0),
   });
   const imageId =
-    constraints['image-id'] ?? (await ubuntuImageId(account, spec.base ?? DEFAULT_BASE, type.arch));
+    constraints['image-id'] ?? (await ubuntuImageId(account, spec.base ?? FALLBACK_BASE, type.arch));
   const image = await describeImage(account, imageId);
   const rootGib = Math.max(image.sizeGib, Math.ceil((constraints['root-disk'] ?? 0) / 1024));
   return {

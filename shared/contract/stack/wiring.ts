@@ -21,6 +21,9 @@ export const STACK_VARIABLES = {
 /** Set by a local host that also listens with TLS, for machines on other hosts. */
 export const TLS_VARIABLES = { apiUrl: 'WISP_TLS_URL', caCert: 'WISP_TLS_CA' } as const;
 
+/** Set by a local host whose default cloud is the LXD at this socket. */
+export const LXD_SOCKET_VARIABLE = 'WISP_LXD_SOCKET';
+
 /** The local host runs the functions in its own process, and leaves its `HostDisk` under this key of `globalThis`. */
 export const HOST_DISK = Symbol.for('wisp.host-disk');
 

@@ -27,6 +27,7 @@ import { isInRoutineRun, updateStatusDueAt } from '../hooks/update-status.ts';
 import { adoptCharm, lacksCharm } from '../hooks/upgrade.ts';
 import { mayLead, resign } from '../leadership/leadership.ts';
 import { updateStatusInterval } from '../models/hook-options.ts';
+import { awaitsProfile } from '../provisioning/profiles.ts';
 import { enterRelation } from '../relations/bags.ts';
 import { compactCounterparts, readRemoteSide } from '../relations/counterparts/index.ts';
 import { dueSecretHook, isMoot } from '../secrets/hooks.ts';
@@ -79,6 +80,7 @@ export async function beginIn(
   const resumes = unit.run?.id === request.run || unit.run?.requeued;
   if (!resumes && (await tidyUp(change, state, unit, address))) return undefined;
   if (lacksCharm(state, unit, request.charm)) return { askAgainInMs: SECOND };
+  if (awaitsProfile(state, unit)) return {};
   const reply = await openRun(change, state, unit, request.run, address);
   const mayGoOn = reply.hook && reply.askAgainInMs === undefined;
   return mayGoOn

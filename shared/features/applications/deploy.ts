@@ -10,6 +10,7 @@ import { stamps } from '../../records/entities/relation-data.ts';
 import { addPeerRelation } from '../relations/integrate.ts';
 import { setCharmResources } from './charm-resources.ts';
 import { refuseTakenName } from './names.ts';
+import { checkProfile } from './profile-rules.ts';
 import { orderUnits } from './units.ts';
 import { claimUpload, type Uploader } from './uploads.ts';
 
@@ -22,6 +23,7 @@ export async function deploy(
   const { name, charm, origin } = request;
   refuseIfDying(model);
   checkCharm(charm);
+  checkProfile(model, charm, request);
   await refuseTakenName(change, model, name, 'wisp deploy CHARM NAME');
   const count = request.units ?? (charm.subordinate ? 0 : 1);
   const application: Application = {
@@ -32,6 +34,7 @@ export async function deploy(
       name: charm.name,
       revision: origin.source === 'local' ? 0 : origin.revision,
       origin,
+      hasProfile: charm.lxdProfile && true,
     },
     charmVersion: 1,
     subordinate: charm.subordinate,

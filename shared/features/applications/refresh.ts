@@ -33,6 +33,7 @@ import { describeCharmResource, setCharmResources } from './charm-resources.ts';
 import { checkReplacement } from './compatibility.ts';
 import { setConfig } from './config.ts';
 import { exceptionalUnits } from './exceptional-units.ts';
+import { checkProfile } from './profile-rules.ts';
 import { setTrust } from './trust.ts';
 import { forgetRetiredCharms } from './unused-files.ts';
 import { claimUpload, type Uploader } from './uploads.ts';
@@ -50,6 +51,8 @@ export async function refresh(
   const { name } = application;
   const previous = await readDescription(change, model, name);
   const before = await settingsOf(change, model, application);
+  const { force, trust = application.trust } = request;
+  if (request.charm) checkProfile(model, request.charm.description, { force, trust });
   const droppedOptions = request.charm
     ? await replaceCharm(change, uploader, model, application, request.charm)
     : [];
@@ -117,6 +120,7 @@ async function replaceCharm(
     name: next.name,
     revision: origin.source === 'local' ? nextLocal : origin.revision,
     origin,
+    hasProfile: next.lxdProfile && true,
   };
   const carried = carryConfig(next.options, values);
   change.put(descriptions.key(model.uuid, name), next);

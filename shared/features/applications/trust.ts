@@ -1,12 +1,13 @@
 import type { Output } from '../../contract/api/routes/index.ts';
 import { WispError } from '../../contract/errors.ts';
 import type { Change } from '../../kernel/change.ts';
-import { applications, requireApplication } from '../../records/entities/application.ts';
+import { applications, readDescription, requireApplication } from '../../records/entities/application.ts';
 import type { Model } from '../../records/entities/model.ts';
 import type { User } from '../../records/entities/user.ts';
 import { requireCloud } from '../cloud-access/clouds.ts';
 import { readCredential } from '../cloud-access/credentials.ts';
 import type { CloudContext } from '../context.ts';
+import { refuseUntrustedProfile } from './profile-rules.ts';
 
 /** Credentials belong to the controller's admins, so access to a model is not enough to hand one out. */
 export function requireRightToTrust(user: User): void {
@@ -22,6 +23,10 @@ export function requireRightToTrust(user: User): void {
 export async function setTrust(change: Change, model: Model, name: string, trust: boolean): Promise<boolean> {
   const application = await requireApplication(change, model, name);
   if ((application.trust ?? false) === trust) return false;
+  if (!trust && application.charm.hasProfile) {
+    const hint = 'Refresh it to a charm that does not, or remove it.';
+    refuseUntrustedProfile(model, await readDescription(change, model, name), hint);
+  }
   application.trust = trust || undefined;
   application.configVersion++;
   change.put(applications.key(model.uuid, name), application);

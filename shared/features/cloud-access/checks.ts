@@ -9,7 +9,9 @@ import { connectTo, openCloud } from './open.ts';
 
 export async function checkNewModel(context: CloudContext, model: Model): Promise<void> {
   if (!can(model, 'preflight')) return;
-  await askCloud(async () => (await openCloud(context, model, 'preflight')).checkModel(model.name));
+  await askCloud(async () =>
+    (await openCloud(context, model, 'preflight')).checkModel(model.name, model.config),
+  );
 }
 
 export async function checkNewCloud(

@@ -39,7 +39,7 @@ export async function addCloud(
   { credential: _, ...cloud }: Parsed<'addCloud'>,
 ): Promise<CloudInfo> {
   checkType(cloud.type);
-  const reserved = builtInClouds({ isLocal: true, region: undefined }).some(
+  const reserved = [...context.builtInClouds, ...builtInClouds({ isLocal: true, region: undefined })].some(
     ({ name }) => name === cloud.name,
   );
   if (reserved || (await change.get(clouds.key(cloud.name)))) {

@@ -3,6 +3,7 @@ import type { Application } from '../../records/entities/application.ts';
 import { type Machine, machines } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
+import { followProfiles } from '../provisioning/profiles.ts';
 import { provideStorage } from '../storage/attachments.ts';
 
 /**
@@ -18,5 +19,6 @@ export async function placeUnit(
   machine.units.push(unit.name);
   change.put(machines.key(model.uuid, machine.id), machine);
   change.put(units.key(model.uuid, unit.name), unit);
+  if (application.charm.hasProfile) followProfiles(change, model, machine);
   await provideStorage(change, model, unit, application.storage);
 }

@@ -8,6 +8,7 @@ import { saveUnit, type Unit } from '../../records/entities/unit.ts';
 import { unitRemoval } from '../../records/state/lineage.ts';
 import type { ModelState } from '../../records/state/state.ts';
 import { charmOf, readUnitCharm } from '../../records/state/unit-charm.ts';
+import { followProfiles } from '../provisioning/profiles.ts';
 import { provideStorage } from '../storage/attachments.ts';
 import { owedChanged } from './teardown-hooks.ts';
 
@@ -54,6 +55,7 @@ export async function adoptCharm(change: Change, state: ModelState, unit: Unit):
   unit.upgrading = unit.phase !== 'new' || unit.wasInstalled;
   if (unit.failure) unit.failure = { ...unit.failure, resolved: true, attempts: 0, retryAt: change.now };
   saveUnit(change, model.uuid, unit);
+  followProfiles(change, model, state.machines.get(unit.machine));
   return true;
 }
 

@@ -38,6 +38,7 @@ import { markDisposalDue } from './disposal.ts';
 import { offerEnrolment } from './enrolment.ts';
 import { markFirewallsDue } from './firewalls-due.ts';
 import { makeLeftover } from './leftover.ts';
+import { takesProfiles } from './profiles.ts';
 import { specOf } from './spec.ts';
 
 /** A worker cannot outlive its timeout, so it cannot send a create request later than this after recording the intent. */
@@ -186,8 +187,9 @@ function recordCreation(
     if (request || resource.unsettledUntil === soleUntil) resource.unsettledUntil = undefined;
     saveResource(change, resource);
     if (kind === 'machine') markFirewallsDue(change, { uuid: model, cloudType });
-    // A new disk is still to be attached.
-    if (isDisposed(resource) || isDiskVolume(resource)) change.markDue({ kind: 'resource', model, id });
+    // A new disk is still to be attached, and a new machine's units may have changed meanwhile.
+    if (isDisposed(resource) || isDiskVolume(resource) || takesProfiles(resource))
+      change.markDue({ kind: 'resource', model, id });
   });
 }
 

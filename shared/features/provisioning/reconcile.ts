@@ -6,6 +6,7 @@ import type { WorkerContext } from '../context.ts';
 import { awaitsUnit, isDiskVolume, reconcileAttachment } from './attachment.ts';
 import { createResource } from './creation.ts';
 import { markDisposalDue } from './disposal.ts';
+import { reconcileProfiles, takesProfiles } from './profiles.ts';
 
 /** The handler of `resource` work: it takes one resource's next step. A cloud's failure is recorded and tried again. */
 export async function reconcileResource(
@@ -18,6 +19,7 @@ export async function reconcileResource(
       if ((resource.retryAt ?? 0) > context.now()) return resource.retryAt;
       return (await awaitsUnit(context, resource)) ? undefined : createResource(context, resource);
     case 'ready':
+      if (takesProfiles(resource)) return reconcileProfiles(context, resource);
       return isDiskVolume(resource) ? reconcileAttachment(context, resource) : undefined;
     case 'deleting':
     case 'releasing':

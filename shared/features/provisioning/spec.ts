@@ -14,6 +14,7 @@ import {
   type WantedResource,
 } from '../../records/entities/resource.ts';
 import { machineOfVolume } from './attachment.ts';
+import { takesProfiles, wantedProfiles } from './profiles.ts';
 import { volumesOf } from './retry.ts';
 
 /** All that a cloud is told of a resource that it is to make. */
@@ -31,7 +32,8 @@ export async function specOf(
   if (kind === 'volume') return { ...common, kind, sizeMib, host, attributes };
   if (kind !== 'machine') return { ...common, kind, modelName: resource.modelName };
   const { base, constraints } = resource;
-  return { ...common, kind, agent: await agentConfigOf(context, resource), base, constraints };
+  const profiles = takesProfiles(resource) ? await wantedProfiles(reading, resource) : undefined;
+  return { ...common, kind, agent: await agentConfigOf(context, resource), profiles, base, constraints };
 }
 
 export async function agentConfigOf(context: KeyedContext, machine: Resource): Promise<AgentConfig> {

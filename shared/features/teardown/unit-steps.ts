@@ -21,6 +21,7 @@ import { holdsKeptStorage } from '../hosts/kept-storage.ts';
 import { resign } from '../leadership/leadership.ts';
 import { followStorage } from '../provisioning/attachment.ts';
 import { markFirewallsDue } from '../provisioning/firewalls-due.ts';
+import { followProfiles } from '../provisioning/profiles.ts';
 import { withdraw } from '../relations/bags.ts';
 import { releaseSecrets, unitHolder } from '../secrets/holder-records.ts';
 import { owesHooks, owesRelationHooks, owesStorageHooks } from './plan.ts';
@@ -117,6 +118,7 @@ export async function deleteUnit(step: UnitStep): Promise<void> {
     machine.removal = strongest(machine.removal, removal);
   }
   change.put(machines.key(model.uuid, machine.id), machine);
+  if (!machine.removal && !model.destruction) followProfiles(change, model, machine);
 }
 
 async function withdrawEverywhere({ change, model, unit }: UnitStep): Promise<void> {

@@ -114,8 +114,9 @@ function ofHostEntry({ after }: Edit<HostEntry>): Watchers[] {
 /** Most writes to a resource are about tries at the cloud, which make no hook due. */
 function ofResource({ before, after }: Edit<Resource>): Watchers[] {
   if (!before || after?.state !== 'ready') return [];
-  const attachment = before.state === 'ready' ? before.attachment : undefined;
-  if (isDeepStrictEqual([before.details, attachment], [after.details, after.attachment])) return [];
+  const { attachment, profiles } = before.state === 'ready' ? before : {};
+  const earlier = [before.details, attachment, profiles?.applied];
+  if (isDeepStrictEqual(earlier, [after.details, after.attachment, after.profiles?.applied])) return [];
 
   return [{ model: after.modelUuid, kind: 'resource', id: after.id }];
 }

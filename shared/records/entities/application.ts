@@ -40,6 +40,8 @@ export interface CharmRevision extends Archive {
   name: string;
   revision: number;
   origin: CharmOrigin;
+  /** Set if its description has an LXD profile, which saves reading that. */
+  hasProfile?: true | undefined;
 }
 
 type RetiredCharm = CharmRevision & { retiredAt: number };

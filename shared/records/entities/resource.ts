@@ -13,7 +13,7 @@ import type { Store } from '../../kernel/store/store.ts';
 import type { CloudPlace } from './cloud.ts';
 import type { Removal } from './removal.ts';
 
-export type ModelResourceKind = 'namespace' | 'network';
+export type ModelResourceKind = 'namespace' | 'network' | 'profile';
 
 /** Identifies a resource. A cloud tags what it creates with `id`, and finds the resource again by that tag. */
 export interface ResourceRef {
@@ -79,6 +79,14 @@ export interface Firewall {
   error?: string | undefined;
 }
 
+/** The charms' profiles on a machine. */
+export interface Profiles {
+  /** By unit: the id of the charm whose profile the cloud last confirmed. A unit whose charm has none is left out. */
+  applied: Record<string, string>;
+  /** Set from just before the cloud is asked for others, until it confirms them. */
+  isChanging?: true | undefined;
+}
+
 /** What a resource has in every state. */
 export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
   modelName: string;
@@ -129,6 +137,7 @@ export interface ReadyResource extends ResourceBase {
   createdAt: number;
   attachment?: DiskAttachment | undefined;
   firewall?: Firewall | undefined;
+  profiles?: Profiles | undefined;
 }
 
 /** Being deleted or released. To release a resource is to remove Wisp's tags and keep its data. */
@@ -191,7 +200,7 @@ export function toDisposed(
 
 function baseOf(resource: WantedResource): ResourceBase {
   if (resource.state === 'ready') {
-    const { createdAt: _, attachment: __, firewall: ___, ...base } = resource;
+    const { createdAt: _, attachment: __, firewall: ___, profiles: ____, ...base } = resource;
     return base;
   }
   const { request: _, refusals: __, doubtedSince: ___, ...base } = resource;

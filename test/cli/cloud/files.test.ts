@@ -51,3 +51,32 @@ test('credentials may have empty defaults, and their values stay as typed', asyn
     { name: 'ci', authType: 'access-key', attributes: { 'access-key': '0123', 'secret-key': '1e3' } },
   ]);
 });
+
+const lxd = (endpoint) =>
+  readCloudFile(
+    saved(
+      'clouds:',
+      '  lab:',
+      '    type: lxd',
+      '    auth-types: [interactive, certificate]',
+      `    endpoint: "${endpoint}"`,
+      '    config: {ssl-hostname-verification: false}',
+    ),
+    'lab',
+  );
+
+test.each([
+  ['10.0.0.5', 'https://10.0.0.5:8443'],
+  ['rack.example:443', 'https://rack.example:443'],
+  ['https://[fd00::1]/', 'https://[fd00::1]:8443'],
+  ['https://rack.example:9443 ', 'https://rack.example:9443'],
+])('an LXD at %j is at %s', async (written, endpoint) => {
+  expect(await lxd(written)).toEqual({ name: 'lab', type: 'lxd', endpoint });
+});
+
+test.each(['http://rack.example', 'unix:///var/lib/lxd/unix.socket', 'https://rack.example/1.0', ''])(
+  'an LXD at %j is refused',
+  async (written) => {
+    await expect(lxd(written)).rejects.toThrow('line 5: clouds.lab.endpoint: expected https://HOST[:PORT]');
+  },
+);

@@ -28,6 +28,7 @@ const PRESEED = {
       type: 'bridge',
       config: {
         'ipv4.address': `${BRIDGE_ADDRESS}/24`,
+        'ipv4.dhcp.ranges': '10.79.0.10-10.79.0.250',
         'ipv4.nat': 'false',
         'ipv6.address': 'none',
         'raw.dnsmasq': 'no-resolv\nno-ping',
@@ -98,6 +99,9 @@ export async function startBed(options: BedOptions = {}) {
     ...entering,
     `--wdns=${ROOT}`,
     'env',
+    ...['LXD_SOCKET', 'LXD_DIR', 'INCUS_SOCKET', 'INCUS_DIR', 'SSH_AUTH_SOCK'].map(
+      (name) => `--unset=${name}`,
+    ),
     `HOME=${home}`,
   ];
   const relays: Server[] = [];
@@ -142,6 +146,20 @@ export async function startBed(options: BedOptions = {}) {
       relays.push(relay);
       await once(relay.listen(0, '127.0.0.1'), 'listening');
       return (relay.address() as AddressInfo).port;
+    },
+
+    /** Makes a port on the bridge's address lead to a socket file of this process. */
+    async expose(port: number, socketPath: string) {
+      launch(
+        [
+          ...launcher,
+          'socat',
+          `TCP-LISTEN:${port},bind=${BRIDGE_ADDRESS},fork`,
+          `UNIX-CONNECT:${socketPath}`,
+        ],
+        'log',
+      );
+      await eventually(() => run(['socat', '-u', '/dev/null', `TCP:${BRIDGE_ADDRESS}:${port}`]));
     },
 
     async startDaemon() {

@@ -40,6 +40,8 @@ for private in /var/lib /var/log /var/cache; do
   mkdir --parents ".$private"
   mount --bind ".$private" "$private"
 done
+# The host may have an LXD of its own.
+[ ! -d /var/snap ] || mount --types tmpfs snap /var/snap
 mount --make-rshared /
 
 hostname lxd-host

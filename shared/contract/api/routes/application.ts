@@ -99,6 +99,8 @@ export const applicationRoutes = {
       to: placements,
       ...machineWishes,
       config: textMap(configValue).default({}),
+      /** Takes an LXD profile that Juju takes only with `--force`. */
+      force: z.boolean().optional(),
       /** Only for controller admins; see `setTrust`. */
       trust: z.boolean().optional(),
       storage: z.array(storageRequest).default([]),

@@ -69,6 +69,8 @@ export const charmRoutes = {
       base: baseName.optional(),
       /** For the units that are added later, and for storage that is new in the charm. */
       storage: z.array(storageRequest).default([]),
+      /** Takes an LXD profile that Juju takes only with `--force`. */
+      force: z.boolean().optional(),
       /** Only for controller admins; see `setTrust`. */
       trust: z.boolean().optional(),
       /** Units in error take the charm at once, and retry their failed hook with it. */

@@ -36,6 +36,14 @@ export const charmStorage = z.object({
 });
 export type CharmStorage = z.infer<typeof charmStorage>;
 
+/** A charm's lxd-profile.yaml. */
+export const lxdProfile = z.object({
+  description: z.string(),
+  config: textMap(z.string()),
+  devices: textMap(textMap(z.string())),
+});
+export type LxdProfile = z.infer<typeof lxdProfile>;
+
 /** What the controller needs to know of a charm. The client reads it from the charm's YAML files. */
 export const charmDescription = z.object({
   name: applicationName,
@@ -49,5 +57,6 @@ export const charmDescription = z.object({
   containers: z.array(z.string()),
   options: textMap(charmOption),
   actions: z.record(actionName, charmAction).optional(),
+  lxdProfile: lxdProfile.optional(),
 });
 export type CharmDescription = z.infer<typeof charmDescription>;
