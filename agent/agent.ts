@@ -24,6 +24,7 @@ import {
 import { keepReporting } from './machine-report.ts';
 import { type ActivePoll, Poller } from './poller.ts';
 import { report } from './report.ts';
+import { MachineStorage } from './storage/machine-storage.ts';
 import { serveCommand } from './task/machine-command.ts';
 import { serveUnit } from './unit.ts';
 import { backoffMs, pause, Turns } from './waiting.ts';
@@ -60,6 +61,7 @@ export class Agent {
       controller,
       poller,
       log,
+      storage: new MachineStorage(directory, (message) => this.#warn(message)),
       hookTurns: new Turns(),
       groupTurns: new Map(),
       taskWatchers: new Set(),
@@ -76,6 +78,7 @@ export class Agent {
     const served = [...this.#units.values(), ...this.#commands.values()];
     for (const { stop } of served) stop.abort();
     await Promise.all(served.map(({ stopped }) => stopped));
+    await this.#machine.storage.settled();
     if (isInstalled(this.#machine.directory)) return uninstall(this.#machine, tombstone);
     if (tombstone.keepInstance) return;
     await endProcesses(taggedWithin(unitsDirectory(this.#machine)));
@@ -85,6 +88,7 @@ export class Agent {
 
   #follow(poll: ActivePoll): void {
     this.#keepsWorkloads = poll.keepInstance === true;
+    void this.#machine.storage.follow(poll);
     void this.#discard(poll.discard);
     const listed = new Set(poll.units.map(({ name }) => name));
     if (!this.#started) this.#start(poll);
@@ -99,7 +103,9 @@ export class Agent {
   /** Nothing is written to the host before a poll has confirmed that the machine still exists. */
   #start(poll: ActivePoll): void {
     const [machine, { signal }] = [this.#machine, this.#removed];
+    const restored = machine.storage.restore();
     void machine.hookTurns.take(undefined, async () => {
+      await restored;
       await this.#endAbandonedRuns(poll);
       if (!machine.config.ownsMachine) return;
       await Promise.all([serveJujuExec(machine, signal), furnish(machine)]).catch((error) =>

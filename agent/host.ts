@@ -20,9 +20,10 @@ import { backoffMs, pause } from './waiting.ts';
 
 const LONGEST_RETRY_MS = 60_000;
 
+/** On a host whose agent mounts nothing, a volume is a plain directory. */
 export async function makeVolumes({ storage }: HookSnapshot): Promise<void> {
-  for (const { location } of storage) {
-    if (dirname(location) === HOST.storage) await mkdir(location, { recursive: true });
+  for (const { location, disk } of storage) {
+    if (!disk && dirname(location) === HOST.storage) await mkdir(location, { recursive: true });
   }
 }
 
@@ -30,6 +31,7 @@ export async function makeVolumes({ storage }: HookSnapshot): Promise<void> {
 export function volumeDiscarder({
   controller,
   log,
+  storage,
 }: Machine): (volumes: string[] | undefined) => Promise<void> {
   let busy = false;
   let lastFault: string | undefined;
@@ -38,7 +40,8 @@ export function volumeDiscarder({
     busy = true;
     const faults: string[] = [];
     for (const id of volumes) {
-      await deleteVolumes([id])
+      await storage
+        .deleteVolume(id)
         .then(() => controller.once('confirmRemoval', { volumes: [id] }))
         .catch((error) => faults.push(messageOf(error)));
     }
@@ -57,7 +60,7 @@ export async function uninstall({ directory, controller }: Machine, tombstone: T
   for (let failures = 0; ; failures++) {
     try {
       await clearMachine(directory, keepInstance);
-      await deleteVolumes(volumes);
+      await deleteVolumes(volumes, directory);
       // Someone may have deleted this agent's files by hand, and enrolled the host again.
       if (((await readOwner()).directory ?? directory) === directory) await removeService().then(freeHost);
       break;

@@ -6,6 +6,7 @@ import { JUJU } from '../shared/contract/host-paths.ts';
 import type { Controller } from './controller.ts';
 import type { LogShipper } from './log-shipper.ts';
 import type { Poller } from './poller.ts';
+import type { MachineStorage } from './storage/machine-storage.ts';
 import type { Turns } from './waiting.ts';
 
 /** What the units of a machine share. */
@@ -15,6 +16,7 @@ export interface Machine {
   controller: Controller;
   poller: Poller;
   log: LogShipper;
+  storage: MachineStorage;
   /** One hook runs at a time. */
   hookTurns: Turns;
   /** One task of each execution group runs at a time. */

@@ -7,7 +7,6 @@ import { LIMITS } from '../../shared/contract/limits.ts';
 import { cut } from '../../shared/contract/text/cut.ts';
 import { acceptOwnChanges } from '../charm.ts';
 import { HookContext } from '../context/context.ts';
-import { mountDisks, unmountDisks } from '../disks.ts';
 import { charmDirectory, type Machine, runDirectory, toolsDirectory } from '../machine.ts';
 import { makeFifos } from '../process/fifo.ts';
 import { findProgram } from '../process/program.ts';
@@ -55,7 +54,7 @@ export class HookRun {
       task,
     );
     const stopped = AbortSignal.any([removed, context.requeued.signal]);
-    const failure = await this.#runWithDisks(context, stopped).catch(
+    const failure = await this.#runWithStorage(context, stopped).catch(
       (error): Failure => ({ cause: cut(messageOf(error), LIMITS.messageLength) }),
     );
     over.abort();
@@ -77,10 +76,11 @@ export class HookRun {
     await removeTree(this.#directory).catch((error) => report(messageOf(error)));
   }
 
-  async #runWithDisks(context: HookContext, removed: AbortSignal): Promise<Failure | undefined> {
-    await mountDisks(context.hook, removed);
+  async #runWithStorage(context: HookContext, removed: AbortSignal): Promise<Failure | undefined> {
+    const { storage } = this.#machine;
+    context.hook.storage = await storage.provideFor(context.hook, removed);
     const failure = await this.#runProgram(context, removed);
-    if (!failure) await unmountDisks(context.hook);
+    if (!failure) await storage.unmountAfter(context.hook);
     return failure;
   }
 
@@ -120,7 +120,7 @@ export class HookRun {
     await syncFileSystems(
       this.#machine.directory,
       charmDirectory(this.#machine, this.#unit),
-      ...storage.map(({ location }) => location),
+      ...storage.flatMap(({ kind, location }) => (kind === 'filesystem' ? [location] : [])),
     );
   }
 

@@ -47,7 +47,9 @@ export async function releaseHost(options: ReleaseOptions): Promise<void> {
   if (options.prompt) {
     await confirm([
       `will uninstall ${description}, without running any hook`,
-      keep ? '- will leave its workloads running' : '- will end its workloads and delete its charms',
+      keep
+        ? '- will leave its workloads running, and their storage mounted'
+        : '- will end its workloads, and delete its charms and any rootfs, tmpfs or loop storage',
       ...volumes.map((id) => `- will delete ${HOST.storage}/${id}, as its controller asks`),
     ]);
   }
@@ -56,7 +58,7 @@ export async function releaseHost(options: ReleaseOptions): Promise<void> {
     await stopAgent(each);
     await clearMachine(each, keep);
   }
-  await deleteVolumes(volumes);
+  await deleteVolumes(volumes, directories[0]);
   await removeService();
   await freeHost();
   await client

@@ -45,8 +45,8 @@ export async function makePrivateDirectory(path: string): Promise<void> {
 }
 
 /** Writes nothing if the file is right already. A reader sees the old content or the new, and the new survives a power cut. */
-export async function ensureFile(path: string, content: string, mode = 0o600): Promise<void> {
-  if ((await readFile(path, 'utf8').catch(ifMissing)) === content) return;
+export async function ensureFile(path: string, content: string | Buffer, mode = 0o600): Promise<void> {
+  if ((await readFile(path).catch(ifMissing))?.equals(Buffer.from(content))) return;
   await makePrivateDirectory(dirname(path));
   const draft = `${path}.${randomUUID()}.tmp`;
   try {

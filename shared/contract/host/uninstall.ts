@@ -6,8 +6,10 @@ import { HOST } from '../host-paths.ts';
 import { exists, ifMissing, removeForGood, removeIfEmpty } from './files.ts';
 import { removeJujuTools, removeUnitHome, unitHomesOf } from './juju-files.ts';
 import { agentConfigPath } from './machine-directory.ts';
+import { removeUnmounted } from './mounts.ts';
 import { endProcesses, taggedWithin } from './processes.ts';
 import { RESTORE_SCRIPT } from './site-script.ts';
+import { StorageLedger } from './storage-ledger.ts';
 
 /** Whether the agent is installed on its host. A local machine's or a pod's has nothing outside its directory. */
 export function isInstalled(directory: string): boolean {
@@ -37,15 +39,17 @@ export async function systemctl(...words: string[]): Promise<void> {
 }
 
 /**
- * Deletes a machine's directory and ends its processes. With `keepWorkloads` only the agent's own files go, since
- * workloads may run from their charm's directory and on the Node that was fetched for the agent.
+ * Ends a machine's processes, unmounts its storage and deletes its directory. With `keepWorkloads` only the agent's
+ * own files go, since workloads may use their storage, their charm's directory and the Node that was fetched for the agent.
  */
 export async function clearMachine(directory: string, keepWorkloads: boolean): Promise<void> {
   await restoreSite(directory);
   if (!keepWorkloads) {
     await endProcesses(taggedWithin(directory));
     for (const home of await unitHomesOf(directory)) await removeUnitHome(home);
-    return removeForGood(directory);
+    const ledger = await StorageLedger.open(directory);
+    for (const entry of ledger.entries) await ledger.remove(entry);
+    return removeUnmounted(directory);
   }
   const own = ['start', 'run-node', 'agent.mjs', 'tools', 'exec.sock'].map((name) => join(directory, name));
   for (const path of [agentConfigPath(directory), ...own]) await removeForGood(path);
@@ -65,6 +69,13 @@ export async function freeHost(): Promise<void> {
   await removeIfEmpty(HOST.root);
 }
 
-export async function deleteVolumes(ids: string[]): Promise<void> {
-  for (const id of ids) await removeForGood(join(HOST.storage, id));
+/** First unmounts any of them that the agent in the machine's `directory` has left mounted. */
+export async function deleteVolumes(ids: string[], directory: string | undefined): Promise<void> {
+  const paths = ids.map((id) => join(HOST.storage, id));
+  const ledger = directory === undefined ? undefined : await StorageLedger.open(directory);
+  for (const entry of ledger?.entries ?? []) {
+    const { source } = entry.storage;
+    if (source?.type === 'host' && paths.includes(source.directory)) await ledger?.remove(entry);
+  }
+  for (const path of paths) await removeUnmounted(path);
 }

@@ -145,11 +145,13 @@ async function watchUnit(change: Change, surroundings: Surroundings): Promise<Wa
   const incumbent = state.leaders.get(application.name);
   const lease =
     role.leads || incumbent?.unit === undefined ? [] : [presences.key(state.model.uuid, incumbent.machine)];
+  const storage = Object.keys(unit.storage);
   const polled = {
     name: unit.name,
     revision,
     charm: { sha256, size },
     leader: role.leads,
+    storage: storage.length > 0 ? storage : undefined,
     run: unit.run?.id,
   };
   return [{ unit: polled, role, keys: [...keys, ...lease] }];

@@ -57,7 +57,9 @@ export function describeInstance(world: World): void {
     await wisp.ok(['deploy', charm, '--constraints', 'instance-type=t3.small']);
     const first = await boot('0');
     expect(charms.note('db/0', 'mount').split(/ +/)).toEqual([disk.device, 'ext4']);
-    expect(first.read('etc/fstab')).toMatch(/^LABEL=.*\nUUID=\S+ \/srv\/data ext4 defaults,nofail 0 2\n$/);
+    expect(first.read('etc/fstab')).toMatch(
+      /^LABEL=.*\nUUID=\S+ \/srv\/data ext4 defaults,nofail,\S+ 0 2\n$/,
+    );
     expect(first.read('home/ubuntu/.ssh/authorized_keys')).toContain(SSH_KEY);
 
     await wisp.ok('remove-unit db/0 -y --until-gone');

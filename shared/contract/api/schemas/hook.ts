@@ -24,6 +24,8 @@ export const polledUnit = z.object({
   revision: z.string(),
   charm: z.object({ sha256, size: z.int() }),
   leader: z.boolean(),
+  /** The ids of its storage, if it has any. The agent takes away any storage that no unit lists. */
+  storage: z.array(z.string()).optional(),
   /** The run that the controller still waits for. Any other run of this unit was forced away. */
   run: z.string().optional(),
 });

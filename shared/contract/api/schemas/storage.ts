@@ -18,6 +18,9 @@ export type Disk = z.infer<typeof disk>;
 const storageSource = z.discriminatedUnion('type', [
   /** The cloud mounts the volume at `directory`, which may be the location itself. */
   z.object({ type: z.literal('cloud'), directory: z.string() }),
+  /** A volume of an enrolled host. Like the storage below, it is made only while no charm has had it. */
+  z.object({ type: z.literal('host'), directory: z.string(), unused: z.boolean() }),
+  z.object({ type: z.enum(['rootfs', 'tmpfs', 'loop']), sizeMib: z.number(), unused: z.boolean() }),
 ]);
 export type StorageSource = z.infer<typeof storageSource>;
 
@@ -25,6 +28,7 @@ export type StorageSource = z.infer<typeof storageSource>;
 export const attachedStorage = z.object({
   id: z.string(),
   kind: storageKind,
+  /** A mount point, or the path of a device. That of a disk is the first of its `devices` that exists. */
   location: z.string(),
   disk: disk.optional(),
   source: storageSource.optional(),

@@ -1,0 +1,71 @@
+// The kernel's table of mounts, and the tools that change it.
+
+import { execFile } from 'node:child_process';
+import { readFile, realpath } from 'node:fs/promises';
+import { isWithin } from '../values/mount-point.ts';
+import { ifMissing, removeForGood } from './files.ts';
+import { unescapeField } from './fstab.ts';
+import { SYSTEM_PATH } from './machine-directory.ts';
+
+export interface Mount {
+  target: string;
+  /** A device, or the name that a file system without one was given. */
+  source: string;
+  /** The directory of the file system that the mount shows. It is `/` unless the mount is a bind. */
+  root: string;
+}
+
+/** The mount that is seen at a path, which must have no links in it. */
+export async function mountAt(path: string): Promise<Mount | undefined> {
+  return (await readMounts()).findLast(({ target }) => target === path);
+}
+
+/** The unmount is lazy, so that a workload's open files hold up no removal. */
+export async function unmount(path: string): Promise<void> {
+  await runTool('umount', '--lazy', path);
+}
+
+/** Deletes a tree without reaching into any other that is mounted within it. */
+export async function removeUnmounted(path: string): Promise<void> {
+  const tree = await realpath(path).catch(ifMissing);
+  if (tree !== undefined) await unmountWithin(tree);
+  await removeForGood(path);
+}
+
+async function unmountWithin(tree: string): Promise<void> {
+  for (;;) {
+    const inner = (await readMounts()).findLast(({ target }) => target !== tree && isWithin(target, tree));
+    if (!inner) return;
+    await unmount(inner.target);
+  }
+}
+
+export async function loopDevicesOf(file: string): Promise<string[]> {
+  const names = await runTool('losetup', '--noheadings', '--output', 'NAME', '--associated', file);
+  return names.split('\n').filter((name) => name !== '');
+}
+
+/** Gives what the program printed. Its error has the program's first line of complaint, and its exit code as `code`. */
+export function runTool(program: string, ...args: string[]): Promise<string> {
+  const env = { PATH: SYSTEM_PATH.join(':'), LC_ALL: 'C' };
+  return new Promise((resolve, reject) => {
+    execFile(program, args, { env }, (error, output, complaint) => {
+      if (!error) return resolve(output.trim());
+      const cause = error.code === 'ENOENT' ? `${program} is not installed` : complaint.trim().split('\n')[0];
+      reject(Object.assign(new Error(cause || error.message), { code: error.code }));
+    });
+  });
+}
+
+/** The format is that of proc_pid_mountinfo(5). Later mounts come later. */
+async function readMounts(): Promise<Mount[]> {
+  const table = await readFile('/proc/self/mountinfo', 'latin1');
+  return table
+    .trimEnd()
+    .split('\n')
+    .map((line) => {
+      const fields = line.split(' ').map(unescapeField);
+      const [root = '', target = ''] = fields.slice(3);
+      return { root, target, source: fields[fields.indexOf('-', 6) + 2] ?? '' };
+    });
+}
