@@ -1,5 +1,5 @@
 import { mergeConstraints, parseConstraints } from '../../shared/contract/api/schemas/constraints.ts';
-import { LOCALHOST } from '../../shared/contract/lxd/connection.ts';
+import { LOCALHOST } from '../../shared/contract/lxd/localhost.ts';
 import { DEFAULT_ARCHITECTURE } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
 import { HOST_ARCHITECTURE } from './host-architecture.ts';

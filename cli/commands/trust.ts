@@ -12,7 +12,8 @@ export function addTrustCommand(program: Command): void {
     summary: "let an application read the model's cloud credential",
     details:
       'Its hooks get it from credential-get, and so can anyone who may run code on its machines. Only controller ' +
-      "admins may grant trust. The controller's own role is never given.",
+      "admins may grant trust. The controller's own role is never given. On LXD, trust also allows a charm whose " +
+      'lxd-profile.yaml can take the host.',
     examples: ['trust aws-integrator', 'trust aws-integrator --remove'],
   })
     .argument('<application>', 'the application', valid(applicationName))

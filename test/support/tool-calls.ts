@@ -18,6 +18,7 @@ export async function beginWithTools(model, unit, files = {}) {
     poller: { leads: async () => true },
     log: { add: () => {} },
     directory: '/nowhere',
+    config: {},
   };
   const context = hook && new HookContext(machine, { unit, run }, hook, new AbortController().signal);
   /** Gives what the tool printed, which starts with ERROR if it failed. A string is split at spaces. */

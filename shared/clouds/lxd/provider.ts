@@ -1,5 +1,5 @@
 import { HOST } from '../../contract/host-paths.ts';
-import { LOCALHOST } from '../../contract/lxd/connection.ts';
+import { LOCALHOST } from '../../contract/lxd/localhost.ts';
 import { LXD_SOCKET_VARIABLE } from '../../contract/stack/wiring.ts';
 import { type CloudProvider, taggedIn } from '../provider.ts';
 import { locationOf, lxcCommand, payloadOf } from './names.ts';

@@ -71,7 +71,8 @@ export async function attachVolume(
 /** Detaches it only from this controller's instances. */
 export async function detachVolume(scope: Scope, resource: ResourceRef): Promise<void> {
   const { lxd, tags } = scope;
-  for (const { name, used_by: users } of await volumesOf(scope, resource)) {
+  const originals = (await volumesOf(scope, resource)).filter((each) => !isCopy(each));
+  for (const { name, used_by: users } of originals) {
     for (const url of users.filter((user) => user.startsWith('/1.0/instances/'))) {
       await editInstance(lxd, nameIn(url), (current) => {
         const { [name]: attached, ...devices } = current.devices;

@@ -5,9 +5,6 @@ import { once } from 'node:events';
 import { connect as connectPlainly, isIP, type Socket } from 'node:net';
 import { connect as connectWithTls, type TLSSocket } from 'node:tls';
 
-/** The cloud that is this host's own LXD. */
-export const LOCALHOST = 'localhost';
-
 export interface RemoteLxd {
   endpoint: string;
   /** The SHA-256 hash of the server's certificate, in hex. No authority and no host name is consulted. */

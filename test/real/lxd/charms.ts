@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { eventually } from '../../support/cli.ts';
+import { IMAGE } from './bed.ts';
 import type { World } from './world.ts';
 
 const PROXY = {
@@ -109,5 +110,56 @@ export function describeCharms(world: World): void {
     }
     expect(await agent()).toBe(before);
     expect((await wisp.ok('exec --unit app/0 echo alive')).stdout).toContain('alive');
+  });
+
+  test('runs on an enrolled host, which is refused while its systemd runs an agent of Juju or Wisp', async () => {
+    const { bed, wisp } = world;
+    const model = await world.addModel();
+    const key = await bed.run([
+      'sh',
+      '-c',
+      `mkdir ~/.ssh && cd ~/.ssh && echo StrictHostKeyChecking accept-new >config && ssh-keygen -q -t ed25519 -N '' -f id_ed25519 && cat id_ed25519.pub`,
+    ]);
+    await bed.lxc(
+      'launch',
+      IMAGE,
+      'host',
+      '--config',
+      `user.user-data=#cloud-config\nssh_authorized_keys: [${key}]`,
+    );
+    onTestFinished(() => bed.run(['sh', '-c', 'rm -r ~/.ssh; lxc delete --force host']));
+    const shell = (script) => bed.shell('host', script);
+    await eventually(async () => expect(await shell('cloud-init status')).toBe('status: done'));
+    const login = `ubuntu@${await shell('hostname -I')}`;
+    const expectRefused = async (service, owner) => {
+      const look = () => shell(`systemctl show ${service} --property MainPID,InvocationID,ActiveState`);
+      const before = await look();
+      for (const command of [`bootstrap manual/${login} second`, `add-machine ssh:${login}`]) {
+        const { code, stderr } = await wisp.run(command);
+        expect([code, stderr]).toEqual([1, expect.stringMatching(`is already provisioned[^]*${owner}`)]);
+      }
+      expect([before, await look()]).toEqual([expect.stringContaining('ActiveState=active'), before]);
+    };
+
+    await shell(
+      `printf '[Service]\\nExecStart=/bin/sleep infinity\\n' >/etc/systemd/system/jujud-machine-3.service; systemctl start jujud-machine-3`,
+    );
+    await expectRefused('jujud-machine-3', 'Juju: the service');
+    await shell('systemctl stop jujud-machine-3; rm /etc/systemd/system/jujud-*; test ! -e /var/lib/wisp');
+
+    await wisp.ok(`add-machine ssh:${login}`);
+    const [id] = Object.keys((await model.status()).machines);
+    await wisp.ok(['deploy', world.charm('app'), '--to', id]);
+    await model.untilActive(1);
+    await expectRefused('wisp-agent', `machine ${id} of model "${model.name}"`);
+    await bed.lxc('restart', 'host');
+    await eventually(async () => expect(await shell('grep -c ^start /var/log/hooks-app')).toBe('2'));
+
+    await wisp.ok(`destroy-model ${model.name} --no-prompt --fail-on-leftovers`);
+    await eventually(() =>
+      shell(
+        'test ! -e /var/lib/wisp/owner; test ! -e /etc/systemd/system/wisp-agent.service; test "$(systemctl is-active wisp-agent)" = inactive',
+      ),
+    );
   });
 }

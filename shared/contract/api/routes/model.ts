@@ -33,7 +33,7 @@ export const modelRoutes = {
     action: 'add model',
     input: z.strictObject({
       name: modelName,
-      /** By default `local` on a local controller, and `aws` on AWS. */
+      /** By default `local` or `localhost` on a local controller, and `aws` on AWS. */
       cloud: cloudName.optional(),
       region: regionName.optional(),
       credential: credentialName.optional(),

@@ -6,7 +6,7 @@ import { textMap, timestamp } from './common.ts';
 /** A cloud that a user adds. */
 export const newCloud = z.strictObject({
   name: cloudName,
-  type: z.string().max(LIMITS.nameLength).describe('Such as ec2 or kubernetes.'),
+  type: z.string().max(LIMITS.nameLength).describe('Such as ec2, lxd or kubernetes.'),
   endpoint: z
     .url({ protocol: /^https?$/ })
     .max(LIMITS.messageLength)
@@ -21,7 +21,7 @@ export const newCloud = z.strictObject({
 
 export const cloudInfo = z.object({
   name: z.string(),
-  type: z.string().describe('Such as local, manual, ec2 or kubernetes.'),
+  type: z.string().describe('Such as local, manual, ec2, lxd or kubernetes.'),
   builtIn: z.boolean(),
   endpoint: z.string().optional(),
   region: z.string().optional(),
