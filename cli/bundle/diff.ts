@@ -10,6 +10,7 @@ import { placeUnits } from './places.ts';
 import { audience, readOptions } from './plan-application.ts';
 import { resolveRelations } from './plan-links.ts';
 import { findMachines } from './plan-units.ts';
+import { directiveText, fitsDirective } from './storage.ts';
 
 export interface DiffOptions {
   annotations?: boolean | undefined;
@@ -114,8 +115,30 @@ function diffApplication(
       effectiveConfig(has.charm.description.options, has.config),
     ),
     constraints: differing(wanted.constraints?.value ?? '', has.constraints),
+    storage: diffStorage(wanted, charm, has),
     trust: differing(trust !== undefined, has.trust),
   };
+}
+
+/** A store that the bundle leaves out stands for the least that its charm takes. */
+function diffStorage(
+  wanted: BundleApplication,
+  { description }: FoundCharm,
+  has: DeployedApplication,
+): Differences | undefined {
+  const entries = description.storage.map(({ name, minimumCount }): [string, unknown] => {
+    const stated = wanted.storage.find(({ value }) => value.name === name)?.value;
+    const count = stated ? (stated.count ?? Math.max(1, minimumCount)) : minimumCount;
+    const directive = has.storage.find((each) => each.name === name) ?? { name, count: 0 };
+    const request = { name, ...stated, count };
+    return [
+      name,
+      fitsDirective(request, directive)
+        ? undefined
+        : differing(directiveText(request), directiveText(directive)),
+    ];
+  });
+  return present(mapping(entries) ?? {});
 }
 
 function diffRelations(bundle: Bundle, facts: Facts, findings: Findings): Differences | undefined {

@@ -7,6 +7,7 @@ import { splitReference } from '../../shared/contract/values/endpoints.ts';
 import type { DeployedApplication, ModelView } from './facts.ts';
 import { audience } from './plan-application.ts';
 import { isInclude } from './read-fields.ts';
+import { directiveText } from './storage.ts';
 
 /** A file that the bundle names, and that must be saved for it. */
 export type Attachment = { filename: string } & (
@@ -114,8 +115,8 @@ function exportApplication(application: string, deployed: DeployedApplication, w
     annotations: literals(own(writing.model.annotations.application, application), writing),
     constraints: deployed.constraints || undefined,
     storage: mapping(
-      storage.flatMap(({ name, count, sizeMib }) =>
-        count > 0 ? [[name, sizeMib ? `${count},${sizeMib}M` : `${count}`]] : [],
+      storage.flatMap((directive) =>
+        directive.count > 0 || directive.pool ? [[directive.name, directiveText(directive)]] : [],
       ),
     ),
     trust: deployed.trust || undefined,

@@ -31,6 +31,8 @@ export interface Facts {
   charms: Map<string, FoundCharm>;
   /** By SAAS. */
   offers: Map<string, Pick<OfferSummary, 'uuid' | 'endpoints'>>;
+  /** The model's storage pools, if the bundle names any. */
+  pools: string[];
   /** Absent when the caller may not list them. */
   users: string[] | undefined;
 }

@@ -42,7 +42,8 @@ export async function withFacts<Result>(
 ): Promise<Result> {
   const { connection, bundle, signal } = gathering;
   const model = await readModelView(connection, signal);
-  const facts: Facts = { model, charms: new Map(), offers: new Map(), users: await listUsers(gathering) };
+  const [users, pools] = await Promise.all([listUsers(gathering), listPools(gathering)]);
+  const facts: Facts = { model, charms: new Map(), offers: new Map(), pools, users };
   const gathered: Gathered = { facts, charms: new Map(), offers: new Map() };
   try {
     await pMap(
@@ -142,6 +143,12 @@ async function findOffers(gathering: Gathering, { facts, offers }: Gathered): Pr
     offers.set(name, found);
     facts.offers.set(name, found.offer);
   }
+}
+
+async function listPools({ connection: { client, model }, bundle, signal }: Gathering): Promise<string[]> {
+  const directives = [...bundle.applications.values()].flatMap(({ storage }) => storage);
+  if (directives.every(({ value }) => value.pool === undefined)) return [];
+  return Object.keys((await client.call('listStoragePools', { model }, signal)).pools);
 }
 
 async function listUsers({ connection, bundle, signal }: Gathering): Promise<string[] | undefined> {

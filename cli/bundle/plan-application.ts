@@ -9,12 +9,14 @@ import { ANYWHERE } from '../../shared/contract/api/schemas/exposure.ts';
 import { changeConfig, coerceOption, findOption } from '../../shared/contract/charm/config.ts';
 import { resolveStorage } from '../../shared/contract/charm/storage.ts';
 import { own } from '../../shared/contract/lists.ts';
+import { listed } from '../../shared/contract/text/words.ts';
 import { optionText } from '../charm/config.ts';
 import { describeCharm } from '../charm/reference.ts';
 import type { BundleApplication, OptionValue } from './bundle.ts';
 import type { DeployedApplication, Facts, FoundCharm } from './facts.ts';
 import type { Findings } from './findings.ts';
 import type { Step } from './step.ts';
+import { fitsDirective } from './storage.ts';
 import type { Spot } from './tree.ts';
 
 interface Planning {
@@ -102,9 +104,13 @@ function checkSubordinate({ application: { at, units, constraints }, facts, find
 }
 
 function checkAgainstCharm(planning: Planning, charm: CharmDescription): void {
-  const { application, findings } = planning;
+  const { name, application, facts, findings } = planning;
   const { storage, boundEndpoints, exposure } = application;
   if (charm.subordinate) checkSubordinate(planning);
+  for (const { value, at } of own(facts.model.applications, name) ? [] : storage) {
+    if (value.pool !== undefined && !facts.pools.includes(value.pool))
+      findings.fault(at, `the model has no pool "${value.pool}", only ${listed(facts.pools, 10)}`);
+  }
   // One at a time, so that each fault has its line.
   const valid = storage.filter(({ value, at }) => {
     const declared = charm.storage.filter(({ name }) => name === value.name);
@@ -197,8 +203,7 @@ function checkUnchangeable({ application, findings }: Planning, current: Deploye
   }
   for (const { value, at } of storage) {
     const has = current.storage.find(({ name }) => name === value.name);
-    const differs = (['count', 'sizeMib'] as const).some((key) => (value[key] ?? has?.[key]) !== has?.[key]);
-    if (has && differs)
+    if (has && !fitsDirective(value, has))
       findings.warn(at, 'the application was deployed with other storage, which stays as it is');
   }
 }

@@ -35,7 +35,11 @@ export function addDeployCommand(program: Command): void {
     .argument('[application]', "the application's name (default: the charm's)", valid(applicationName));
   addUnitOptions(deployCommand, 0)
     .option('--config <key=value|file>', 'an option, or a YAML file of them; may be repeated', each(String))
-    .option('--storage <name=count,size>', 'storage for each unit; may be repeated', each(storageRequest))
+    .option(
+      '--storage <name=pool,count,size>',
+      'storage for each unit; may be repeated',
+      each(storageRequest),
+    )
     .addOption(charmResourceOption())
     .addOption(channelOption())
     .addOption(revisionOption())

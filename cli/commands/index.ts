@@ -41,6 +41,7 @@ import { addSshCommands } from './ssh.ts';
 import { addSshKeyCommands } from './ssh-key.ts';
 import { addStatusCommands } from './status.ts';
 import { addStorageCommands } from './storage.ts';
+import { addStoragePoolCommands } from './storage-pool.ts';
 import { addSuspensionCommands } from './suspension.ts';
 import { addSynthCommand } from './synth.ts';
 import { addTrustCommand } from './trust.ts';
@@ -79,7 +80,7 @@ const GROUPS: Record<string, ((program: Command) => void)[]> = {
   Bundles: [addBundleCommands],
   Actions: [addActionCommands, addExecCommand, addOperationCommands],
   Kubernetes: [addKubernetesCommands],
-  Storage: [addStorageCommands],
+  Storage: [addStorageCommands, addStoragePoolCommands],
   Secrets: [addSecretCommands],
   Offers: [addOfferCommands, addConsumeCommand, addSuspensionCommands, addRemoteControllerCommands],
   SSH: [addSshCommands, addSshKeyCommands],

@@ -46,7 +46,7 @@ export function addRefreshCommand(program: Command): void {
     .option('--config <key=value|file>', 'an option, or a YAML file of them; may be repeated', each(String))
     .addOption(charmResourceOption())
     .option(
-      '--storage <name=count,size>',
+      '--storage <name=pool,count,size>',
       'storage that the charm adds, or that new units get; may be repeated',
       each(storageRequest),
     )

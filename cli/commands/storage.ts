@@ -30,10 +30,14 @@ export function addStorageCommands(program: Command): void {
     name: 'add-storage',
     action: 'add storage',
     summary: 'add storage to a unit',
-    examples: ['add-storage store/0 data', 'add-storage store/0 data=2,10G'],
+    examples: ['add-storage store/0 data', 'add-storage store/0 data=ebs,2,10G'],
   })
     .argument('<unit>', 'the unit', valid(unitName))
-    .argument('<storage...>', 'name[=count,size], with a name that the charm declares', each(storageRequest))
+    .argument(
+      '<storage...>',
+      'name[=pool,count,size], with a name that the charm declares',
+      each(storageRequest),
+    )
     .addOption(modelOption())
     .action(addStorage);
 

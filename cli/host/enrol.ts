@@ -29,6 +29,9 @@ import { addressOf, formatTarget, isThisHost, type SshTarget } from './target.ts
 
 const FETCH_TRIES = 4;
 const READ_BASE = '(. /etc/os-release && echo "$ID@$VERSION_ID")';
+/** Root in a container may lack CAP_SYS_ADMIN, which is bit 21. */
+const CAN_MOUNT = `rights=$(field 'CapEff:[[:space:]]*' /proc/self/status)
+if [ $((0x\${rights:-0} >> 21 & 1)) = 1 ]; then echo yes; fi`;
 
 /** A host that was free when it was checked. */
 export interface FreeHost {
@@ -81,7 +84,8 @@ export async function enrol(
   const id = randomBytes(6).toString('hex');
   const token = newToken();
   const base = baseName.safeParse(await shell.run(READ_BASE)).data;
-  const host = { base, address: await addressOf(target), directory: machineDirectory(id) };
+  const mounts = (await shell.run(CAN_MOUNT)) === 'yes';
+  const host = { base, mounts, address: await addressOf(target), directory: machineDirectory(id) };
   const request = { model, ...host, login: formatTarget(target), tokenHash: hashToken(token) };
   const {
     modelName,

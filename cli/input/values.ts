@@ -3,7 +3,7 @@ import type * as z from 'zod';
 import type { StorageRequest } from '../../shared/contract/api/routes/application.ts';
 import { messageOf } from '../../shared/contract/errors.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
-import { storageName } from '../../shared/contract/names.ts';
+import { poolName, storageName } from '../../shared/contract/names.ts';
 import { parseDuration } from '../../shared/contract/text/duration.ts';
 import { parseSize } from '../../shared/contract/text/size.ts';
 import { hintOf, UsageError } from '../errors.ts';
@@ -71,21 +71,28 @@ export function namePattern(text: string): RegExp {
   return new RegExp(`^${first}${inner.join('')}${last}$`);
 }
 
-/** Reads Juju's `NAME[=[POOL,][COUNT,][SIZE]]`. */
+/** Reads Juju's `NAME[=POOL,COUNT,SIZE]`, whose three fields are optional and come in any order. */
 export function storageRequest(text: string): StorageRequest {
   const [name = '', ...directive] = text.split('=');
   const request: StorageRequest = { name: valid(storageName)(name) };
-  for (const field of directive.length > 0 ? directive.join('=').split(',') : []) {
+  for (const field of directive.length > 0
+    ? directive
+        .join('=')
+        .split(',')
+        .map((each) => each.trim())
+    : []) {
     // A number with no unit is a count.
     const sizeMib = /\d$/.test(field) ? undefined : parseSize(field);
     if (sizeMib && request.sizeMib === undefined) {
       request.sizeMib = sizeMib;
     } else if (/^\d+$/.test(field) && request.count === undefined) {
       request.count = wholeNumber('a storage count', 0, LIMITS.storagePerUnit)(field);
-    } else if (field !== 'rootfs') {
+    } else if (poolName.safeParse(field).success && request.pool === undefined) {
+      request.pool = field;
+    } else {
       throw new UsageError(
         `${JSON.stringify(field)} is not expected in the storage directive ${JSON.stringify(text)}`,
-        'Give a count, a size or both, such as data=2,10G. The only pool is rootfs.',
+        'Give at most one pool, one count and one size, such as data=ebs,2,10G.',
       );
     }
   }

@@ -12,7 +12,6 @@ export interface FlagGap {
 
 const NO_MACHINE = 'A Wisp controller has no machine.';
 const NO_SPACES = 'Wisp has no spaces, subnets or firewall rules of its own.';
-const NO_POOLS = "Wisp has no storage pools; storage is the cloud's default kind.";
 const NO_CLIENT_CLOUDS = 'Clouds and credentials are kept by the controller only.';
 const NO_DEFAULTS = 'Set it on each model, with "wisp model-config" or "wisp set-model-constraints".';
 const TOKENS = 'Users have tokens and no passwords; see "wisp register" and "wisp reset-user".';
@@ -38,7 +37,6 @@ export const MISSING_COMMANDS: [names: string, reason: string][] = [
     'Use "wisp exec --unit", which has the hook tools, and "wisp resolved".',
   ],
   ['import-filesystem', 'Storage can be made, detached and attached again, but not imported.'],
-  ['storage-pools list-storage-pools create-storage-pool update-storage-pool remove-storage-pool', NO_POOLS],
   [
     'bind spaces list-spaces show-space add-space rename-space remove-space move-to-space reload-spaces',
     NO_SPACES,
@@ -111,7 +109,12 @@ export const FLAG_GAPS: FlagGap[] = [
     answer: 'refuse',
     reason: 'The clouds are local, localhost, aws[/REGION] and manual/HOST.',
   },
-  { of: 'bootstrap', flags: '--storage-pool=', answer: 'refuse', reason: NO_POOLS },
+  {
+    of: 'bootstrap',
+    flags: '--storage-pool=',
+    answer: 'refuse',
+    reason: `${NO_MACHINE} Give a model its pools with "wisp create-storage-pool".`,
+  },
   { of: 'kill-controller', flags: '-t= --timeout=', answer: 'warn', reason: 'It waits for no model.' },
   {
     of: 'controllers',
@@ -209,7 +212,7 @@ export const FLAG_GAPS: FlagGap[] = [
     of: 'storage',
     flags: '--filesystem --volume',
     answer: 'refuse',
-    reason: 'Every instance is a filesystem; use --format json.',
+    reason: 'Wisp lists storage instances only, each with its kind and its volume.',
   },
   {
     of: 'offers',

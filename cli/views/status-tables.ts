@@ -153,10 +153,11 @@ export function storageTable(storage: Record<string, StorageStatus>): string[] {
     id,
     Object.keys(instance.attachments?.units ?? {}).join(','),
     instance.kind,
+    instance.pool,
     instance['size-mib'] ? formatBytes(instance['size-mib'] * 2 ** 20) : '',
     withDying(instance.status.current, instance.life),
-    instance.location,
+    instance.location ?? Object.values(instance.attachments?.units ?? {})[0]?.location,
     instance.status.message,
   ]);
-  return tableOf(['Storage', 'Unit', 'Type', 'Size', 'Status', 'Location', 'Message'], rows);
+  return tableOf(['Storage', 'Unit', 'Type', 'Pool', 'Size', 'Status', 'Location', 'Message'], rows);
 }

@@ -151,9 +151,18 @@ function RelationDetail({ inventory, member: { status, provider, requirer } }: P
 
 function StorageDetail({ inventory, member: { status } }: Props<Storage>): VNode {
   const attachedUnits = Object.keys(status.attachments?.units ?? {});
+  const path = Object.values(status.attachments?.units ?? {})[0]?.location;
   return (
     <>
-      <Facts of={{ Location: status.location && <code>{status.location}</code> }} />
+      <Facts
+        of={{
+          Kind: status.kind,
+          Pool: status.pool,
+          Persistent: status.persistent ? 'Yes' : 'No, it goes with its unit',
+          Location: status.location && <code>{status.location}</code>,
+          'On its machine': path !== status.location && path && <code>{path}</code>,
+        }}
+      />
       <MemberList
         title="Attached to"
         members={inventory.units.filter(({ id }) => attachedUnits.includes(id))}

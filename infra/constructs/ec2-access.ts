@@ -29,6 +29,8 @@ export class Ec2Access extends Construct {
     const bringsTag = { [`aws:RequestTag/${TAGS.table}`]: state.ownerTag };
     const hasTag = { [`aws:ResourceTag/${TAGS.table}`]: state.ownerTag };
     const creations = ['RunInstances', 'CreateVolume', 'CreateSecurityGroup'];
+    const keys = [arn('kms', Aws.ACCOUNT_ID, 'key/*')];
+    const throughEc2 = { StringLike: { 'kms:ViaService': 'ec2.*.amazonaws.com' } };
 
     const policy = new Policy(this, 'Policy', {
       statements: [
@@ -67,13 +69,30 @@ export class Ec2Access extends Construct {
           made,
           hasTag,
         ),
+        // For a pool's `kms-key-id`. EC2 calls KMS as the worker, which can do nothing with a key by itself.
+        new PolicyStatement({
+          actions: [
+            'Decrypt',
+            'DescribeKey',
+            'GenerateDataKeyWithoutPlaintext',
+            'ReEncryptFrom',
+            'ReEncryptTo',
+          ].map((name) => `kms:${name}`),
+          resources: keys,
+          conditions: throughEc2,
+        }),
+        new PolicyStatement({
+          actions: ['kms:CreateGrant'],
+          resources: keys,
+          conditions: { ...throughEc2, Bool: { 'kms:GrantIsForAWSResource': 'true' } },
+        }),
       ],
     });
     worker.role?.attachInlinePolicy(policy);
     acknowledge(
       this,
       'IAM5',
-      'EC2 chooses the ids, so tags bound the grants. Describe actions take no resource.',
+      'EC2 chooses the ids, so tags bound the grants. Describe actions take no resource. Users choose keys, which only EC2 may use.',
     );
   }
 }

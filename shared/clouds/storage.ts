@@ -1,13 +1,9 @@
 // What a type of cloud declares of storage.
 
 import type * as z from 'zod';
-import type { PoolAttributes, StorageKind } from '../contract/api/schemas/storage.ts';
+import type { MachineProvider, PoolAttributes, StorageKind } from '../contract/api/schemas/storage.ts';
 import { WispError } from '../contract/errors.ts';
 import { listed, quote } from '../contract/text/words.ts';
-
-/** The providers whose storage a machine's agent makes, from that machine's own disk or memory. */
-export const MACHINE_PROVIDERS = ['rootfs', 'tmpfs', 'loop'] as const;
-export type MachineProvider = (typeof MACHINE_PROVIDERS)[number];
 
 export interface StorageProvider {
   /** As pools name it, such as `ebs`. It is also the name of a pool with no attributes. */
@@ -27,12 +23,17 @@ export interface CloudStorage {
 }
 
 /** For a cloud whose volumes are directories of a host. */
-export const DIRECTORIES: StorageProvider = {
-  name: 'directory',
-  kinds: ['filesystem'],
-  checkAttributes: (attributes) => refuseOtherAttributes(attributes, []),
-  pools: {},
+export const DIRECTORIES = withoutAttributes('directory', 'filesystem');
+
+export const ON_MACHINES: Record<MachineProvider, StorageProvider> = {
+  rootfs: withoutAttributes('rootfs', 'filesystem'),
+  tmpfs: withoutAttributes('tmpfs', 'filesystem'),
+  loop: withoutAttributes('loop', 'filesystem', 'block'),
 };
+
+function withoutAttributes(name: string, ...kinds: StorageKind[]): StorageProvider {
+  return { name, kinds, checkAttributes: (attributes) => refuseOtherAttributes(attributes, []), pools: {} };
+}
 
 /** Reads a pool's attributes by a schema whose messages complete "attribute NAME ...". */
 export function parseAttributes<Schema extends z.ZodObject>(

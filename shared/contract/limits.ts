@@ -49,6 +49,8 @@ export const LIMITS = {
   unitsPerMachine: 200,
   machinesPerRequest: 20,
   addressesPerMachine: 32,
+  poolsPerModel: 100,
+  poolAttributes: 32,
   storagePerUnit: 16,
   resourcesPerCharm: 16,
   /** Earlier charms that units of one application still run. The application's record names each. */

@@ -43,6 +43,11 @@ export const machineId = named('machine id', NUMBER, 'use a number, such as 0');
 export const endpointName = named('endpoint name', STORAGE, WORD_RULE);
 export const storageName = named('storage name', STORAGE, WORD_RULE);
 export const storageId = named('storage id', `${STORAGE}/${NUMBER}`, 'such as data/0', NUMBERED_LENGTH);
+export const poolName = named(
+  'pool name',
+  '[a-zA-Z][a-zA-Z0-9-]*',
+  'use letters, digits and "-", starting with a letter',
+);
 export const userName = named(
   'user name',
   '[a-zA-Z0-9][a-zA-Z0-9.+-]*[a-zA-Z0-9](?:@[a-zA-Z0-9][a-zA-Z0-9.+-]*)?',

@@ -32,6 +32,7 @@ import { contents, secrets } from './entities/secret.ts';
 import { holderRecords, secretStamps } from './entities/secret-holder.ts';
 import { sequences } from './entities/sequences.ts';
 import { storages } from './entities/storage.ts';
+import { storagePools } from './entities/storage-pool.ts';
 import { operations, taskLogs, taskOutputs, taskProgress } from './entities/task.ts';
 import { tokens } from './entities/token.ts';
 import { charmStates, earlierHistories, histories, units } from './entities/unit.ts';
@@ -94,6 +95,7 @@ export const MODEL_COLLECTIONS: Record<string, ModelCollection<unknown>> = {
   sequences,
   shipments,
   stamps,
+  storagePools,
   storages,
   syncedRevisions,
   taskLogs,

@@ -38,14 +38,14 @@ const TABLE = [
   [
     READERS,
     `status why showModel destruction removalProgress layout readLog statusLog getCharm getConfig getConstraints
-     getModelConfig listActions listAnnotations listOperations showOperation listSecrets showSecret`,
+     getModelConfig listActions listStoragePools listAnnotations listOperations showOperation listSecrets showSecret`,
   ],
   [
     WRITERS,
     `startUpload deploy refresh applicationFile addUnits addUnitWithMachine scaleApplication addMachines addHost
      retryProvisioning setConfig setConstraints setModelConfig setTrust annotate changeSshKeys expose unexpose integrate
      consume listRelationData addStorage attachStorage detachStorage remove rehearse resolveUnit runAction showTask
-     addSecret updateSecret removeSecret grantSecret revokeSecret`,
+     createStoragePool updateStoragePool removeStoragePool addSecret updateSecret removeSecret grantSecret revokeSecret`,
   ],
   [
     MODEL_ADMINS,

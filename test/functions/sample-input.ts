@@ -38,6 +38,7 @@ export function sampleInput(route, known) {
     secret: 'sample',
     content: { key: 'dmFsdWU=' },
     storage: 'data/0',
+    pool: 'sample',
     set: 'remove-object',
     status: 'active',
     message: 'sample',

@@ -253,7 +253,7 @@ describe('a host in a model of another cloud', () => {
     await wisp.ok('add-machine -m keep ssh:box', host.client);
     await wisp.ok('destroy-model keep -y --release-storage --fail-on-leftovers');
     expect(await isRunning(host, charms.note('web/0', 'pid'))).toBe(true);
-    expect(readdirSync(host.path(first)).sort()).toEqual(['agent.log', 'units']);
+    expect(readdirSync(host.path(first)).sort()).toEqual(['agent.log', 'storage.json', 'units']);
     expect(readFileSync(join(host.path(location), 'file'), 'utf8')).toBe('precious\n');
   });
 

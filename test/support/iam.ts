@@ -16,6 +16,14 @@ import { TEST_ROLE } from './engines.ts';
 /** Set this to a file's path in the environment of every command that may start a host. */
 export { CALL_LOG_VARIABLE };
 
+/** What KMS gives a new key, by which the account's IAM policies decide who may use it. */
+const DEFAULT_KEY_POLICY = {
+  Version: '2012-10-17',
+  Statement: [
+    { Effect: 'Allow', Principal: { AWS: `arn:aws:iam::${ACCOUNT}:root` }, Action: 'kms:*', Resource: '*' },
+  ],
+};
+
 /** Throws unless the file holds at least one call, and every call in it is granted. */
 export async function assertCallsGranted(callLogPath: string) {
   const lines = (await readFile(callLogPath, 'utf8')).split('\n').filter(Boolean);
@@ -53,7 +61,9 @@ async function isGranted({ role, action, resource, context }: Call, template: Re
         contextVariables: context ?? {},
       },
       identityPolicies,
-      resourcePolicy: assumed?.properties.AssumeRolePolicyDocument,
+      resourcePolicy: action.startsWith('kms:')
+        ? DEFAULT_KEY_POLICY
+        : assumed?.properties.AssumeRolePolicyDocument,
       serviceControlPolicies: [],
       resourceControlPolicies: [],
     },

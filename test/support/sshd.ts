@@ -21,6 +21,8 @@ export interface HostOptions {
   clientAddress?: string;
   /** Words that run the host, and its clients' `ssh`, in another network namespace. */
   launcher?: string[];
+  /** Words that run sshd within the host, such as with fewer rights. */
+  wrapper?: string[];
 }
 
 export type TestHost = Awaited<ReturnType<typeof startHost>>;
@@ -29,6 +31,7 @@ export async function startHost({
   shared = [],
   clientAddress = '127.0.0.1',
   launcher = [],
+  wrapper = [],
 }: HostOptions = {}) {
   if (process.getuid() !== 0) throw new Error('sshd needs root. Run these tests as root, in a container.');
   const directory = await mkdtemp(join(tmpdir(), 'wisp-host-'));
@@ -40,7 +43,7 @@ export async function startHost({
     await writeFile(path(onHost), content, { mode: content.startsWith('#!') ? 0o755 : 0o644 });
   };
   const own = ['/etc', '/var/lib', '/run', '/root', '/usr/local/sbin'];
-  for (const folder of [...own, '/run/sshd', '/etc/systemd/system'])
+  for (const folder of [...own, '/run/sshd', '/run/mount', '/etc/systemd/system'])
     await mkdir(path(folder), { recursive: true });
   await mkdir(at('client'));
   for (const key of [path('/etc/host_key'), at('client/key')]) {
@@ -95,7 +98,7 @@ export async function startHost({
     ...[ROOT, dirname(process.execPath)].flatMap((folder) => ['--ro-bind', folder, folder]),
     ...['/usr/bin', ...shared].flatMap((folder) => ['--bind', folder, folder]),
   ];
-  const sshd = [requireProgram('sshd'), '-D', '-e', '-f', '/etc/sshd_config'];
+  const sshd = [...wrapper, requireProgram('sshd'), '-D', '-e', '-f', '/etc/sshd_config'];
   const ownBin = withOwnUsrBin(path('/usr/bin'), at('work'));
   const [program, ...words] = [...launcher, ...ownBin, requireProgram('bwrap'), ...sandbox, ...sshd];
   const server = spawn(program, words, { stdio: ['ignore', 'ignore', 'pipe'] });

@@ -75,6 +75,7 @@ export function findStray(records, blobCount) {
     task: ofOperation,
     'task-output': ofOperation,
     'task-log': ofOperation,
+    'storage-pool': () => true,
     sequence: () => true,
     batch: () => true,
   };

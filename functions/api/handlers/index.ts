@@ -17,6 +17,7 @@ import { offerHandlers } from './offer.ts';
 import { rehearsalHandlers } from './rehearsal.ts';
 import { remoteHandlers } from './remote.ts';
 import { hookSecretHandlers, secretHandlers } from './secret.ts';
+import { storagePoolHandlers } from './storage-pool.ts';
 import { taskHandlers } from './task.ts';
 import { teardownHandlers } from './teardown.ts';
 
@@ -25,6 +26,7 @@ const direct: Handlers<Exclude<RouteName, 'rehearse'>> = {
   ...cloudHandlers,
   ...modelHandlers,
   ...applicationHandlers,
+  ...storagePoolHandlers,
   ...charmHandlers,
   ...exposureHandlers,
   ...layoutHandlers,

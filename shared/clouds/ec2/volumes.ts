@@ -54,7 +54,9 @@ export async function createVolume(account: Account, spec: VolumeSpec): Promise<
   if (volume.State === 'available' || volume.State === 'in-use') return detailsOf(volume);
   if (volume.State === 'creating')
     throw new NotReady(`volume ${volume.VolumeId} is being created`, listed !== undefined);
-  throw new ProvisioningError(`volume ${volume.VolumeId} is in the state "${volume.State}"`);
+  // EC2 checks a key only after it has accepted the request.
+  const suspect = request.kmsKey ? `; check that key ${request.kmsKey} exists and may be used` : '';
+  throw new ProvisioningError(`volume ${volume.VolumeId} is in the state "${volume.State}"${suspect}`);
 }
 
 export async function observeVolume(

@@ -52,7 +52,7 @@ function claimTemplates(
   const instances = [...storage]
     .sort((left, right) => compareNames(left.name, right.name))
     .flatMap((store) => Array.from({ length: store.count }, (_, index) => ({ ...store, index })));
-  return instances.map(({ name, index, sizeMib }, position) => {
+  return instances.map(({ name, index, sizeMib, attributes }, position) => {
     const { location, maximumCount } = declared.find((store) => store.name === name) ?? {};
     const root = location ?? `/var/lib/juju/storage/${name}`;
     const template = {
@@ -60,7 +60,7 @@ function claimTemplates(
       name: `${name.replaceAll('_', '-').slice(0, 40)}-${createdAt.toString(36)}${position.toString(36)}`,
       mountPath: location && maximumCount === 1 ? root : `${root}/${index}`,
       sizeMib: sizeMib || DEFAULT_CLAIM_MIB,
-      storageClass: scale?.storageClass || undefined,
+      storageClass: attributes?.['storage-class'] ?? (scale?.storageClass || undefined),
     };
     return { storageName: name, template };
   });

@@ -54,14 +54,12 @@ function joinsPrincipal(endpoint: CharmEndpoint): boolean {
 
 function checkStorage(storage: CharmStorage[]): void {
   checkUnique('storage', storage);
-  for (const { name, type, shared, minimumCount, maximumCount } of storage) {
+  for (const { name, shared, minimumCount, maximumCount } of storage) {
     if (maximumCount !== undefined && maximumCount < minimumCount) {
       refuse(`storage "${name}" needs at least ${minimumCount} instances but allows at most ${maximumCount}`);
     }
-    if (minimumCount > 0 && (type === 'block' || shared)) {
-      const kind = type === 'block' ? 'block' : 'shared';
-      refuse(`the charm needs ${kind} storage "${name}", and Wisp has only unshared filesystem storage`);
-    }
+    if (minimumCount > 0 && shared)
+      refuse(`the charm needs shared storage "${name}", which Wisp does not provide`);
   }
   const needed = storage.reduce((total, { minimumCount }) => total + minimumCount, 0);
   if (needed > LIMITS.storagePerUnit) {

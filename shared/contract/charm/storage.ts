@@ -1,14 +1,19 @@
 // Checks requests for storage against what a charm declares. The controller uses these rules, and a client may too.
 import type { StorageRequest } from '../api/routes/application.ts';
 import type { CharmStorage } from '../api/schemas/charm.ts';
+import type { PoolAttributes } from '../api/schemas/storage.ts';
 import { WispError } from '../errors.ts';
 import { LIMITS } from '../limits.ts';
 import { counted, listed } from '../text/words.ts';
 
 export interface UnitStorage {
   name: string;
+  /** Without one, the storage is a volume of its machine's cloud. */
+  pool?: string | undefined;
   count: number;
   sizeMib?: number | undefined;
+  /** For pods, whose volumes cannot change: the pool's attributes at the deploy. */
+  attributes?: PoolAttributes | undefined;
 }
 
 /** The storage that each unit gets: what was asked for, and otherwise the least that the charm accepts. */
@@ -27,7 +32,7 @@ export function resolveStorage(declared: CharmStorage[], requests: StorageReques
       throw new WispError('invalid-request', cause);
     }
     checkRoomFor(store, count);
-    return { name: store.name, count, sizeMib: sizeFor(store, request?.sizeMib) };
+    return { name: store.name, pool: request?.pool, count, sizeMib: sizeFor(store, request?.sizeMib) };
   });
   checkTotal(resolved.reduce((sum, { count }) => sum + count, 0));
   return resolved;
@@ -42,11 +47,10 @@ export function findDeclared(declared: CharmStorage[], name: string): CharmStora
 }
 
 export function checkRoomFor(store: CharmStorage, count: number): void {
-  if (count > 0 && (store.type !== 'filesystem' || store.shared)) {
-    const kind = store.shared ? 'shared' : store.type;
+  if (count > 0 && store.shared) {
     throw new WispError(
       'invalid-request',
-      `storage "${store.name}" is ${kind} storage, which Wisp does not provide`,
+      `storage "${store.name}" is shared storage, which Wisp does not provide`,
     );
   }
   if (count > (store.maximumCount ?? Infinity)) {

@@ -74,7 +74,7 @@ export async function takeSnapshot(
     storageNames: description.storage.map(({ name }) => name),
     storage: Object.entries(unit.storage).flatMap(([id, { attached }]) => {
       const mount = mountOf(state, unit, id);
-      return mount && (attached || isAboutStorage(hook, id)) ? [{ id, kind: 'filesystem', ...mount }] : [];
+      return mount && (attached || isAboutStorage(hook, id)) ? [mount] : [];
     }),
   };
 }

@@ -1,13 +1,13 @@
 import type { Parsed } from '../../contract/api/routes/index.ts';
 import { changeConfig } from '../../contract/charm/config.ts';
 import { checkCharm } from '../../contract/charm/rules.ts';
-import { resolveStorage } from '../../contract/charm/storage.ts';
 import type { UnitRange } from '../../contract/names.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type Application, applications, configs, descriptions } from '../../records/entities/application.ts';
 import { type Model, refuseIfDying } from '../../records/entities/model.ts';
 import { stamps } from '../../records/entities/relation-data.ts';
 import { addPeerRelation } from '../relations/integrate.ts';
+import { directStorage } from '../storage/directives.ts';
 import { setCharmResources } from './charm-resources.ts';
 import { refuseTakenName } from './names.ts';
 import { checkProfile } from './profile-rules.ts';
@@ -42,7 +42,7 @@ export async function deploy(
     constraints: request.constraints,
     trust: request.trust || undefined,
     configVersion: 1,
-    storage: resolveStorage(charm.storage, request.storage),
+    storage: await directStorage(change, model, charm.storage, request.storage),
     relations: [],
   };
   change.put(applications.key(model.uuid, name), application);

@@ -116,8 +116,10 @@ async function addPodUnit(
   change.put(machines.key(model.uuid, machine.id), { ...machine, units: [name] });
   saveUnit(change, model.uuid, unit);
   for (const { volume, kept } of volumes) {
-    if (kept) linkStorage(change, model, unit, kept);
-    else await createStorage(change, model, unit, volume.storageName, volume.sizeMib, volume);
+    const { storageName: name, sizeMib } = volume;
+    const pool = application.storage.find((directive) => directive.name === name)?.pool;
+    if (kept) await linkStorage(change, model, unit, kept);
+    else await createStorage(change, model, unit, { name, pool, sizeMib }, volume);
   }
   return true;
 }

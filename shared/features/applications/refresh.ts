@@ -5,7 +5,6 @@ import type { Output, Parsed } from '../../contract/api/routes/index.ts';
 import type { CharmDescription, ConfigValues } from '../../contract/api/schemas/charm.ts';
 import { carryConfig } from '../../contract/charm/config.ts';
 import { checkCharm } from '../../contract/charm/rules.ts';
-import { resolveStorage } from '../../contract/charm/storage.ts';
 import { WispError } from '../../contract/errors.ts';
 import { LIMITS } from '../../contract/limits.ts';
 import { isPeer } from '../../contract/values/endpoints.ts';
@@ -34,6 +33,7 @@ import { checkReplacement } from './compatibility.ts';
 import { setConfig } from './config.ts';
 import { exceptionalUnits } from './exceptional-units.ts';
 import { checkProfile } from './profile-rules.ts';
+import { refitStorage } from './refit-storage.ts';
 import { setTrust } from './trust.ts';
 import { forgetRetiredCharms } from './unused-files.ts';
 import { claimUpload, type Uploader } from './uploads.ts';
@@ -60,8 +60,16 @@ export async function refresh(
   if (request.channel !== undefined) follow(application, request.channel);
   application.base = request.base ?? application.base;
   if (request.storage.length > 0) refuseStorageChange(model);
+  const seen = await observeModel(change.context, model);
   if (hasPods(model)) checkVolumesSuffice(model, application, previous.storage, description.storage);
-  else refitStorage(application, description, request.storage);
+  else
+    await refitStorage(
+      change,
+      seen.state,
+      application,
+      [previous.storage, description.storage],
+      request.storage,
+    );
   await setCharmResources(change, uploader, model, name, description, request.resources);
   await setConfig(change, model, name, { set: request.config, reset: request.reset });
   if (request.trust !== undefined) await setTrust(change, model, name, request.trust);
@@ -77,7 +85,7 @@ export async function refresh(
     revision: application.charm.revision,
     droppedOptions,
     changed: Object.keys(after).filter((setting) => !isDeepStrictEqual(after[setting], before[setting])),
-    units: exceptionalUnits(await observeModel(change.context, model), application),
+    units: exceptionalUnits(seen, application),
   };
 }
 
@@ -91,7 +99,7 @@ async function settingsOf(
   return structuredClone({
     channel: charm.origin.source === 'charmhub' && charm.origin.channel,
     base,
-    storage: storage.map((directive) => [directive.name, directive.count, directive.sizeMib]),
+    storage: storage.map((directive) => [directive.name, directive.pool, directive.count, directive.sizeMib]),
     options: await change.get(configs.key(model.uuid, name)),
     trust,
   });
@@ -178,21 +186,6 @@ function follow({ name, charm }: Application, channel: string): void {
     throw new WispError('refused', `"${name}" runs a local charm, which has no channel`);
   }
   charm.origin.channel = channel;
-}
-
-/** Keeps the earlier storage directives, within the new charm's limits, unless `requests` replaces them. */
-function refitStorage(
-  application: Application,
-  { storage }: CharmDescription,
-  requests: Request['storage'],
-): void {
-  const kept = storage.flatMap(({ name, minimumCount, maximumCount = Infinity, minimumSizeMib = 0 }) => {
-    const directive = application.storage.find((each) => each.name === name);
-    if (!directive || requests.some((request) => request.name === name)) return [];
-    const count = Math.min(Math.max(directive.count, minimumCount), maximumCount);
-    return [{ name, count, sizeMib: directive.sizeMib && Math.max(directive.sizeMib, minimumSizeMib) }];
-  });
-  application.storage = resolveStorage(storage, [...kept, ...requests]);
 }
 
 export async function reportCharm(change: Change, model: Model, name: string): Promise<CharmReport> {

@@ -10,6 +10,7 @@ import { MAX_WRITES } from '../../kernel/store/store.ts';
 import {
   type Application,
   applications,
+  readDescription,
   type UnitOrder,
   unitOrders,
 } from '../../records/entities/application.ts';
@@ -22,6 +23,8 @@ import { placeUnit } from '../hooks/place.ts';
 import { placeOnHosts } from '../hosts/placement.ts';
 import { addMachine } from '../machines/add-machine.ts';
 import { attachStorage } from '../storage/attachments.ts';
+import { checkHosts } from '../storage/directives.ts';
+import { agentCanMount } from '../storage/mounting.ts';
 import { growScale, type UnitRequest } from './scale.ts';
 
 /** Transaction items: for a unit with a new machine, for each storage instance, and kept for the request itself. */
@@ -39,6 +42,7 @@ export async function orderUnits(
   const { count } = request;
   if (hasPods(model)) {
     checkFirst(application, request, application.scale?.units ?? 0);
+    await checkStorage(change, model, application, 1, []);
     return growScale(change, model, application, request);
   }
   checkRequest(application, request);
@@ -54,6 +58,7 @@ export async function orderUnits(
     count,
     placements: [...(await placeOnHosts(change, model, count, request.to))],
   };
+  await checkStorage(change, model, application, count, order.placements);
   if (request.attachStorage.length > 0)
     await addOrderedUnit(change, model, application, order, request.attachStorage);
   await fillWhatFits(change, model, application, order);
@@ -139,6 +144,21 @@ function checkRequest(application: Application, { count, to, attachStorage }: Un
   if (attachStorage.length > 0 && count !== 1) {
     throw new WispError('invalid-request', 'existing storage can be attached to exactly one new unit');
   }
+}
+
+/** Throws unless every machine that these units would be on can have their storage. */
+async function checkStorage(
+  change: Change,
+  model: Model,
+  { name, storage }: Application,
+  count: number,
+  placements: string[],
+): Promise<void> {
+  if (storage.length === 0) return;
+  const placed = await Promise.all(placements.map((id) => change.get(machines.key(model.uuid, id))));
+  const added = count > placements.length ? [{ mounts: agentCanMount(model) }] : [];
+  const hosts = [...placed.filter((machine) => machine !== undefined), ...added];
+  await checkHosts(change, model, (await readDescription(change, model, name)).storage, storage, hosts);
 }
 
 async function checkPlacements(change: Change, model: Model, placements: string[]): Promise<void> {

@@ -10,6 +10,7 @@ import type { ModelState } from '../../records/state/state.ts';
 import { charmOf, readUnitCharm } from '../../records/state/unit-charm.ts';
 import { followProfiles } from '../provisioning/profiles.ts';
 import { provideStorage } from '../storage/attachments.ts';
+import { addedStorage } from '../storage/directives.ts';
 import { owedChanged } from './teardown-hooks.ts';
 
 export function isBehind(application: Application, unit: Unit): boolean {
@@ -65,10 +66,6 @@ export async function adoptCharmIfStuck(change: Change, state: ModelState, unit:
   if (unit.fault && !unit.run && change.size === 0) await adoptCharm(change, state, unit);
 }
 
-/**
- * Adds the storage that the new charm brings. Storage that the old charm declared too is only raised to the new
- * minimum, since a user may have detached some.
- */
 async function provideNewStorage(
   change: Change,
   { model }: ModelState,
@@ -80,15 +77,11 @@ async function provideNewStorage(
     readUnitCharm(change, model, unit),
     readDescription(change, model, application.name),
   ]);
-  const added = application.storage.flatMap((wanted) => {
-    const [before, after] = [previous, next].map(({ storage }) =>
-      storage.find(({ name }) => name === wanted.name),
-    );
-    if (!before) return [wanted];
-    return after && after.minimumCount > before.minimumCount
-      ? [{ ...wanted, count: after.minimumCount }]
-      : [];
-  });
   change.guard(models.key(model.uuid));
-  await provideStorage(change, model, unit, added);
+  await provideStorage(
+    change,
+    model,
+    unit,
+    addedStorage(application.storage, previous.storage, next.storage),
+  );
 }

@@ -12,14 +12,14 @@ import { newResourceId } from '../provisioning/request.ts';
 
 export const MANUAL_PLACE = { cloud: 'manual', cloudType: 'manual' } as const;
 
-type Host = Pick<Parsed<'addHost'>, 'address' | 'login' | 'directory' | 'base' | 'tokenHash'>;
+type Host = Pick<Parsed<'addHost'>, 'address' | 'login' | 'directory' | 'base' | 'mounts' | 'tokenHash'>;
 
 /** Records a host before its agent is installed, so that no agent ever runs without a record. */
 export async function addHost(change: Change, model: Model, host: Host): Promise<string> {
   if (hasPods(model)) {
     throw new WispError('refused', `model "${model.name}" is on Kubernetes, and has no machines`);
   }
-  const { address, login, directory, base, tokenHash } = host;
+  const { address, login, directory, base, mounts, tokenHash } = host;
   const id = String(await takeNumbers(change, model.uuid, 'machine'));
   const resource = { id: newResourceId(change), kind: 'machine', modelUuid: model.uuid } as const;
   const details = { location: `${address}:${directory}`, address, login };
@@ -38,7 +38,15 @@ export async function addHost(change: Change, model: Model, host: Host): Promise
   });
   change.put(hostEntries.key(resource.id), { ...resource, details });
   await addToken(change, tokenHash, { kind: 'agent', model: model.uuid, machine: id, host: resource.id });
-  const machine = { id, createdAt: change.now, resource: resource.id, units: [], base, enrolled: true };
+  const machine = {
+    id,
+    createdAt: change.now,
+    resource: resource.id,
+    units: [],
+    base,
+    enrolled: true,
+    mounts,
+  };
   change.put(machines.key(model.uuid, id), machine);
   change.put(presences.key(model.uuid, id), {});
   return id;

@@ -8,12 +8,13 @@ import { hostEntries } from '../../records/entities/enrolled-host.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import { resources } from '../../records/entities/resource.ts';
 import { type Storage, storages } from '../../records/entities/storage.ts';
+import { resourceOfStorage } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
 
 export function storageOn(state: ModelState, machine: Machine): Storage[] {
   if (!machine.enrolled) return [];
   return [...state.storage.values()].filter(
-    ({ resource }) => state.resources.get(resource)?.host === machine.resource,
+    ({ id }) => resourceOfStorage(state, id)?.host === machine.resource,
   );
 }
 

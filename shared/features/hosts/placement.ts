@@ -53,7 +53,10 @@ export async function checkSameHost(
   unit: Unit,
   storage: Storage,
 ): Promise<void> {
-  const volume = await change.get(resources.key(model.uuid, storage.resource));
+  const volume =
+    storage.resource === undefined
+      ? undefined
+      : await change.get(resources.key(model.uuid, storage.resource));
   if (volume?.host === (await hostOf(change, model, unit))) return;
   const cause = volume?.host
     ? `storage "${storage.id}" is a directory on ${volume.details?.address ?? 'an enrolled host'}, which is not machine ${unit.machine}`

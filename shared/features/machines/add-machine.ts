@@ -8,6 +8,7 @@ import { takeNumbers } from '../../records/entities/sequences.ts';
 import { defaultBase } from '../models/host-options.ts';
 import { refuseMachines } from '../pods/refusals.ts';
 import { requestResource } from '../provisioning/request.ts';
+import { agentCanMount } from '../storage/mounting.ts';
 
 export async function addMachine(
   change: Change,
@@ -28,7 +29,15 @@ export async function addMachine(
     ...pod,
     ...wishes,
   });
-  const machine: Machine = { ...wishes, id, pod: name, createdAt: change.now, resource, units: [] };
+  const machine: Machine = {
+    ...wishes,
+    id,
+    pod: name,
+    createdAt: change.now,
+    resource,
+    units: [],
+    mounts: agentCanMount(model),
+  };
   change.put(machines.key(model.uuid, id), machine);
   change.put(presences.key(model.uuid, id), {});
   return machine;

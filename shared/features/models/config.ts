@@ -22,6 +22,7 @@ import { NETWORK_OPTIONS } from './network-options.ts';
 import type { ModelOptions } from './option.ts';
 import { POD_OPTIONS } from './pod-options.ts';
 import { checkProxyFamilies, SITE_OPTIONS } from './site-options.ts';
+import { STORAGE_OPTIONS } from './storage-options.ts';
 
 /** A model's settings. An option without a default inherits the controller's setting of the same name. */
 const OPTIONS: ModelOptions = {
@@ -39,6 +40,7 @@ const OPTIONS: ModelOptions = {
   ...HOST_OPTIONS,
   ...SITE_OPTIONS,
   ...POD_OPTIONS,
+  ...STORAGE_OPTIONS,
   [AUTHORIZED_KEYS]: {
     type: 'string',
     default: '',

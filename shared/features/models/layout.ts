@@ -40,7 +40,7 @@ function layoutOf(state: ModelState): Omit<ModelLayout, 'nextUnits'> {
       constraints: application.constraints ?? '',
       base: application.base,
       units: units.get(application.name) ?? [],
-      storage: application.storage,
+      storage: application.storage.map(({ attributes: _, ...directive }) => directive),
       trust: application.trust === true,
       exposed: application.exposed ?? {},
     })),

@@ -23,7 +23,8 @@ import { reportFailure } from './attempt.ts';
 
 /** Call this in any change that attaches storage to a unit, or detaches it. */
 export function followStorage(change: Change, model: Model, storage: Storage): void {
-  if (can(model, 'disks')) change.markDue({ kind: 'resource', model: model.uuid, id: storage.resource });
+  if (storage.resource !== undefined && can(model, 'disks'))
+    change.markDue({ kind: 'resource', model: model.uuid, id: storage.resource });
 }
 
 /** The resource of the machine whose unit has this volume's storage. */
@@ -52,7 +53,7 @@ export async function refuseOtherZone(
   storage: Storage,
   machine: string,
 ): Promise<void> {
-  if (!can(model, 'disks')) return;
+  if (storage.resource === undefined || !can(model, 'disks')) return;
   const from = (await change.get(resources.key(model.uuid, storage.resource)))?.details?.zone;
   const to = (await machineResource(change, model.uuid, machine))?.details?.zone;
   if (from === undefined || to === undefined || from === to) return;

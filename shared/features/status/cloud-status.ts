@@ -1,17 +1,10 @@
-import { hasPods } from '../../clouds/registry.ts';
-import type { MachineStatus, StatusInfo, StorageStatus } from '../../contract/api/schemas/status.ts';
+import type { MachineStatus, StatusInfo } from '../../contract/api/schemas/status.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import { isWanted, type Resource } from '../../records/entities/resource.ts';
-import type { Storage } from '../../records/entities/storage.ts';
-import { mountPointOf } from '../../records/entities/unit.ts';
-import { machineRemoval, storageRemoval, unitRemoval } from '../../records/state/lineage.ts';
+import { machineRemoval } from '../../records/state/lineage.ts';
 import { lostSince } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
-import { isDisk } from '../storage/disks.ts';
-import { storageChoiceFor } from '../teardown/effects.ts';
 import { AGENT_SILENT, statusInfo } from './unit-status.ts';
-
-const FATES = { destroy: 'to be destroyed with its data', release: 'to be released with its data kept' };
 
 export function machineStatus(seen: Observation, machine: Machine): MachineStatus {
   const resource = seen.state.resources.get(machine.resource);
@@ -75,39 +68,4 @@ function instanceStatus(machine: Machine, resource: Resource | undefined): Statu
 function firewallStatus(resource: Resource | undefined): StatusInfo | undefined {
   const error = resource?.state === 'ready' ? resource.firewall?.error : undefined;
   return error ? { current: 'error', message: `cannot update its firewall: ${error}` } : undefined;
-}
-
-export function storageStatus({ state }: Observation, storage: Storage): StorageStatus {
-  const resource = state.resources.get(storage.resource);
-  const location = resource?.details?.location;
-  const dying = storageRemoval(state, storage) !== undefined;
-  const unit = state.units.get(storage.unit ?? '');
-  const attachment = unit?.storage[storage.id];
-  const leaving = unit && (attachment?.detaching ?? unitRemoval(state, unit)) !== undefined;
-  const choice = storageChoiceFor(state, storage);
-  const current = (): string => {
-    if (resource?.lastError) return 'error';
-    if (!unit) return dying ? 'destroying' : 'detached';
-    if (leaving) return 'detaching';
-    return attachment?.attached ? 'attached' : 'attaching';
-  };
-  return {
-    kind: 'filesystem',
-    life: dying ? 'dying' : 'alive',
-    status: statusInfo(current(), resource?.lastError ?? (choice && FATES[choice]), storage.since),
-    persistent: true,
-    location,
-    'size-mib': storage.sizeMib,
-    attachments: unit && {
-      units: {
-        [unit.name]: {
-          machine: hasPods(state.model) ? undefined : unit.machine,
-          location: isDisk(state, storage.id)
-            ? mountPointOf(unit, storage.id)
-            : (resource?.details?.mountPath ?? location),
-          life: leaving ? 'dying' : 'alive',
-        },
-      },
-    },
-  };
 }

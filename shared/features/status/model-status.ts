@@ -22,11 +22,12 @@ import { type Observation, ownResource } from '../../records/state/state.ts';
 import { Blockers } from '../teardown/blockers.ts';
 import { leftoversOf } from '../teardown/leftovers.ts';
 import { charmStatus, upgradingFrom } from './charm-status.ts';
-import { machineStatus, storageStatus } from './cloud-status.ts';
+import { machineStatus } from './cloud-status.ts';
 import { reportHealth } from './health-report.ts';
 import { podStatus, scaleStatus } from './pod-status.ts';
 import { offerStatus, saasStatus } from './remote-status.ts';
 import { isOverdue, modelStanding } from './standing.ts';
+import { storageStatus } from './storage-status.ts';
 import { agentStatus, applicationStatus, workloadStatus } from './unit-status.ts';
 
 export function modelStatus(seen: Observation, troubles: string[]): ModelStatus {

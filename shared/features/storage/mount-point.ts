@@ -1,40 +1,58 @@
 import { posix } from 'node:path';
 import { can } from '../../clouds/registry.ts';
-import { findDeclared } from '../../contract/charm/storage.ts';
-import { applicationOf } from '../../contract/names.ts';
+import type { CharmStorage } from '../../contract/api/schemas/charm.ts';
+import { quote } from '../../contract/text/words.ts';
+import { isSystemPath, overlap, STORAGE_ROOT } from '../../contract/values/mount-point.ts';
 import type { Change } from '../../kernel/change.ts';
-import { readDescription } from '../../records/entities/application.ts';
-import { machines } from '../../records/entities/machine.ts';
+import { type Machine, machines } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
-import { storageNameOf } from '../../records/entities/storage.ts';
-import { saveUnit, type Unit, units } from '../../records/entities/unit.ts';
+import { type Unit, units } from '../../records/entities/unit.ts';
 
-/** Absolute, and with nothing that /etc/fstab would need escaped. */
+const USABLE_PATH = /^\/\P{Cc}{0,500}$/u;
+/** An agent without `Machine.mounts` escapes nothing in /etc/fstab. */
 const PLAIN_PATH = /^(\/[\w.@+-]+)+$/;
 
-/** Mounts a unit's new disk at the charm's `location`, unless that would overlap another mount point on the machine. */
-export async function claimMountPoint(change: Change, model: Model, unit: Unit, id: string): Promise<void> {
-  if (!can(model, 'disks')) return;
-  const { storage } = await readDescription(change, model, applicationOf(unit.name));
-  const { location, maximumCount } = findDeclared(storage, storageNameOf(id));
-  if (location === undefined) return;
-  const mountPoint = posix.join(location, maximumCount === 1 ? '' : id.replace('/', '-')).replace(/\/$/, '');
-  const taken = await mountPointsBeside(change, model, unit);
-  const overlaps = (other: string): boolean =>
-    `${other}/`.startsWith(`${mountPoint}/`) || mountPoint.startsWith(`${other}/`);
-  if (!PLAIN_PATH.test(mountPoint) || taken.some(overlaps)) return;
-  unit.storage[id] = { attached: false, mountPoint };
-  saveUnit(change, model.uuid, unit);
+interface Placing {
+  mountPoint?: string | undefined;
+  /** Why that is not the charm's `location`. */
+  displaced?: string;
 }
 
-async function mountPointsBeside(change: Change, model: Model, unit: Unit): Promise<string[]> {
-  const machine = await change.get(machines.key(model.uuid, unit.machine));
+/** Finds the place of a unit's new storage: where Juju would mount it, unless that would harm the machine or other storage. */
+export async function claimMountPoint(
+  change: Change,
+  model: Model,
+  machine: Machine,
+  unit: Unit,
+  { type, location, maximumCount }: CharmStorage,
+  id: string,
+): Promise<Placing> {
+  const { mounts } = machine;
+  if (type === 'block' || !(mounts || (can(model, 'disks') && !machine.enrolled))) return {};
+  const mountPoint = mounts ? `${STORAGE_ROOT}/${id}` : undefined;
+  if (location === undefined) return { mountPoint };
+  const instance = mounts ? id : id.replace('/', '-');
+  const wanted = posix.join(location, maximumCount === 1 ? '' : instance).replace(/(?<=.)\/$/, '');
+  const displace = (cause: string): Placing => ({ mountPoint, displaced: `${quote(wanted)} ${cause}` });
+  if (!(mounts ? USABLE_PATH : PLAIN_PATH).test(wanted)) return displace('is not a usable path');
+  if (isSystemPath(wanted)) return displace('belongs to the system');
+  const rival = (await mountPointsBeside(change, model, machine, unit)).find(([, other]) =>
+    overlap(wanted, other),
+  );
+  return rival ? displace(`overlaps storage ${rival[0]}`) : { mountPoint: wanted };
+}
+
+/** Each storage id on the machine, with its mount point. */
+async function mountPointsBeside(
+  change: Change,
+  model: Model,
+  machine: Machine,
+  unit: Unit,
+): Promise<(readonly [string, string])[]> {
   // Of two concurrent claims on a machine, one must conflict and retry.
-  change.touch(machines.key(model.uuid, unit.machine));
-  const others = await Promise.all(
-    (machine?.units ?? []).map((name) => change.get(units.key(model.uuid, name))),
-  );
-  return [unit, ...others].flatMap((each) =>
-    Object.values(each?.storage ?? {}).flatMap(({ mountPoint }) => mountPoint ?? []),
-  );
+  change.touch(machines.key(model.uuid, machine.id));
+  const others = await Promise.all(machine.units.map((name) => change.get(units.key(model.uuid, name))));
+  return [unit, ...others]
+    .flatMap((each) => Object.entries(each?.storage ?? {}))
+    .flatMap(([id, { mountPoint }]) => (mountPoint === undefined ? [] : [[id, mountPoint] as const]));
 }

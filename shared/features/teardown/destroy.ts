@@ -8,6 +8,7 @@ import { recordEvent } from '../../records/entities/event.ts';
 import { type Destruction, type Model, models } from '../../records/entities/model.ts';
 import { type Removal, strongest } from '../../records/entities/removal.ts';
 import { guardSequences } from '../../records/entities/sequences.ts';
+import { isPersistent } from '../../records/entities/storage.ts';
 import type { User } from '../../records/entities/user.ts';
 import { locationOf } from '../../records/state/lookups.ts';
 import { loadForPlanning, type ModelState } from '../../records/state/state.ts';
@@ -126,13 +127,14 @@ function combine(
 
 function checkStorageChoice(state: ModelState, choice: StorageChoice | undefined): void {
   const { destruction } = state.model;
-  const fates = [...state.storage.values()].map((storage) => storageChoiceFor(state, storage));
+  const persistent = [...state.storage.values()].filter(isPersistent);
+  const fates = persistent.map((storage) => storageChoiceFor(state, storage));
   const chosen = destruction && (destruction.removal.storage ?? fates.find((fate) => fate !== choice));
   if (chosen && choice && chosen !== choice) {
     const cause = `the destroy under way is to ${chosen} storage, and that cannot be changed`;
     throw new WispError('refused', cause, 'Repeat the command without a storage flag.');
   }
-  const undecided = [...state.storage.values()].filter((storage) => !storageChoiceFor(state, storage));
+  const undecided = persistent.filter((storage) => !storageChoiceFor(state, storage));
   if (destruction || choice || undecided.length === 0) return;
   throw new WispError(
     'storage-choice-needed',

@@ -3,7 +3,7 @@ import { unitNames } from '../../contract/names.ts';
 import { compareNames } from '../../contract/text/order.ts';
 import { relationName } from '../../contract/values/endpoints.ts';
 import { isWanted } from '../../records/entities/resource.ts';
-import type { Storage } from '../../records/entities/storage.ts';
+import { isPersistent, type Storage } from '../../records/entities/storage.ts';
 import {
   dyingEntities,
   relationRemoval,
@@ -11,7 +11,7 @@ import {
   tiesOf,
   unitRemoval,
 } from '../../records/state/lineage.ts';
-import { locationOf, machineEntity } from '../../records/state/lookups.ts';
+import { locationOf, machineEntity, resourceOfStorage } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
 import { storageOn } from '../hosts/kept-storage.ts';
 
@@ -89,9 +89,11 @@ export function storageChoiceFor(
   storage: Storage,
   further?: StorageChoice,
 ): StorageChoice | undefined {
-  const volume = state.resources.get(storage.resource);
-  if (!isWanted(volume)) return volume?.state === 'releasing' ? 'release' : 'destroy';
   const unit = state.units.get(storage.unit ?? '');
+  if (!isPersistent(storage))
+    return storageRemoval(state, storage) || (unit && unitRemoval(state, unit)) ? 'destroy' : undefined;
+  const volume = resourceOfStorage(state, storage.id);
+  if (!isWanted(volume)) return volume?.state === 'releasing' ? 'release' : 'destroy';
   const choices = [
     storageRemoval(state, storage)?.storage,
     unit && unitRemoval(state, unit)?.storage,
@@ -103,7 +105,7 @@ export function storageChoiceFor(
 function storageEffect(state: ModelState, id: string): Effect[] {
   const storage = state.storage.get(id);
   if (!storage) return [];
-  const choice = storageChoiceFor(state, storage);
+  const choice = isPersistent(storage) ? storageChoiceFor(state, storage) : 'destroy';
   const entity = { kind: 'storage', id } as const;
   return [{ action: choice ?? 'detach', entity, detail: locationOf(state, id) }];
 }

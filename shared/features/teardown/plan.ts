@@ -16,6 +16,7 @@ import {
   tiesOf,
   unitRemoval,
 } from '../../records/state/lineage.ts';
+import { resourceOfStorage } from '../../records/state/lookups.ts';
 import { hasEntities, type ModelState, ownResource } from '../../records/state/state.ts';
 import { detachingHooks, teardownHooks } from '../hooks/teardown-hooks.ts';
 import { hasCounterparts } from '../relations/counterparts/index.ts';
@@ -196,7 +197,7 @@ function cloudSteps(state: ModelState, now: number): Step[] {
     const removal = storageRemoval(state, storage);
     if (!removal || storage.unit !== undefined) return [];
     const owner: Step = { action: 'delete-storage', id: storage.id, removal };
-    return stepsFor(owner, state.resources.get(storage.resource), removal.storage !== 'destroy');
+    return stepsFor(owner, resourceOfStorage(state, storage.id), removal.storage !== 'destroy');
   });
   const ofMachines = [...state.machines.values()].flatMap((machine) => {
     const removal = machineRemoval(state, machine);

@@ -11,7 +11,7 @@ import type { User } from '../../records/entities/user.ts';
 import { type Observation, observeModel } from '../../records/state/state.ts';
 import { modelDuration } from '../models/config.ts';
 import { refuseStorageChange } from '../pods/refusals.ts';
-import { requireStorage, startDetaching } from '../storage/attachments.ts';
+import { refuseIfTransient, requireStorage, startDetaching } from '../storage/attachments.ts';
 import { Blockers } from './blockers.ts';
 import { effectsOf, summarize } from './effects.ts';
 import { checkForceFlags, type ForceFlags, typedFlags } from './flags.ts';
@@ -76,7 +76,9 @@ export async function requestDetachment(
     message: 'asked to detach the storage',
   } as const;
   recordEvent(change, model, removal, event);
-  const unit = await startDetaching(change, model, await requireStorage(change, model, id), {
+  const storage = await requireStorage(change, model, id);
+  refuseIfTransient(model, storage, 'detached');
+  const unit = await startDetaching(change, model, storage, {
     ...removal,
     requests: [],
   });

@@ -260,9 +260,9 @@ async function letGo(
   model: Model,
   { removal }: Step,
   owner: Entity,
-  id: string,
+  id: string | undefined,
 ): Promise<void> {
-  const resource = await change.get(resources.key(model.uuid, id));
+  const resource = id === undefined ? undefined : await change.get(resources.key(model.uuid, id));
   if (isWanted(resource))
     throw new Error(`${describeEntity(owner)} was to be deleted before its "dispose" step`);
   if (resource) makeLeftover(change, resource);

@@ -14,14 +14,14 @@ import { markPollDue } from '../../records/entities/remote-controller.ts';
 import { type Removal, sameEntity, strongest } from '../../records/entities/removal.ts';
 import { resources } from '../../records/entities/resource.ts';
 import { saases } from '../../records/entities/saas.ts';
-import { type Storage, storages } from '../../records/entities/storage.ts';
+import { isPersistent, type Storage, storages } from '../../records/entities/storage.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
 import { machineRemoval, modelRemoval, relationRemoval, unitRemoval } from '../../records/state/lineage.ts';
 import type { ModelState, Observation } from '../../records/state/state.ts';
 import { refuseToStrandStorage } from '../hosts/kept-storage.ts';
 import { refuseIfConsumed } from '../offers/describe.ts';
 import { refuseMachines, refuseStorageChange, refuseWithPods } from '../pods/refusals.ts';
-import { startDetaching } from '../storage/attachments.ts';
+import { refuseIfTransient, startDetaching } from '../storage/attachments.ts';
 
 // Finds what a removal names, and refuses what may not be removed as asked.
 
@@ -120,8 +120,9 @@ async function prepareStorage(
   storage: Storage,
   asked: Removal,
 ): Promise<void> {
+  if (asked.storage === 'release') refuseIfTransient(state.model, storage, 'released');
   const chosen = strongest(storage.removal, modelRemoval(state))?.storage;
-  if (chosen && chosen !== asked.storage) {
+  if (chosen && isPersistent(storage) && chosen !== asked.storage) {
     const cause = `storage "${storage.id}" is already to be ${chosen === 'destroy' ? 'destroyed' : 'released'}`;
     throw new WispError('refused', `${cause}, and that cannot be changed`);
   }
@@ -131,7 +132,9 @@ async function prepareStorage(
   if (!leaving) refuseStorageChange(state.model);
   if (asked.forceAt !== undefined) await startDetaching(change, state.model, storage, asked);
   else if (!leaving) {
-    const hint = 'Remove that unit first, detach the storage if its charm can do without it, or add --force.';
+    const hint = isPersistent(storage)
+      ? 'Remove that unit first, detach the storage if its charm can do without it, or add --force.'
+      : 'It goes with that unit. Add --force to delete it now.';
     throw new WispError('refused', `storage "${storage.id}" is attached to ${storage.unit}`, hint);
   }
 }

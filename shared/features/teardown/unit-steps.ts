@@ -5,7 +5,7 @@ import { type Hook, isAboutRelation, isAboutStorage } from '../../records/entiti
 import { machines } from '../../records/entities/machine.ts';
 import { discardData, isForcedWhole, type Model } from '../../records/entities/model.ts';
 import { isForced, type Removal, strongest } from '../../records/entities/removal.ts';
-import { storages } from '../../records/entities/storage.ts';
+import { isPersistent, storages } from '../../records/entities/storage.ts';
 import {
   charmStates,
   earlierHistories,
@@ -65,8 +65,8 @@ export function leaveRelation(step: UnitStep, relation: number): void {
 }
 
 /**
- * Detaches storage. If the removal says to destroy or release it, its own removal starts here.
- * Otherwise it stays in the model.
+ * Detaches storage. If the removal says to destroy or release it, or it is not persistent, its own removal starts
+ * here. Otherwise it stays in the model.
  */
 export async function detach(step: UnitStep, id: string): Promise<void> {
   const { change, model, unit, removal } = step;
@@ -86,7 +86,7 @@ export async function detach(step: UnitStep, id: string): Promise<void> {
     ...storage,
     unit: undefined,
     since: change.now,
-    removal: strongest(storage.removal, removal.storage && removal),
+    removal: strongest(storage.removal, removal.storage || !isPersistent(storage) ? removal : undefined),
   });
 }
 

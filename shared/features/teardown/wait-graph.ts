@@ -7,6 +7,7 @@ import { isPeer, relationName } from '../../contract/values/endpoints.ts';
 import type { Hook } from '../../records/entities/hook.ts';
 import { type Removal, strongest } from '../../records/entities/removal.ts';
 import { isDisposed } from '../../records/entities/resource.ts';
+import { isPersistent } from '../../records/entities/storage.ts';
 import type { Unit } from '../../records/entities/unit.ts';
 import {
   applicationRemoval,
@@ -180,7 +181,7 @@ export class WaitGraph {
     const dying = storageRemoval(state, storage);
     const removal = strongest(dying, unit?.storage[entity.id]?.detaching);
     if (!removal) return undefined;
-    const keep = dying?.storage === 'release' ? ['--no-destroy'] : [];
+    const keep = dying?.storage === 'release' && isPersistent(storage) ? ['--no-destroy'] : [];
     const forcing = command(
       this.#seen,
       dying ? 'remove-storage' : 'detach-storage',
@@ -189,7 +190,7 @@ export class WaitGraph {
       ...keep,
     );
     const waitsFor = this.#named('unit', unit ? [unit.name] : []);
-    return this.#node(entity, removal, waitsFor, this.#cloud(storage.resource, removal), [forcing]);
+    return this.#node(entity, removal, waitsFor, this.#cloud(storage.resource ?? '', removal), [forcing]);
   }
 
   #unit(entity: Entity): WaitNode | undefined {

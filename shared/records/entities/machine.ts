@@ -14,6 +14,8 @@ export interface Machine extends MachineWishes {
   tasks?: OpenTask[] | undefined;
   /** Set for a host that a user enrolled. Such a machine is on the manual cloud, whatever its model's cloud is. */
   enrolled?: boolean;
+  /** Set if its agent mounts storage of every kind. Any other mounts only disks. See `agentCanMount`. */
+  mounts?: boolean;
   /** What its agent last reported. */
   boot?: string | undefined;
   addresses?: DeviceAddress[] | undefined;

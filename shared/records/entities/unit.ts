@@ -77,7 +77,7 @@ export const JUST_JOINED = 0;
 interface Attachment {
   /** Whether `storage-attached` has run. */
   attached: boolean;
-  /** Set for a disk that is mounted at the `location` that the charm declares. */
+  /** Where the storage is mounted. Absent for a block store, a plain directory, and a disk in its default place. */
   mountPoint?: string;
   detaching?: Removal | undefined;
 }

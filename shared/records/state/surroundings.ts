@@ -42,7 +42,9 @@ export async function loadSurroundings(change: Change, model: Model, unit: Unit)
     if (value !== undefined) into?.set(String(id), value);
     return value;
   };
-  const loadWithResource = async (owner: Promise<{ resource: string } | undefined>): Promise<void> => {
+  const loadWithResource = async (
+    owner: Promise<{ resource?: string | undefined } | undefined>,
+  ): Promise<void> => {
     const id = (await owner)?.resource;
     if (id !== undefined) await load(resources, id, state.resources);
   };

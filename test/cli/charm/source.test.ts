@@ -224,7 +224,6 @@ storage:
       'bases:\n- {name: ubuntu, channel: noble}',
       'line 2: bases.0: "ubuntu@noble" is not a valid base',
     ],
-    ['metadata.yaml', 'name: a\nstorage: {d: {type: block}}', 'needs block storage "d"'],
     ['metadata.yaml', 'name: a\nstorage: {d: {type: filesystem, shared: true}}', 'needs shared storage "d"'],
     ['metadata.yaml', 'name: a\nstorage: {d: {type: block, multiple: {range: 3-2}}}', 'allows at most 2'],
     [

@@ -7,7 +7,9 @@ import { forAll, readsOrRefuses } from '../../support/properties.ts';
 it.each([
   ['data', { name: 'data' }],
   ['data=2', { name: 'data', count: 2 }],
-  ['data=rootfs,3,1.5GiB', { name: 'data', count: 3, sizeMib: 1536 }],
+  ['data=rootfs,3,1.5GiB', { name: 'data', pool: 'rootfs', count: 3, sizeMib: 1536 }],
+  ['pgdata=ebs,100G', { name: 'pgdata', pool: 'ebs', sizeMib: 102_400 }],
+  ['osd-devices=10G, 2, gp3', { name: 'osd-devices', pool: 'gp3', count: 2, sizeMib: 10_240 }],
   ['data=1.1G', { name: 'data', sizeMib: 1127 }],
   ['data=1073740750258176M', { name: 'data', sizeMib: 999_999 * 1024 ** 3 }],
   ['data=100M', { name: 'data', sizeMib: 100 }],
@@ -15,9 +17,12 @@ it.each([
   expect(storageRequest(text)).toEqual(request);
 });
 
-it.each(['data=', 'data=ebs,1G', 'data=1,2', 'data=1G,2G', 'data=0G'])('refuses the directive %s', (text) => {
-  expect(() => storageRequest(text)).toThrow('is not expected in the storage directive');
-});
+it.each(['data=', 'data=ebs,loop', 'data=1X', 'data=1,2', 'data=1G,2G', 'data=0G'])(
+  'refuses the directive %s',
+  (text) => {
+    expect(() => storageRequest(text)).toThrow('is not expected in the storage directive');
+  },
+);
 
 it('any text is refused, or is a whole number in its range', () => {
   readsOrRefuses(wholeNumber('-n', 1, 500), UsageError, ['1', '500'], (number, text) => {

@@ -61,6 +61,26 @@ export function describePolicy(world: World): void {
     expect(await allowed(onOurKinds().map((call) => withContext(call, retag)))).toEqual([]);
   });
 
+  test("lets EC2 use the account's keys for the worker, which cannot use one itself", async () => {
+    const use = (name, context) => ({
+      role: calls[0].role,
+      action: `kms:${name}`,
+      resource: `arn:aws:kms:us-east-1:${ACCOUNT}:key/1234abcd-12ab-34cd-56ef-1234567890ab`,
+      context,
+    });
+    const viaEc2 = { 'kms:ViaService': 'ec2.us-east-1.amazonaws.com' };
+    const forVolume = { ...viaEc2, 'kms:GrantIsForAWSResource': 'true' };
+    const needed = [
+      'CreateGrant',
+      'Decrypt',
+      'DescribeKey',
+      'GenerateDataKeyWithoutPlaintext',
+      'ReEncryptTo',
+    ];
+    expect(await deniedCalls(needed.map((name) => use(name, forVolume)))).toEqual([]);
+    expect(await allowed([...needed.map((name) => use(name, {})), use('CreateGrant', viaEc2)])).toEqual([]);
+  });
+
   test('refuses to tag what exists, and to launch without IMDSv2', async () => {
     const without = (name) =>
       calls

@@ -51,6 +51,34 @@ export function describeVolumes(world: World): void {
     expect(await model.tagged()).toEqual(NOTHING);
   });
 
+  test("have their pool's attributes, and are block stores if the charm says so", async () => {
+    const model = await world.addModel();
+    const key = 'arn:aws:kms:us-east-1:123456789012:key/1234abcd-12ab-34cd-56ef-1234567890ab';
+    const pools = {
+      rated: { 'volume-type': 'provisioned-iops', iops: '30', 'kms-key-id': key },
+      quick: { iops: '6000', throughput: '250M', encrypted: 'false' },
+    };
+    for (const [pool, attrs] of Object.entries(pools)) await model.call('createStoragePool', { pool, attrs });
+    const stores = ['rated', 'quick', 'ebs-ssd'];
+    await model.deploy('osd', charm({ storage: stores.map((name) => ({ name, type: 'block' })) }), {
+      ...SMALL,
+      storage: stores.map((name) => ({ name, pool: name, sizeMib: 20_480 })),
+    });
+    const volumes = [];
+    for (const [index, name] of stores.entries()) {
+      const { kind, location } = await untilStorage(model, `${name}/${index}`, 'attached');
+      volumes.push({ kind, ...(await world.volume(location)) });
+    }
+    const common = { kind: 'block', Size: 20, State: 'in-use' };
+    expect(volumes).toMatchObject([
+      { ...common, VolumeType: 'io1', Iops: 600, Encrypted: true, KmsKeyId: key },
+      { ...common, VolumeType: 'gp3', Iops: 6000, Throughput: 250, Encrypted: false },
+      { ...common, VolumeType: 'gp2', Encrypted: true },
+    ]);
+    await model.destroy({ storage: 'destroy' });
+    expect(await model.tagged()).toEqual(NOTHING);
+  });
+
   test("get the charm's location while it is free, and go with a model that destroys them", async () => {
     const model = await world.addModel();
     await model.deploy('one', keeper({ location: '/srv/data/', maximumCount: 1 }), SMALL);
@@ -62,7 +90,7 @@ export function describeVolumes(world: World): void {
         Object.values((await untilStorage(model, id, 'attached')).attachments.units)[0].location,
       );
     }
-    expect(mountPoints).toEqual(['/srv/data', '/var/lib/wisp/storage/data-1', '/srv/database/data-2']);
+    expect(mountPoints).toEqual(['/srv/data', '/var/lib/juju/storage/data/1', '/srv/database/data/2']);
 
     const { volumes } = await model.tagged();
     expect(volumes).toHaveLength(4);

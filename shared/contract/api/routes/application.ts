@@ -5,6 +5,7 @@ import {
   baseName,
   endpointReference,
   machineId,
+  poolName,
   storageId,
   storageName,
   unitName,
@@ -38,6 +39,7 @@ const machineWishes = { base: baseName.optional(), constraints: constraintsText.
 
 export const storageRequest = z.strictObject({
   name: storageName,
+  pool: poolName.optional(),
   count: z.int().min(0).max(LIMITS.storagePerUnit).optional(),
   sizeMib: z.number().positive().optional(),
 });

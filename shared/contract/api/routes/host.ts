@@ -24,6 +24,8 @@ export const hostRoutes = {
       login: hostText,
       directory,
       base: baseName.optional(),
+      /** Whether root on the host may mount. If not, its storage is in plain directories. */
+      mounts: z.boolean().default(true),
       tokenHash: sha256,
       dryRun: z.boolean().optional(),
     }),

@@ -16,6 +16,7 @@ import { offerRoutes } from './offer.ts';
 import { rehearsalRoutes } from './rehearsal.ts';
 import { remoteRoutes } from './remote.ts';
 import { hookSecretRoutes, secretRoutes } from './secret.ts';
+import { storagePoolRoutes } from './storage-pool.ts';
 import { taskRoutes } from './task.ts';
 import { teardownRoutes } from './teardown.ts';
 
@@ -24,6 +25,7 @@ export const routes = {
   ...cloudRoutes,
   ...modelRoutes,
   ...applicationRoutes,
+  ...storagePoolRoutes,
   ...charmRoutes,
   ...exposureRoutes,
   ...layoutRoutes,

@@ -3,6 +3,7 @@ import { applicationName, endpointName, storageName } from '../../names.ts';
 import { actionName, charmAction } from './action.ts';
 import { charmResource } from './charm-resource.ts';
 import { configValue, textMap } from './common.ts';
+import { storageKind } from './storage.ts';
 
 export type ConfigValue = z.infer<typeof configValue>;
 export type ConfigValues = Record<string, ConfigValue>;
@@ -26,7 +27,7 @@ export type CharmEndpoint = z.infer<typeof charmEndpoint>;
 
 export const charmStorage = z.object({
   name: storageName,
-  type: z.enum(['filesystem', 'block']),
+  type: storageKind,
   minimumCount: z.int().min(0),
   /** Absent means any number. */
   maximumCount: z.int().positive().optional(),

@@ -22,7 +22,14 @@ const applicationLayout = machineLayout.extend({
     .describe(
       'Oldest first, without subordinates and dying units. One that is still being made has no machine.',
     ),
-  storage: z.array(z.object({ name: z.string(), count: z.int(), sizeMib: z.number().optional() })),
+  storage: z.array(
+    z.object({
+      name: z.string(),
+      pool: z.string().optional(),
+      count: z.int(),
+      sizeMib: z.number().optional(),
+    }),
+  ),
   trust: z.boolean(),
   exposed: exposedEndpoints,
 });

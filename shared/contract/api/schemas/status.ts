@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { life, timestamp } from './common.ts';
 import { exposedEndpoints } from './exposure.ts';
 import { blocker, leftover } from './removal.ts';
+import { storageKind } from './storage.ts';
 
 // Juju's `status --format json` shape. Wisp adds `health`, `relations`, `blockers`, `leftovers` and a few fields.
 
@@ -93,7 +94,8 @@ export const relationStatus = z.object({
 export type RelationStatus = z.infer<typeof relationStatus>;
 
 export const storageStatus = z.object({
-  kind: z.literal('filesystem'),
+  kind: storageKind,
+  pool: z.string().optional(),
   life,
   status: statusInfo,
   persistent: z.boolean(),

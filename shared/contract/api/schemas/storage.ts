@@ -3,6 +3,10 @@ import * as z from 'zod';
 export const storageKind = z.enum(['filesystem', 'block']);
 export type StorageKind = z.infer<typeof storageKind>;
 
+/** The providers whose storage a machine's agent makes, from that machine's own disk or memory. */
+export const MACHINE_PROVIDERS = ['rootfs', 'tmpfs', 'loop'] as const;
+export type MachineProvider = (typeof MACHINE_PROVIDERS)[number];
+
 /** A pool's settings, which only its provider reads. */
 export type PoolAttributes = Record<string, string>;
 
@@ -20,7 +24,7 @@ const storageSource = z.discriminatedUnion('type', [
   z.object({ type: z.literal('cloud'), directory: z.string() }),
   /** A volume of an enrolled host. Like the storage below, it is made only while no charm has had it. */
   z.object({ type: z.literal('host'), directory: z.string(), unused: z.boolean() }),
-  z.object({ type: z.enum(['rootfs', 'tmpfs', 'loop']), sizeMib: z.number(), unused: z.boolean() }),
+  z.object({ type: z.enum(MACHINE_PROVIDERS), sizeMib: z.number(), unused: z.boolean() }),
 ]);
 export type StorageSource = z.infer<typeof storageSource>;
 
