@@ -1,8 +1,11 @@
 // A model's proxies and mirror on a host that is enrolled, with real apt and a real proxy.
 
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { appendFile, mkdir } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
+import { closeServer, urlOf } from '../../infra/local/http.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, newCli, startController } from '../support/cli.ts';
 import { startProxy } from '../support/proxy.ts';
@@ -123,6 +126,19 @@ test('a host gets the proxies and the mirror, and loses them with its agent', as
   await uninstall();
   expect(await etc()).toEqual(before);
   expect(await output('cd /run; cat snap.proxy.http snap.proxy.store')).toBe('http://earlier.invalid');
+});
+
+test("a store proxy's URL gives snapd the assertions and the id, in place of those that are set", async () => {
+  const assertions = 'type: account-key\n\nAAAA\n\ntype: store\nstore: fetched\n\nBBBB';
+  const store = createServer(({ url }, response) =>
+    response.end(url === '/v2/auth/store/assertions' ? assertions : ''),
+  );
+  await once(store.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => closeServer(store));
+  await host.write('/usr/local/sbin/snap', SNAP);
+  await enrol({ 'snap-store-proxy-url': `${urlOf(store)}/`, 'snap-store-proxy': 'given' });
+  expect(await output('cd /run; cat snap.proxy.store snap.assertions')).toBe(`fetched\n${assertions}`);
+  await uninstall();
 });
 
 test("a file that the host's admin has changed since is left as they made it", async () => {

@@ -61,9 +61,9 @@ keep_snap() {
 /** Sets up a host that is being enrolled, once it is claimed. */
 export function enrolledSiteStep(site: Site): string {
   const changes = [...fileCommands(site), ...snapCommands(site)];
-  return [exportStep(site.proxies), ...(changes.length > 0 ? [KEEPING, PLACE, ...changes] : [':'])].join(
-    '\n',
-  );
+  // A shell refuses an empty step.
+  const commands = changes.length > 0 ? [KEEPING, PLACE, ...changes] : [':'];
+  return [exportStep(site.proxies), ...commands].join('\n');
 }
 
 /** The steps for a new machine, where nothing is ever taken back. Each is empty if the site has no use for it. */
