@@ -96,6 +96,10 @@ const deploy = (name) => (user) => {
   return place && deployInto(user, place, name);
 };
 
+/** `spare` exists only between `create-pool` and `remove-pool`. */
+const anyPool = ({ dice }) =>
+  dice.chance(0.25) ? dice.pick(['rootfs', 'rootfs', 'tmpfs', 'spare']) : undefined;
+
 async function deployInto(user, place, name) {
   const charm = CHARMS[name];
   // Now and then it is more than one transaction holds.
@@ -105,6 +109,7 @@ async function deployInto(user, place, name) {
     : { units: isLarge ? 8 : user.dice.pick([1, 1, 2]), to: placement(user, place) };
   const storage = charm.storage.map((store) => ({
     name: store.name,
+    pool: anyPool(user),
     count: isLarge ? 3 : user.dice.between(0, 1),
   }));
   const id = await upload(user, place);
@@ -263,9 +268,11 @@ export const BUILDING = {
   'add-machine': inModel((user, place) => user.call(place, 'addMachines')),
   'add-storage': on(
     'unit',
-    (user, target) => user.call(target, 'addStorage', { unit: target.id, storage: [{ name: 'data' }] }),
+    (user, target) =>
+      user.call(target, 'addStorage', { unit: target.id, storage: [{ name: 'data', pool: anyPool(user) }] }),
     ({ id }) => applicationOf(id) === 'db',
   ),
+  'create-pool': inModel((user, place) => user.call(place, 'createStoragePool', { pool: 'spare' })),
   'add-secret': inModel((user, place) =>
     user.call(place, 'addSecret', { name: user.world.newStamp(), content: secretContent(place.site) }),
   ),
@@ -345,6 +352,9 @@ export const REMOVING = {
     ({ record }) => record.provider.role !== 'peer' || record.removal,
   ),
   'remove-storage': remove('storage', (dice) => ({ choice: dice.pick(['destroy', 'release']) })),
+  'remove-pool': on('storage-pool', (user, target) =>
+    user.call(target, 'removeStoragePool', { pool: target.id }),
+  ),
   'remove-offer': remove('offer'),
   'remove-saas': remove('proxy'),
   'remove-secret': onSecret((user, target) =>

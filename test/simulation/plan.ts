@@ -13,7 +13,7 @@ export interface Step {
 
 /** Small, since the same few records must meet many faults. A second model is usually on the other controller. */
 const OPENINGS = [
-  ['add-model', 'deploy-db', 'add-storage', 'add-unit'],
+  ['add-model', 'create-pool', 'deploy-db', 'add-storage', 'add-unit'],
   ['add-model', 'deploy-db', 'deploy-web', 'integrate', 'add-secret'],
   ['add-model', 'deploy-web', 'deploy-logger', 'integrate'],
   ['add-model', 'deploy-db', 'offer', 'add-model', 'deploy-web', 'consume'],

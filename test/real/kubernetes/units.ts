@@ -100,6 +100,40 @@ export function describeUnits(world: World): void {
     await world.untilGone('scaled');
   });
 
+  test("a claim has its pool's class at the deploy, and is mounted at the charm's location", async () => {
+    const { wisp, kubelet, cluster, charms } = world;
+    await world.addModel('classed', { 'workload-storage': 'usual' });
+    kubelet.serve('classed');
+    const charm = charms.write('pooled', {
+      metadata: {
+        storage: { data: { type: 'filesystem', location: '/var/lib/keeper' }, logs: { type: 'filesystem' } },
+      },
+      hooks: { start: 'note mounted mountpoint /var/lib/keeper\nstatus-set active' },
+    });
+    await wisp.ok('create-storage-pool -m classed quick storage-class=ssd');
+    await wisp.ok([
+      'deploy',
+      '-m',
+      'classed',
+      charm,
+      '--storage',
+      'data=quick,2G',
+      '--storage',
+      'logs=rootfs',
+    ]);
+    await wisp.ok('update-storage-pool -m classed quick storage-class=later');
+    await wisp.ok('scale-application -m classed pooled 2');
+    await untilActive('classed', ['pooled/0', 'pooled/1']);
+    const names = await world.names('classed', 'persistentvolumeclaims');
+    const claims = await Promise.all(
+      names.map((name) => cluster.api.read(`/api/v1/namespaces/classed/persistentvolumeclaims/${name}`)),
+    );
+    expect(claims.map(({ spec }) => spec.storageClassName)).toEqual(['ssd', 'ssd', 'usual', 'usual']);
+    expect(charms.note('pooled/1', 'mounted')).toBe('/var/lib/keeper is a mountpoint');
+    await wisp.ok('destroy-model classed --no-prompt --destroy-storage');
+    await world.untilGone('classed');
+  });
+
   test('a new container sets its unit up again, and a dead node leaves leftovers that keep released data', async () => {
     const { wisp, kubelet, charms } = world;
     await world.addModel('stranded');

@@ -35,6 +35,13 @@ function* mismatches(model) {
       if (length !== 1) yield `${name}:${peer.name} has ${length} peer relations`;
     }
   }
+  for (const { name, storage, removal } of model.all('application')) {
+    if (!removal && storage.some(({ pool }) => pool === 'spare') && !model.of('storage-pool').has('spare'))
+      yield `${name} names a pool that has been removed`;
+  }
+  for (const { id, resource, unit, removal } of model.all('storage')) {
+    if (!resource && !unit && !removal) yield `storage ${id} has no volume, and has outlived its unit`;
+  }
   for (const unit of model.all('unit')) {
     const ids = Object.keys(unit.storage);
     for (const id of ids) {

@@ -81,6 +81,16 @@ test("later units have the first one's claims, whatever the model's class or the
   expect(second).toEqual(first);
 });
 
+test('a pod has no block storage, and none in memory', async () => {
+  const model = await addModel();
+  await expect(model.deploy('app', keeping({ name: 'disk', type: 'block' }), { units: 0 })).rejects.toThrow(
+    'a unit on cloud "k8s" cannot have block storage',
+  );
+  await expect(
+    model.deploy('app', keeping({ name: 'data' }), { storage: [{ name: 'data', pool: 'tmpfs' }] }),
+  ).rejects.toThrow('pool "tmpfs" not found');
+});
+
 test('a unit that is refreshed while its container is replaced installs, and then upgrades', async () => {
   const model = await addModel();
   await model.deploy('app');
