@@ -1,5 +1,6 @@
 import { WispError } from '../../shared/contract/errors.ts';
 import { applicationName, machineId, unitName } from '../../shared/contract/names.ts';
+import { refuseContainer } from '../input/placement.ts';
 
 /** One entry of `to`. */
 export type Placement =
@@ -9,14 +10,7 @@ export type Placement =
   | { kind: 'beside'; application: string; unit?: number };
 
 export function parsePlacement(text: string): Placement {
-  const [, container] = /^(lxd|lxc|kvm)(?::|$)/.exec(text) ?? [];
-  if (container) {
-    throw new WispError(
-      'invalid-request',
-      `${JSON.stringify(text)} asks for a container, and Wisp has no ${container} containers`,
-      'Place the unit on the machine itself, or on "new".',
-    );
-  }
+  refuseContainer(text);
   if (text === 'new') return { kind: 'new' };
   if (machineId.safeParse(text).success) return { kind: 'machine', id: text };
   if (applicationName.safeParse(text).success) return { kind: 'beside', application: text };

@@ -1,11 +1,13 @@
 // The flags that `deploy` and `add-unit` share.
+
 import type { Command } from 'commander';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { machineId, storageId } from '../../shared/contract/names.ts';
 import { counted } from '../../shared/contract/text/words.ts';
 import { type ModelOptions, modelOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { listOf, valid, wholeNumber } from '../input/values.ts';
+import { refuseContainer } from '../input/placement.ts';
+import { asUsage, listOf, valid, wholeNumber } from '../input/values.ts';
 
 const MOST_UNITS_NAMED = 10;
 
@@ -20,9 +22,14 @@ export function addUnitOptions(command: Command, fewest: number): Command {
     .option(
       '--to <machines>',
       'existing machines for the first units, separated by commas',
-      listOf(valid(machineId)),
+      listOf(placement),
     )
     .option('--attach-storage <ids>', 'detached storage for the one unit to take', listOf(valid(storageId)));
+}
+
+function placement(text: string): string {
+  asUsage(() => refuseContainer(text));
+  return valid(machineId)(text);
 }
 
 export interface UnitOptions extends ModelOptions {

@@ -4,7 +4,8 @@ import { isIPv4, isIPv6 } from 'node:net';
 import { promisify } from 'node:util';
 import type { ListenAddress } from '../../infra/local/control.ts';
 import { UsageError } from '../errors.ts';
-import { wholeNumber } from '../input/values.ts';
+import { refuseContainer } from '../input/placement.ts';
+import { asUsage, wholeNumber } from '../input/values.ts';
 
 export interface SshTarget {
   user?: string | undefined;
@@ -29,6 +30,7 @@ export function sshTarget(text: string): SshTarget {
 }
 
 export function hostPlacement(text: string): SshTarget {
+  asUsage(() => refuseContainer(text));
   if (text.startsWith('ssh:')) return sshTarget(text.slice('ssh:'.length));
   throw new UsageError(
     `${JSON.stringify(text)} is not a placement`,

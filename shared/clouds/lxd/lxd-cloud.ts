@@ -74,8 +74,9 @@ export class LxdCloud implements CloudWith<'disks' | 'preflight' | 'profiles'> {
 
   create(spec: ResourceSpec): Promise<ResourceDetails> {
     return this.#create(spec).catch((error: unknown) => {
-      const isFinal = error instanceof LxdRefusal && (error.status === undefined || error.status === 400);
-      return asWaiting(isFinal ? new ProvisioningError(error.message) : error);
+      return asWaiting(
+        error instanceof LxdRefusal && isFinal(error, spec) ? new ProvisioningError(error.message) : error,
+      );
     });
   }
 
@@ -156,6 +157,11 @@ export class LxdCloud implements CloudWith<'disks' | 'preflight' | 'profiles'> {
 function callsFor({ kind }: ResourceRef): typeof INSTANCES {
   if (kind === 'machine') return INSTANCES;
   return kind === 'volume' ? VOLUMES : PROFILES;
+}
+
+/** What a volume lacks is its pool, which may have just gone with its last volume and is made again. */
+function isFinal({ status }: LxdRefusal, { kind }: ResourceSpec): boolean {
+  return status === undefined || status === 400 || (status === 404 && kind !== 'volume');
 }
 
 /** `observe` finds an instance that LXD is still creating, so such a request no longer counts as in flight. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type * as z from 'zod';
-import { ifUnfinished, type Lxd, nameIn, Unfinished } from '../../contract/lxd/api.ts';
+import { Clash, ifUnfinished, type Lxd, nameIn, Unfinished } from '../../contract/lxd/api.ts';
 import { listed } from '../../contract/text/words.ts';
 import type { Tags } from './tags.ts';
 
@@ -15,7 +15,11 @@ const PAUSE_MILLISECONDS = 200;
 /** Repeats `step`, which reads afresh and gives undefined while more is to do, until the client is out of time. */
 export async function converge<Result>(lxd: Lxd, step: () => Promise<Result | undefined>): Promise<Result> {
   for (;;) {
-    const result = await step().catch(ifUnfinished);
+    const result = await step().catch((error: unknown) => {
+      // A clash that has not passed is a fault for the user to see.
+      if (error instanceof Clash && lxd.isOutOfTime) throw new Error(error.message);
+      return ifUnfinished(error);
+    });
     if (result !== undefined) return result;
     if (lxd.isOutOfTime) throw new Unfinished('LXD is still at work');
     await sleep(PAUSE_MILLISECONDS * (0.5 + Math.random()));

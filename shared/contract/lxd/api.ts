@@ -38,9 +38,14 @@ export class LxdRefusal extends Error {
   }
 }
 
-/** An operation still runs or has been forgotten, or another got in its way. Only reading the object tells more. */
+/** An operation still runs or has been forgotten. Only reading the object tells more. */
 export class Unfinished extends Error {
-  override readonly name = 'Unfinished';
+  override readonly name: string = 'Unfinished';
+}
+
+/** Another request, or what it made, was in the way. That usually passes. */
+export class Clash extends Unfinished {
+  override readonly name: string = 'Clash';
 }
 
 export function ifAbsent(error: unknown): undefined {
@@ -98,7 +103,7 @@ export class Lxd {
     throw new Error(`LXD at ${this.where} gave an unexpected ${target}: ${z.prettifyError(parsed.error)}`);
   }
 
-  /** Returns once it is done. With an `etag`, it is `Unfinished` if the object has changed since that reading. */
+  /** Returns once it is done. With an `etag`, it is a `Clash` if the object has changed since that reading. */
   async write(
     method: 'POST' | 'PUT' | 'DELETE',
     target: string,
@@ -185,7 +190,7 @@ export class Lxd {
 
 function refusal(message: string, status?: number): Error {
   const isClash = status === 409 || status === 412 || CLASH.test(message);
-  return isClash ? new Unfinished(message) : new LxdRefusal(message, status);
+  return isClash ? new Clash(message) : new LxdRefusal(message, status);
 }
 
 /** The name at the end of a URL such as `/1.0/instances/NAME?project=P`. */

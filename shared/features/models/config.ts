@@ -18,6 +18,7 @@ import { accessTo, includesAccess } from './access.ts';
 import { HOOK_OPTIONS } from './hook-options.ts';
 import { HOST_OPTIONS } from './host-options.ts';
 import { LOG_OPTIONS } from './log-options.ts';
+import { LXD_OPTIONS } from './lxd-options.ts';
 import { NETWORK_OPTIONS } from './network-options.ts';
 import type { ModelOptions } from './option.ts';
 import { POD_OPTIONS } from './pod-options.ts';
@@ -39,6 +40,7 @@ const OPTIONS: ModelOptions = {
   },
   ...HOST_OPTIONS,
   ...SITE_OPTIONS,
+  ...LXD_OPTIONS,
   ...POD_OPTIONS,
   ...STORAGE_OPTIONS,
   [AUTHORIZED_KEYS]: {

@@ -207,7 +207,7 @@ saas:
       'bundle.yaml, line 5: applications.empty: the application has no body, which only an overlay may use, to remove it',
       'bundle.yaml, line 8: applications.web.revision: a revision needs a channel too, for later refreshes',
       'bundle.yaml, line 9: applications.web.num_unit: this key is not known; --force ignores it',
-      'bundle.yaml, line 10: applications.web.to: "lxd:0" asks for a container, and Wisp has no lxd containers. Place the unit on the machine itself, or on "new".',
+      'bundle.yaml, line 10: applications.web.to: "lxd:0" asks for a container within a machine, which Wisp does not make. Use the machine itself, or a new one. On an LXD cloud, each machine is a container.',
       'bundle.yaml, line 11: applications.web.bindings.db: Wisp has no spaces but the default, "alpha", so not "internal"',
       'bundle.yaml, line 12: applications.web.devices.gpu: Wisp has no devices',
       'bundle.yaml, line 13: applications.web.offers: only an overlay may set this; put it in a second document, after "---"',

@@ -66,7 +66,7 @@ export async function startBed(options: BedOptions = {}) {
   const cgroups = makeCgroups(basename(directory));
   const joining = [
     'sh',
-    '-c',
+    '-ec',
     `for each in ${cgroups.join(' ')}; do echo $$ >$each/cgroup.procs; done; exec "$@"`,
     '-',
   ];

@@ -45,6 +45,9 @@ done
 mount --make-rshared /
 
 hostname lxd-host
+# Any of these may be a link that leads out of the overlay.
+rm --force /etc/{subuid,subgid,resolv.conf,hosts}
+echo '127.0.0.1 localhost lxd-host' >/etc/hosts
 echo root:1000000:1000000000 | tee /etc/subuid >/etc/subgid
 echo 'nameserver 127.0.0.1' >/etc/resolv.conf
 ip link set lo up

@@ -1,4 +1,4 @@
-import { afterEach, expect, test } from 'vitest';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { eventually } from '../../support/cli.ts';
 import { ARCHITECTURE, IMAGE } from './bed.ts';
 import type { World } from './world.ts';
@@ -65,6 +65,20 @@ export function describeLaunches(world: World): void {
     for (const constraints of Object.keys(causes)) await model.call('addMachines', { constraints });
     for (const [id, cause] of Object.values(causes).entries()) await model.untilRefused(id, cause);
     expect(await world.tagged()).toEqual([model.profile]);
+  });
+
+  test('is not finished without an address, and in the end says so', async () => {
+    const content = { description: '', config: {}, devices: { eth0: { type: 'none' } } };
+    const spec = world.spec({ profiles: [{ application: 'offline', content }] });
+    const create = () => world.connect({ patience: 500 }).create(spec);
+    onTestFinished(() => world.connect().delete(spec));
+    await eventually(async () => {
+      await expect(create()).rejects.toMatchObject({ name: 'NotReady' });
+      expect(await world.bed.lxc('list', '--format=csv', '--columns=s')).toBe('RUNNING');
+    });
+
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 61_000);
+    await expect(create().finally(() => clock.mockRestore())).rejects.toThrow('has no address after 1m');
   });
 
   test("does not adopt or touch another's instance of its name", async () => {

@@ -66,7 +66,7 @@ test.each([
     'Unfinished',
     'forgotten creating volume',
   ],
-  ['has a stale ETag', [error(412, "ETag doesn't match")], 'Unfinished', 'ETag'],
+  ['has a stale ETag', [error(412, "ETag doesn't match")], 'Clash', 'ETag'],
 ])('does not take for done a write that %s', async (_, replies, name, message) => {
   const { lxd } = await lxdThatAnswers(...replies);
   await expect(lxd.write('PUT', '/x', {})).rejects.toMatchObject({
