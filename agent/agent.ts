@@ -5,6 +5,7 @@ import { messageOf } from '../shared/contract/errors.ts';
 import { ifMissing, removeTree } from '../shared/contract/host/files.ts';
 import { removeUnitHome, unitHomesOf } from '../shared/contract/host/juju-files.ts';
 import type { AgentConfig } from '../shared/contract/host/machine-directory.ts';
+import { removeUnmounted } from '../shared/contract/host/mounts.ts';
 import { endProcesses, taggedWithin } from '../shared/contract/host/processes.ts';
 import { isInstalled } from '../shared/contract/host/uninstall.ts';
 import { Controller } from './controller.ts';
@@ -83,7 +84,7 @@ export class Agent {
     if (tombstone.keepInstance) return;
     await endProcesses(taggedWithin(unitsDirectory(this.#machine)));
     await endProcesses(taggedWithin(commandsDirectory(this.#machine)));
-    await removeTree(this.#machine.directory);
+    await removeUnmounted(this.#machine.directory);
   }
 
   #follow(poll: ActivePoll): void {

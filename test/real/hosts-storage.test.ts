@@ -197,7 +197,7 @@ test('storage is unmounted with or without its hook, and nothing is deleted thro
   const { location: volume } = (await wisp.json('storage')).storage['data/0'];
   const rootfs = `${host.directory}/storage/temp-1`;
   await host.sh(
-    `for path in ${volume} ${rootfs} /var/lib/temp; do mkdir -p $path/in; mount --bind /var/lib/theirs $path/in; done`,
+    `for path in ${volume} ${rootfs} /var/lib/temp /var/lib/juju/agents/unit-two-0/charm; do mkdir -p $path/in; mount --bind /var/lib/theirs $path/in; done`,
   );
   charms.raise('broken');
   await wisp.ok('remove-storage temp/1 --force --no-wait --until-gone');

@@ -39,16 +39,17 @@ export function withoutEntry(table: string, { source, target }: EntryKey): strin
     .join('');
 }
 
-/** Does nothing on a host without the file, since nothing there would read it. */
+/** Does nothing on a host that has neither the file nor systemd, since nothing there would read it. */
 export async function editFstab(edit: (table: string) => string): Promise<void> {
-  const path = await realpath(FSTAB).catch(ifMissing);
-  if (path === undefined) return;
-  const table = await readFile(path, 'latin1');
+  const hasSystemd = await exists(HOST.systemd);
+  const path = (await realpath(FSTAB).catch(ifMissing)) ?? FSTAB;
+  const table = (await readFile(path, 'latin1').catch(ifMissing)) ?? (hasSystemd ? '' : undefined);
+  if (table === undefined) return;
   const edited = edit(table);
   if (edited === table) return;
-  await ensureFile(path, Buffer.from(edited, 'latin1'), (await stat(path)).mode);
+  await ensureFile(path, Buffer.from(edited, 'latin1'), (await stat(path).catch(ifMissing))?.mode ?? 0o644);
   // Otherwise systemd keeps its unit for a removed entry, and mounts that again. The next boot mends a failure here.
-  if (await exists(HOST.systemd)) await runForFault('systemctl', 'daemon-reload');
+  if (hasSystemd) await runForFault('systemctl', 'daemon-reload');
 }
 
 /** Reads a field of fstab(5), or of the kernel's table of mounts. */

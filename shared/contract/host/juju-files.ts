@@ -13,6 +13,7 @@ import {
   removeIfEmpty,
   removeTree,
 } from './files.ts';
+import { unmountWithin } from './mounts.ts';
 
 export function unitTag(unit: string): string {
   return `unit-${unit.replace('/', '-')}`;
@@ -38,6 +39,8 @@ export async function unitHomesOf(machineDirectory: string): Promise<string[]> {
 
 /** The owner's file goes last, so that what a failure leaves is found again. */
 export async function removeUnitHome(home: string): Promise<void> {
+  // A charm may have bound its storage into its own directory.
+  await unmountWithin(home);
   for (const name of (await readdir(home).catch(ifMissing)) ?? [])
     if (name !== JUJU.ownerFile) await removeTree(join(home, name));
   await rm(join(JUJU.tools, basename(home)), { force: true });

@@ -27,13 +27,13 @@ export async function unmount(path: string): Promise<void> {
 
 /** Deletes a tree without reaching into any other that is mounted within it. */
 export async function removeUnmounted(path: string): Promise<void> {
-  const tree = await realpath(path).catch(ifMissing);
-  if (tree !== undefined) await unmountWithin(tree);
+  await unmountWithin(path);
   await removeForGood(path);
 }
 
-async function unmountWithin(tree: string): Promise<void> {
-  for (;;) {
+export async function unmountWithin(path: string): Promise<void> {
+  const tree = await realpath(path).catch(ifMissing);
+  while (tree !== undefined) {
     const inner = (await readMounts()).findLast(({ target }) => target !== tree && isWithin(target, tree));
     if (!inner) return;
     await unmount(inner.target);

@@ -215,6 +215,10 @@ export function throughTheCli() {
     await refreshUntil(page, link(page, 'Units 1'));
     await expectVerdict(page, 'fault error', [/storage data\/0\s+error.*not permitted/s]);
     await expectAccessible(page);
+    await page.getByRole('link', { name: 'storage data/0' }).click();
+    const facts = await page.getByRole('complementary', { name: 'storage data/0' }).innerText();
+    expect(facts).toMatch(/Kind\s+filesystem\s+Pool\s+directory\s+Persistent\s+Yes/);
+    await link(page, 'Graph').click();
     execFileSync('chattr', ['-i', location]);
     await expectVerdict(page, 'ok active', []);
   });

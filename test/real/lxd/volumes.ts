@@ -1,4 +1,5 @@
 import { afterEach, expect, test } from 'vitest';
+import { eventually } from '../../support/cli.ts';
 import type { World } from './world.ts';
 
 export function describeVolumes(world: World): void {
@@ -29,6 +30,38 @@ export function describeVolumes(world: World): void {
 
     await wisp.ok(`destroy-model ${model.name} --no-prompt --destroy-storage`);
     expect(await bed.query('/1.0/storage-pools')).toEqual(['/1.0/storage-pools/default']);
+  });
+
+  test('in rootfs or tmpfs is mounted by systemd before services start, with no agent', async () => {
+    const { bed, wisp } = world;
+    const model = await world.addModel();
+    const shell = (script) => bed.shell(model.instance(0), script);
+    const at = (location) => ({ type: 'filesystem', location, multiple: { range: '0-1' } });
+    const service = [
+      '[Service]',
+      'ExecStart=sh -c "exec >/run/seen; cat /srv/my*/file; findmnt -no FSTYPE /srv/cache"',
+      '[Install]',
+      'WantedBy=multi-user.target',
+    ];
+    const charm = world.charm('db', {
+      metadata: { storage: { data: at('/srv/my data'), cache: at('/srv/cache') } },
+      files: { 'db.service': service.join('\n') },
+      hooks: {
+        install: 'echo kept >"/srv/my data/file"; cp db.service /etc/systemd/system; systemctl enable db',
+      },
+    });
+    await wisp.ok(['deploy', charm, '--storage', 'data=rootfs', '--storage', 'cache=tmpfs,8M']);
+    await model.untilActive(1);
+
+    await shell('systemctl disable wisp-agent');
+    await bed.lxc('restart', model.instance(0));
+    await eventually(async () => expect(await shell('cat /run/seen')).toBe('kept\ntmpfs'));
+
+    await shell('systemctl start wisp-agent');
+    await wisp.ok('remove-storage data/0 cache/1 --force --no-wait --until-gone');
+    await eventually(async () =>
+      expect(await shell('ls /srv; cat /etc/fstab /proc/mounts | grep /srv || true')).toBe(''),
+    );
   });
 
   test('is attached and detached beside others at the same moment, and none is lost', async () => {
