@@ -1,7 +1,7 @@
 // A volume is a custom volume of a storage pool, which LXD mounts in the instance.
 
 import { isDeepStrictEqual } from 'node:util';
-import { ifAbsent, type Lxd, nameIn, path } from '../../contract/lxd/api.ts';
+import { ifAbsent, type Lxd, LxdRefusal, nameIn, path } from '../../contract/lxd/api.ts';
 import { pool as poolSchema, type Volume, volume } from '../../contract/lxd/schemas.ts';
 import type { ResourceDetails, ResourceRef, VolumeAccess } from '../../records/entities/resource.ts';
 import { NotReady, ProvisioningError, type VolumeSpec } from '../cloud.ts';
@@ -122,11 +122,12 @@ function obstacleOf(found: Volume): string | undefined {
 
 /** Gives the pool's driver. A pool that exists is only used, whoever made it. */
 async function createPool({ lxd, tags }: Scope, name: string, driver: string | undefined): Promise<string> {
+  const wanted = { name, driver: driver ?? 'dir', config: { [TAGS.controller]: tags.controller } };
   const found = await ensure(lxd, path`/storage-pools/${name}`, poolSchema, () =>
-    lxd.write('POST', '/storage-pools', {
-      name,
-      driver: driver ?? 'dir',
-      config: { [TAGS.controller]: tags.controller },
+    lxd.write('POST', '/storage-pools', wanted).catch((error: unknown) => {
+      throw error instanceof LxdRefusal
+        ? new ProvisioningError(`LXD cannot make pool ${name}: ${error.message}`)
+        : error;
     }),
   );
   if (driver === undefined || driver === found.driver) return found.driver;

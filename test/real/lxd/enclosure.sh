@@ -40,8 +40,10 @@ for private in /var/lib /var/log /var/cache; do
   mkdir --parents ".$private"
   mount --bind ".$private" "$private"
 done
-# The host may have an LXD of its own.
-[ ! -d /var/snap ] || mount --types tmpfs snap /var/snap
+# The host may have an LXD of its own, and kernel modules that this one would load.
+for hidden in /var/snap /lib/modules; do
+  [ ! -d "$hidden" ] || mount --types tmpfs hidden "$hidden"
+done
 mount --make-rshared /
 
 hostname lxd-host

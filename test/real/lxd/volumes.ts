@@ -64,6 +64,19 @@ export function describeVolumes(world: World): void {
     );
   });
 
+  test.each([
+    [{ driver: 'unheard' }, 'LXD cannot make pool wisp-unheard'],
+    [{ driver: 'zfs', 'lxd-pool': 'default' }, "LXD's pool default has the driver dir, and not zfs"],
+  ])('is refused in a pool with %j', async (attributes, cause) => {
+    const spec = world.spec({ kind: 'volume', zone: 'lxd-host', attributes });
+    await expect(world.connect().create(spec)).rejects.toMatchObject({
+      name: 'ProvisioningError',
+      message: expect.stringContaining(cause),
+    });
+    await world.connect().delete(spec);
+    expect(await world.bed.query('/1.0/storage-pools')).toEqual(['/1.0/storage-pools/default']);
+  });
+
   test('is attached and detached beside others at the same moment, and none is lost', async () => {
     const cloud = world.connect();
     const machine = world.spec();
