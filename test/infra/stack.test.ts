@@ -228,6 +228,7 @@ describe('the template', () => {
       '*',
       expect.stringMatching(/:cloudformation:.*:stack\/wisp-lock-00000000-\*$/),
       expect.stringMatching(/:execute-api:.*\/wake\/POST\/@connections\/\*$/),
+      expect.stringMatching(/^arn:aws:kms:\*:\d+:key\/\*$/),
       expect.stringMatching(/:function:wisp-destroymodelfunction\w+:\*$/),
       'arn:aws:s3:::wisp-bucket/models/*',
       expect.stringMatching(/:schedule\/wisp-schedulegroup\/\*$/),
