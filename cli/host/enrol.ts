@@ -84,7 +84,8 @@ export async function enrol(
   const id = randomBytes(6).toString('hex');
   const token = newToken();
   const base = baseName.safeParse(await shell.run(READ_BASE)).data;
-  const mounts = (await shell.run(CAN_MOUNT)) === 'yes';
+  // Sent only when false, since an older controller refuses a field that it does not know.
+  const mounts = (await shell.run(CAN_MOUNT)) === 'yes' ? undefined : false;
   const host = { base, mounts, address: await addressOf(target), directory: machineDirectory(id) };
   const request = { model, ...host, login: formatTarget(target), tokenHash: hashToken(token) };
   const {
