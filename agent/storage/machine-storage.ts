@@ -4,6 +4,7 @@ import { messageOf } from '../../shared/contract/errors.ts';
 import { type LedgerEntry, StorageLedger } from '../../shared/contract/host/storage-ledger.ts';
 import { deleteVolumes, isInstalled } from '../../shared/contract/host/uninstall.ts';
 import { overlap } from '../../shared/contract/values/mount-point.ts';
+import { storageFault } from '../../shared/contract/values/storage-fault.ts';
 import type { ActivePoll } from '../poller.ts';
 import { Turns } from '../waiting.ts';
 import { mountStorage } from './mount.ts';
@@ -87,7 +88,7 @@ export class MachineStorage {
   }
 
   async #provide(ledger: StorageLedger, storage: AttachedStorage, patience: Patience): Promise<string> {
-    const { id, kind, location } = storage;
+    const { kind, location } = storage;
     try {
       await makeWayFor(ledger, storage);
       const entry = await ledger.enter(storage);
@@ -97,8 +98,7 @@ export class MachineStorage {
       if (fileSystem) await mountStorage(ledger, entry, fileSystem, options);
       return location;
     } catch (error) {
-      const action = kind === 'block' ? `attach storage ${id}` : `mount storage ${id} at ${location}`;
-      throw new Error(`cannot ${action}: ${messageOf(error)}`);
+      throw new Error(storageFault(storage, messageOf(error)));
     }
   }
 

@@ -216,7 +216,7 @@ test('storage is unmounted with or without its hook, and nothing is deleted thro
   expect(await host.files()).toEqual(host.pristine);
 });
 
-test('what a host cannot mount is an error that says why, and no hook runs without it', async () => {
+test('what a host cannot mount is an error that says why, runs no hook, and holds up no removal', async () => {
   const host = await enrolled({
     prepare: 'ln -s ../../etc /var/lib/link; echo "/dev/sdz /var/lib/taken ext4 noauto 0 0" >>/etc/fstab',
   });
@@ -233,7 +233,7 @@ test('what a host cannot mount is an error that says why, and no hook runs witho
     /: \/etc\/fstab already mounts \/dev\/sdz there$/,
   );
   expect(['osd/0', 'linked/0', 'rival/0'].map((unit) => charms.trace(unit))).toEqual(['', '', '']);
-  await wisp.ok(`destroy-model ${host.model} -y --force --no-wait --fail-on-leftovers`);
+  await wisp.ok(`destroy-model ${host.model} -y --fail-on-leftovers`);
   expect(await host.files()).toEqual(host.pristine);
 });
 

@@ -31,6 +31,7 @@ import { awaitsProfile } from '../provisioning/profiles.ts';
 import { enterRelation } from '../relations/bags.ts';
 import { compactCounterparts, readRemoteSide } from '../relations/counterparts/index.ts';
 import { dueSecretHook, isMoot } from '../secrets/hooks.ts';
+import { isAttachmentMoot } from '../storage/failed-attachment.ts';
 import { writeHookCursor } from './key-hints.ts';
 import { keysOfEveryHook, prefetchBags, requireOwnUnit, upcomingBags } from './own-unit.ts';
 import { answerPoll } from './poll.ts';
@@ -112,6 +113,7 @@ async function tidyUp(change: Change, state: ModelState, unit: Unit, address: st
     await resign(change, model, unit);
   } else if (
     (unit.failure?.hook.kind === 'leader-elected' && !isLeader(state, unit.name)) ||
+    isAttachmentMoot(state, unit) ||
     (await isMoot(change, state, unit, unit.failure?.hook))
   ) {
     closeHook(change, model, unit);

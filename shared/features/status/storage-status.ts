@@ -1,12 +1,11 @@
 import { hasPods, providerOf } from '../../clouds/registry.ts';
 import type { StorageStatus } from '../../contract/api/schemas/status.ts';
-import { isAboutStorage } from '../../records/entities/hook.ts';
 import { isPersistent, kindOfStorage, type Storage } from '../../records/entities/storage.ts';
-import type { Unit } from '../../records/entities/unit.ts';
 import { storageRemoval, unitRemoval } from '../../records/state/lineage.ts';
 import { resourceOfStorage } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { locationFor } from '../storage/disks.ts';
+import { failedAttachment } from '../storage/failed-attachment.ts';
 import { storageChoiceFor } from '../teardown/effects.ts';
 import { statusInfo } from './unit-status.ts';
 
@@ -20,8 +19,8 @@ export function storageStatus({ state }: Observation, storage: Storage): Storage
   const attachment = unit?.storage[id];
   const leaving = unit && (attachment?.detaching ?? unitRemoval(state, unit)) !== undefined;
   const choice = storageChoiceFor(state, storage);
-  const error =
-    volume?.lastError ?? (unit && !leaving ? (storage.fault ?? attachFailure(unit, id)) : undefined);
+  const fault = storage.fault ?? (unit && failedAttachment(unit) === id ? unit.failure?.cause : undefined);
+  const error = volume?.lastError ?? (unit && !leaving ? fault : undefined);
   const displaced = unit && storage.displaced && `not at the charm's location, since ${storage.displaced}`;
   const current = (): string => {
     if (error) return 'error';
@@ -47,9 +46,4 @@ export function storageStatus({ state }: Observation, storage: Storage): Storage
       },
     },
   };
-}
-
-/** A `storage-attached` hook that could not be run has a cause, such as a mount that failed, and no exit code. */
-function attachFailure({ failure }: Unit, id: string): string | undefined {
-  return isAboutStorage(failure?.hook, id) ? failure?.cause : undefined;
 }
