@@ -6,7 +6,7 @@ import { DynamoStore } from '../shared/aws/dynamo-store.ts';
 import { EventBus } from '../shared/aws/event-bus.ts';
 import { S3Blobs } from '../shared/aws/s3-blobs.ts';
 import { SECRET_MAX_AGE, secretReader } from '../shared/aws/secrets.ts';
-import { builtInClouds } from '../shared/clouds/registry.ts';
+import { builtInClouds, isolationCheck } from '../shared/clouds/registry.ts';
 import { sdkTimeouts } from '../shared/contract/sdk-timeouts.ts';
 import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
 import {
@@ -63,6 +63,7 @@ export function keyedContext(
     apiUrl: variable('apiUrl'),
     tls: apiUrl && caCert ? { apiUrl, caCert } : undefined,
     isLocal,
+    checkIsolation: isolationCheck(process.env),
     builtInClouds: builtInClouds({
       isLocal,
       hasLxd: isLocal && Boolean(process.env[LXD_SOCKET_VARIABLE]),

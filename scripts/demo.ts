@@ -2,8 +2,10 @@
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { isolationCheck } from '../shared/clouds/registry.ts';
 import type { ModelStatus } from '../shared/contract/api/schemas/status.ts';
 import { messageOf } from '../shared/contract/errors.ts';
+import { LOCAL_CLOUD_SETTING } from '../shared/contract/stack/settings.ts';
 import { Session } from './demo/session.ts';
 
 const BLOCKED = 3;
@@ -35,9 +37,20 @@ async function deployPair(session: Session, model: string, clientFlags = ''): Pr
   await session.until('the client has used the store', 'status', isWorking);
 }
 
-async function tour(session: Session): Promise<void> {
+/** Gives the flag that a host which forbids namespaces needs. */
+async function isolationFlag(home: string): Promise<string> {
+  try {
+    await isolationCheck({ [LOCAL_CLOUD_SETTING.variable]: join(home, 'clouds', 'trial') })?.();
+    return '';
+  } catch (error) {
+    narrate(`The demo's own two charms run unisolated, with your rights, since ${messageOf(error)}.`);
+    return ' --config isolation=none';
+  }
+}
+
+async function tour(session: Session, isolation: string): Promise<void> {
   narrate('Start a controller on this host. It runs the same stack and functions as on AWS.');
-  await session.show('bootstrap local demo --config offer-poll-interval=1s');
+  await session.show(`bootstrap local demo --config offer-poll-interval=1s${isolation}`);
 
   narrate('Deploy an HTTP store, and a client that learns its address over a relation.');
   await deployPair(session, 'shop');
@@ -63,9 +76,9 @@ async function tour(session: Session): Promise<void> {
   await session.show('leftovers');
 }
 
-async function outage(session: Session): Promise<void> {
+async function outage(session: Session, isolation: string): Promise<void> {
   narrate('Offer a store from a second controller, and relate to it from the first.');
-  await session.show('bootstrap local far');
+  await session.show(`bootstrap local far${isolation}`);
   await session.show('add-model data');
   await session.show('deploy examples/store');
   await session.show('offer store:db');
@@ -115,8 +128,9 @@ function fail(action: string, cause: string): void {
 
 const home = await realpath(await mkdtemp(join(tmpdir(), 'wisp-demo-')));
 const session = new Session(home, stopping.signal);
-await tour(session)
-  .then(() => outage(session))
+const isolation = await isolationFlag(home);
+await tour(session, isolation)
+  .then(() => outage(session, isolation))
   .catch((error) =>
     fail('finish the demo', stopping.signal.aborted ? 'it was interrupted' : messageOf(error)),
   );

@@ -12,6 +12,7 @@ import { makeFifos } from '../process/fifo.ts';
 import { findProgram } from '../process/program.ts';
 import { type Failure, RunProcess } from '../process/run-process.ts';
 import { report } from '../report.ts';
+import { withAdvice } from '../sandbox-limits.ts';
 import { syncFileSystems } from '../sync.ts';
 import type { TaskRun } from '../task/task-run.ts';
 import { callTool } from '../tools/index.ts';
@@ -61,8 +62,10 @@ export class HookRun {
     if (context.requeued.signal.aborted) this.reboot = 'now';
     else if (context.rebootsAfter && !failure) this.reboot = 'after';
     if (!failure) return { outcome: 'succeeded', writes: context.writes.all() };
-    const result: HookResult = { outcome: 'failed', ...failure, output: [...context.lastLines] };
-    const cause = 'cause' in failure ? failure.cause : `exit code ${failure.exitCode}`;
+    const output = [...context.lastLines];
+    const explained = this.#machine.config.sandboxed && !task ? withAdvice(failure, output) : failure;
+    const result: HookResult = { outcome: 'failed', ...explained, output };
+    const cause = 'cause' in explained ? explained.cause : `exit code ${explained.exitCode}`;
     if (!task && !this.reboot) context.log('ERROR', 'agent', `hook "${hook.name}" failed: ${cause}`);
     return result;
   }

@@ -5,7 +5,7 @@ import { controllerName } from '../../shared/contract/names.ts';
 import { defineCommand } from '../command.ts';
 import { UsageError } from '../errors.ts';
 import { bootstrapCloud, type Site } from '../flags/cloud.ts';
-import { ALL_SETTINGS, parametersOf, refuseLocalAlarms } from '../flags/controller-settings.ts';
+import { ALL_SETTINGS, checkSettingsFor, parametersOf } from '../flags/controller-settings.ts';
 import { listenAddress } from '../host/target.ts';
 import { changeOf, readAssignments } from '../input/assignments.ts';
 import { each, valid, wholeNumber } from '../input/values.ts';
@@ -22,7 +22,7 @@ export function addBootstrapCommand(program: Command): void {
     action: 'bootstrap',
     summary: 'start a new controller',
     details:
-      "A local controller runs in the background on this host, and its charms' hooks run with your rights. With localhost or lxd, its default cloud is this host's LXD, and it listens with TLS on LXD's bridge. With manual/, it also gets a model \"default\" whose machine 0 is that host, and listens with TLS at the address that the host sees this one at, unless --listen names another. With aws, it deploys the stack Wisp-NAME with your usual AWS credentials.",
+      'A local controller runs in the background on this host, and each machine of its local cloud is a sandbox there. With localhost or lxd, its default cloud is this host\'s LXD, and it listens with TLS on LXD\'s bridge. With manual/, it also gets a model "default" whose machine 0 is that host, and listens with TLS at the address that the host sees this one at, unless --listen names another. With aws, it deploys the stack Wisp-NAME with your usual AWS credentials.',
     examples: [
       'bootstrap local dev',
       'bootstrap local dev --port 17070 --config agent-lost-after=30s',
@@ -64,7 +64,7 @@ async function bootstrap(site: Site, name: string, options: BootstrapOptions): P
   // `node-download-url` is a model setting, but the first host is enrolled before anyone could set it on the model.
   const ofModel = assignments.filter(({ key }) => site.on === 'manual' && key === 'node-download-url');
   const parameters = parametersOf(assignments.filter((each) => !ofModel.includes(each)));
-  if (site.on !== 'aws') refuseLocalAlarms(parameters);
+  checkSettingsFor(site.on === 'aws' ? 'aws' : 'local', parameters);
   const request = { name, port, listen, parameters, makeCurrent: options.switch };
   if (site.on === 'manual') {
     const { bootstrapManual, FIRST_MODEL } = await import('../host/bootstrap.ts');

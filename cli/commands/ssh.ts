@@ -1,19 +1,24 @@
-import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
-import { constants } from 'node:os';
 import { isAbsolute } from 'node:path';
 import type { Command } from 'commander';
 import { readStatus } from '../../shared/contract/api/paging.ts';
 import { defineCommand } from '../command.ts';
 import { connectToModel, type ModelOptions, modelOption } from '../connection.ts';
-import { CommandError, ProgramExit, UsageError } from '../errors.ts';
+import { CommandError, UsageError } from '../errors.ts';
 import { sshArguments } from '../host/target.ts';
 import { warn } from '../output/print.ts';
 import { splitOptions, VALUED } from '../ssh/arguments.ts';
 import { clientKeyOptions } from '../ssh/client-key.ts';
 import { type Destination, findDestination } from '../ssh/destination.ts';
-import { copyPath } from '../ssh/paths.ts';
+import { handOver, runApart } from '../ssh/hand-over.ts';
+import {
+  copyCommand,
+  type LocalPath,
+  onOwnTerminal,
+  shellCommand,
+  startingPlace,
+} from '../ssh/local-shell.ts';
+import { type CopyPath, copyPath } from '../ssh/paths.ts';
 
 type SshOptions = ModelOptions & { hostKeyChecks: boolean; pty?: boolean; r?: true };
 
@@ -24,8 +29,8 @@ export function addSshCommands(program: Command): void {
       action: 'open a shell',
       summary: 'open a shell, or run a command, on a unit or machine',
       details:
-        "It runs this host's ssh, and ends with its exit code. On the local cloud it runs bash in the charm's " +
-        "or the machine's directory. There are no hook tools; exec has them.",
+        "It runs this host's ssh, and ends with its exit code. On the local cloud it runs bash on the machine, " +
+        "in a unit's charm directory. There are no hook tools; exec has them.",
       examples: ['ssh store/leader', 'ssh 0 -- -i ~/.ssh/other uptime'],
     }),
   )
@@ -88,18 +93,17 @@ async function ssh(target: string, words: string[], given: SshOptions): Promise<
   const { find, keyOptions } = await finder(given);
   const destination = find(target);
   if ('login' in destination)
-    return handOver('ssh', [
+    return handOver([
+      'ssh',
       ...sshArguments(destination.login, [...options, ...optionsFor(given), ...(await keyOptions())]),
       ...command,
     ]);
-  warnUnused(given.pty ? ['--pty', ...options] : options);
-  if (!existsSync(destination.directory))
-    throw new CommandError(
-      `${target} has no directory yet`,
-      'Wait for its agent to start, as "wisp status" shows.',
-    );
-  // Joined as ssh joins them.
-  handOver('bash', command.length > 0 ? ['-c', '--', command.join(' ')] : [], destination.directory);
+  const place = await startingPlace(destination);
+  const shell = shellCommand(place, command);
+  warnUnused(given.pty && !place.sandbox ? ['--pty', ...options] : options);
+  if (!place.sandbox) return handOver(shell);
+  const wantsTerminal = given.pty ?? (command.length === 0 && process.stdin.isTTY);
+  return wantsTerminal ? handOver(onOwnTerminal(shell)) : runApart(shell, { input: true });
 }
 
 async function scp(words: string[], given: SshOptions): Promise<void> {
@@ -109,35 +113,39 @@ async function scp(words: string[], given: SshOptions): Promise<void> {
     throw new UsageError('give a source and a destination, one of them as UNIT:path or MACHINE:path');
   const { find, keyOptions } = await finder(given);
   const ports = new Set<number | undefined>();
-  const paths = named.map(({ target, path }) => {
-    if (target === undefined) return path;
+  const locate = async ({ target, path }: CopyPath): Promise<LocalPath> => {
+    if (target === undefined) return { path };
     const destination = find(target);
-    if ('directory' in destination) return isAbsolute(path) ? path : `${destination.directory}/${path}`;
+    if ('directory' in destination) {
+      const place = await startingPlace(destination);
+      return { ...place, path: isAbsolute(path) ? path : `${place.path}/${path}` };
+    }
     const { user, host, port } = destination.login;
     ports.add(port);
-    return `${user ? `${user}@` : ''}${isIPv6(host) ? `[${host}]` : host}:${path}`;
-  });
+    return { path: `${user ? `${user}@` : ''}${isIPv6(host) ? `[${host}]` : host}:${path}` };
+  };
+  const ends = await Promise.all(named.map(locate));
+  const hasSandbox = ends.some(({ sandbox }) => sandbox);
   if (ports.size === 0) {
     const forCp = (option: string): boolean => /^-[rpv]+$/.test(option);
     warnUnused(options.filter((option) => !forCp(option)));
-    return handOver('cp', [...options.filter(forCp), '--', ...paths]);
+    const copy = copyCommand(ends, options.filter(forCp));
+    return hasSandbox ? runApart(copy) : handOver(copy);
   }
   const [port, ...others] = ports;
-  if (others.length > 0)
-    throw new CommandError('those machines have different SSH ports', 'Copy in two steps.');
-  const all = [...options, ...optionsFor(given), ...(await keyOptions())];
-  handOver('scp', [...all, ...(port ? ['-P', String(port)] : []), '--', ...paths]);
+  if (others.length > 0 || hasSandbox) {
+    const cause = hasSandbox ? 'a sandbox has no SSH' : 'those machines have different SSH ports';
+    throw new CommandError(cause, 'Copy in two steps.');
+  }
+  const all = [
+    ...options,
+    ...optionsFor(given),
+    ...(await keyOptions()),
+    ...(port ? ['-P', String(port)] : []),
+  ];
+  handOver(['scp', ...all, '--', ...ends.map(({ path }) => path)]);
 }
 
 function warnUnused(options: string[]): void {
   if (options.length > 0) warn(`the local cloud needs no SSH, so this has no effect: ${options.join(' ')}`);
-}
-
-/** The program has the terminal, Ctrl-C included, until it ends. */
-function handOver(program: string, args: string[], cwd?: string): void {
-  process.on('SIGINT', () => {});
-  const { status, signal, error } = spawnSync(program, args, { stdio: 'inherit', cwd });
-  if (error)
-    throw new CommandError(`cannot start ${program}: ${error.message}`, 'Install it, or put it on PATH.');
-  if (status !== 0) throw new ProgramExit(status ?? 128 + (signal ? constants.signals[signal] : 0));
 }

@@ -5,7 +5,7 @@ import { refuseDowngrade } from '../../shared/contract/stack/release.ts';
 import { defineCommand } from '../command.ts';
 import { type ControllerOptions, connect, controllerOption } from '../connection.ts';
 import { UsageError } from '../errors.ts';
-import { parametersOf, refuseLocalAlarms } from '../flags/controller-settings.ts';
+import { checkSettingsFor, parametersOf } from '../flags/controller-settings.ts';
 import { notBootstrappedHere } from '../home/controllers.ts';
 import { controllerDirectories } from '../home/paths.ts';
 import { readAssignments } from '../input/assignments.ts';
@@ -34,13 +34,13 @@ async function upgradeController(
   if (name && options.controller) throw new UsageError('name the controller once, as an argument or with -c');
   const parameters = parametersOf(await readAssignments(options.config));
   const { client, controller } = await connect(name ?? options.controller);
+  checkSettingsFor(controller.aws ? 'aws' : 'local', parameters);
   const redeploy =
     controller.aws && (await (await import('../aws/deploy.ts')).prepareRedeploy(controller.aws));
   refuseDowngrade((await client.call('identity', {})).version);
   if (redeploy) {
     await redeploy(parameters);
   } else if (controller.local) {
-    refuseLocalAlarms(parameters);
     const directory = controllerDirectories(controller.local.id).data;
     await stopHost(directory);
     await startHost({ directory, parameters });

@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import type { ModelStatus } from '../../shared/contract/api/schemas/status.ts';
 import { own } from '../../shared/contract/lists.ts';
 import { machineId } from '../../shared/contract/names.ts';
@@ -8,8 +7,13 @@ import { type SshTarget, sshTarget } from '../host/target.ts';
 import { valid } from '../input/values.ts';
 import { requireUnit } from '../views/units.ts';
 
-/** A directory on this host, for the local cloud, or else a login. `instance` is set if a cloud made the machine. */
-export type Destination = { directory: string } | { login: SshTarget; instance: string | undefined };
+/** A machine's directory and perhaps its unit, on the local cloud, or else a login. `instance` is set if a cloud made the machine. */
+export type Destination = LocalDestination | { login: SshTarget; instance: string | undefined };
+
+export interface LocalDestination {
+  directory: string;
+  unit: string | undefined;
+}
 
 /** The account that Ubuntu's images give their keys to. */
 const CLOUD_USER = 'ubuntu';
@@ -47,12 +51,7 @@ export function findDestination(
   if (!machine.directory)
     throw new CommandError(`machine ${id} has no address yet`, `Wait with "wisp wait-for machine ${id}".`);
   if (!controller.local)
-    throw new CommandError(`machine ${id} is a directory of the controller's own user`, `Use "${exec}".`);
-  if (user !== undefined)
-    throw new CommandError(`machine ${id} is a directory on this host, and has no users`);
-  return {
-    directory: unit
-      ? join(machine.directory, 'units', unit.name.replace('/', '-'), 'charm')
-      : machine.directory,
-  };
+    throw new CommandError(`machine ${id} belongs to the controller's own user`, `Use "${exec}".`);
+  if (user !== undefined) throw new CommandError(`machine ${id} is on the local cloud, and has no users`);
+  return { directory: machine.directory, unit: unit?.name };
 }

@@ -114,6 +114,7 @@ export function unitTable(status: StatusFacts): string[] {
 
 function unitRow(name: string, unit: UnitStatus): Row {
   const { 'workload-status': workload, 'juju-status': agent } = unit;
+  const failureCause = agent.current === 'idle' && agent.message && `(${agent.message})`;
   const ownFault = agent.current === 'failed' ? agent.message : unit['provisioning-error'];
   const lagging = unit['upgrading-from'] && `(still runs ${unit['upgrading-from']})`;
   return [
@@ -123,7 +124,7 @@ function unitRow(name: string, unit: UnitStatus): Row {
     unit.machine ?? unit['provider-id'],
     unit['public-address'] ?? unit.address,
     unit['open-ports']?.join(','),
-    [ownFault ?? (workload.message || agent.message), lagging].filter(Boolean).join(' '),
+    [ownFault ?? (workload.message || agent.message), failureCause, lagging].filter(Boolean).join(' '),
   ];
 }
 

@@ -45,7 +45,12 @@ export type ResourceSpec = ResourceRef & {
   /** The zone that the resource must be in. */
   zone?: string | undefined;
 } & (
-    | ({ kind: 'machine'; agent: AgentConfig; profiles?: CharmProfile[] | undefined } & MachineWishes)
+    | ({
+        kind: 'machine';
+        agent: AgentConfig;
+        isolated?: boolean | undefined;
+        profiles?: CharmProfile[] | undefined;
+      } & MachineWishes)
     | {
         kind: 'volume';
         sizeMib?: number | undefined;

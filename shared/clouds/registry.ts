@@ -9,6 +9,8 @@ import { lxd } from './lxd/provider.ts';
 import { manual } from './manual/provider.ts';
 import type { CloudProvider, ControllerSite } from './provider.ts';
 
+export { isolationCheck } from './local/isolation.ts';
+
 type AnyProvider = Omit<CloudProvider, 'connect'> & Pick<CloudProvider<never>, 'connect'>;
 
 /** Every type of cloud, by the name that records and users know it by. Of two defaults, the earlier wins. */

@@ -36,7 +36,7 @@ afterAll(async () => {
 
 /** Another controller in the same client, with an offer `MODEL.db`. */
 async function offeringController(name, model) {
-  await wisp.ok(['bootstrap', 'local', name]);
+  await wisp.ok(['bootstrap', 'local', name, '--config', 'isolation=none']);
   await wisp.ok(['add-model', model]);
   await wisp.ok(['deploy', server, 'db']);
   await wisp.ok('offer db:db');
@@ -76,7 +76,15 @@ test('an outage shows and heals, an impostor is found out, and its successor can
   expect(charms.trace('client/0')).not.toMatch(/departed|broken/);
 
   await wisp.ok('kill-controller far --no-prompt');
-  await wisp.ok(['bootstrap', 'local', 'far', '--port', first.port, '--no-switch']);
+  await wisp.ok([
+    'bootstrap',
+    'local',
+    'far',
+    '--port',
+    first.port,
+    '--no-switch',
+    '--config=isolation=none',
+  ]);
   await untilSaas('app', failing('a different controller is now at'));
   await wisp.ok('kill-controller far --no-prompt');
   const successor = await offeringController('far', 'two');

@@ -28,6 +28,7 @@ it('deploys, relates, destroys, explains a failing hook, forces, outlives anothe
   const { code, output } = await demo.result;
   expect(code, output).toBe(0);
   expect(output).toMatch(/client\/0\* +active +idle .*wrote and read "hello"/);
+  expect(output).not.toContain('isolation=none');
   expect(output).toContain('Model "shop" is destroyed.');
   expect(output).toMatch(/\$ wisp why\n.*hook "db-relation-broken" failed.*Model "stuck" is destroyed\./s);
   expect(output).toMatch(/store +error +far .*unreachable.*saas store is gone.*polls no remote controller/s);

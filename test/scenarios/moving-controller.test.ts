@@ -30,7 +30,7 @@ it('takes its agents to a new port without cutting a hook short, and frees the p
   expect(charms.trace('app/0').match(/install/g)).toHaveLength(1);
 
   await wisp.ok('kill-controller test --no-prompt');
-  await wisp.ok(`bootstrap local next --port ${port}`);
+  await wisp.ok(`bootstrap local next --port ${port} --config isolation=none`);
   expect((await wisp.records())[0]).toMatchObject({ name: 'next', apiUrl });
 });
 
@@ -81,7 +81,7 @@ it("is found by a consumer that takes its new address from the client's record",
     charms.dispose();
   });
   await wisp.client.call('addModel', { name: 'web' });
-  await wisp.ok('bootstrap local far --no-switch');
+  await wisp.ok('bootstrap local far --no-switch --config isolation=none');
   await wisp.ok('add-model data -c far');
   await wisp.ok(`deploy ${charms.write('store', { metadata: { provides: { db: 'kv' } } })} -n 0 -m far:data`);
   await wisp.ok('offer data.store:db -c far');

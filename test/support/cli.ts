@@ -199,7 +199,11 @@ export class TestController extends Cli {
   cloudDirectory!: string;
 
   async bootstrap({ name = 'test', config = {} }: ControllerOptions): Promise<void> {
-    const settings = Object.entries(config).flatMap(([key, value]) => ['--config', `${key}=${value}`]);
+    // Test charms report through a shared directory, and `npm test` must run where namespaces are forbidden.
+    const settings = Object.entries({ isolation: 'none', ...config }).flatMap(([key, value]) => [
+      '--config',
+      `${key}=${value}`,
+    ]);
     await this.ok(['bootstrap', 'local', name, ...settings]);
     const [record] = await this.records();
     const directories = controllerDirectories(record.local.id, this.home);

@@ -60,6 +60,10 @@ export class ScriptedCloud {
   async checkAccess() {}
   async checkModel() {}
   async setIngress() {}
+  async attach({ id }) {
+    return { directory: `/cloud/${id}` };
+  }
+  async detach() {}
   async stripFinalizers() {}
   async deleteAccount() {}
 

@@ -3,8 +3,8 @@ import { LOCAL_CLOUD_SETTING } from '../../contract/stack/settings.ts';
 import { type CloudProvider, taggedIn } from '../provider.ts';
 import { DIRECTORIES } from '../storage.ts';
 
-export const local: CloudProvider<'controller-host'> = {
-  capabilities: ['controller-host'],
+export const local: CloudProvider<'controller-host' | 'disks'> = {
+  capabilities: ['controller-host', 'disks'],
   constraints: [],
   authTypes: {},
   addable: 'no',

@@ -30,6 +30,7 @@ const configFile = z.object({
   modelUuid: z.string(),
   machine: z.string(),
   ownsMachine: z.boolean().optional(),
+  sandboxed: z.boolean().optional(),
   rebootCommand: z.array(z.string()).min(1).optional(),
 });
 
@@ -80,6 +81,8 @@ export interface AgentConfig {
   machine: string;
   /** No other agent shares the machine's files, so this one lays them out as Juju does. */
   ownsMachine?: boolean | undefined;
+  /** The machine is a sandbox of the local cloud. */
+  sandboxed?: boolean | undefined;
   /** Without it the agent reboots nothing, as it must not on a host that it shares. */
   rebootCommand?: string[] | undefined;
 }

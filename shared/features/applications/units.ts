@@ -156,7 +156,7 @@ async function checkStorage(
 ): Promise<void> {
   if (storage.length === 0) return;
   const placed = await Promise.all(placements.map((id) => change.get(machines.key(model.uuid, id))));
-  const added = count > placements.length ? [{ mounts: agentCanMount(model) }] : [];
+  const added = count > placements.length ? [{ mounts: agentCanMount(change.context, model) }] : [];
   const hosts = [...placed.filter((machine) => machine !== undefined), ...added];
   await checkHosts(change, model, (await readDescription(change, model, name)).storage, storage, hosts);
 }

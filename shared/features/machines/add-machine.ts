@@ -1,4 +1,5 @@
 import type { Seating } from '../../clouds/provider.ts';
+import { can } from '../../clouds/registry.ts';
 import { mergeConstraints } from '../../contract/api/schemas/constraints.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type Machine, machines, presences } from '../../records/entities/machine.ts';
@@ -17,6 +18,8 @@ export async function addMachine(
   pod?: Seating,
 ): Promise<Machine> {
   if (!pod) refuseMachines(model);
+  const checkIsolation = can(model, 'controller-host') ? change.context.checkIsolation : undefined;
+  await checkIsolation?.();
   const id = String(await takeNumbers(change, model.uuid, 'machine'));
   const wishes = {
     base: asked.base ?? defaultBase(model),
@@ -26,6 +29,7 @@ export async function addMachine(
   const resource = requestResource(change, model, {
     kind: 'machine',
     owner: { kind: 'machine', id, pod: name },
+    isolated: checkIsolation && true,
     ...pod,
     ...wishes,
   });
@@ -36,7 +40,7 @@ export async function addMachine(
     createdAt: change.now,
     resource,
     units: [],
-    mounts: agentCanMount(model),
+    mounts: agentCanMount(change.context, model),
   };
   change.put(machines.key(model.uuid, id), machine);
   change.put(presences.key(model.uuid, id), {});

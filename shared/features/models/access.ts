@@ -36,7 +36,7 @@ export function requireRightToRunCode(model: Model, user: User): void {
   if (!can(model, 'controller-host') || user.superuser) return;
   throw new WispError(
     'forbidden',
-    `only controller admins may run code on the "${model.cloud}" cloud, where hooks have the controller's own rights`,
+    `only controller admins may run code on the "${model.cloud}" cloud, where hooks run on the controller's own host`,
     'Ask a controller admin to do it.',
   );
 }

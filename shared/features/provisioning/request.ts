@@ -15,7 +15,7 @@ export function requestResource(
   model: Model,
   request: Pick<
     ResourceBase,
-    'kind' | 'owner' | 'sizeMib' | 'attributes' | 'seat' | 'payload' | keyof MachineWishes
+    'kind' | 'owner' | 'sizeMib' | 'attributes' | 'isolated' | 'seat' | 'payload' | keyof MachineWishes
   >,
   elsewhere: Partial<ResourceBase> = {},
 ): string {

@@ -31,9 +31,17 @@ export async function specOf(
   const { sizeMib, host, attributes } = resource;
   if (kind === 'volume') return { ...common, kind, sizeMib, host, attributes };
   if (kind !== 'machine') return { ...common, kind, modelName: resource.modelName };
-  const { base, constraints } = resource;
+  const { base, constraints, isolated } = resource;
   const profiles = takesProfiles(resource) ? await wantedProfiles(reading, resource) : undefined;
-  return { ...common, kind, agent: await agentConfigOf(context, resource), profiles, base, constraints };
+  return {
+    ...common,
+    kind,
+    agent: await agentConfigOf(context, resource),
+    profiles,
+    base,
+    constraints,
+    isolated,
+  };
 }
 
 export async function agentConfigOf(context: KeyedContext, machine: Resource): Promise<AgentConfig> {

@@ -53,7 +53,8 @@ export function agentStatus(seen: Observation, unit: Unit): StatusInfo {
     return statusInfo('executing', 'upgrading the charm', unit.idleSince);
   if (!unit.failure && !dying && owesRestart(state, unit))
     return statusInfo('executing', 'starting after a reboot', unit.idleSince);
-  return statusInfo('idle', '', unit.idleSince, dying);
+  // Scripts match the workload's message, so what is known of a hook's failure goes here.
+  return statusInfo('idle', unit.failure?.cause, unit.idleSince, dying);
 }
 
 export function workloadStatus(seen: Observation, unit: Unit): StatusInfo {

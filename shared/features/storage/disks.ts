@@ -8,7 +8,8 @@ import { kindOfStorage, storages } from '../../records/entities/storage.ts';
 import { mountPointOf, type Unit } from '../../records/entities/unit.ts';
 import { resourceOfStorage } from '../../records/state/lookups.ts';
 import type { ModelState } from '../../records/state/state.ts';
-import { isAttachedFor, isDiskVolume } from '../provisioning/attachment.ts';
+import { isAttachedFor } from '../provisioning/attachment.ts';
+import { needsAttachments } from './mounting.ts';
 
 /** Holds a link to each loop device that is a block store. */
 const LOOP_LINKS = '/dev/wisp';
@@ -21,7 +22,7 @@ export function mountOf(state: ModelState, unit: Unit, id: string): AttachedStor
   const { onMachine, sizeMib = 0, used } = storage;
   const [kind, unused] = [kindOfStorage(storage), !used];
   const volume = resourceOfStorage(state, id);
-  if (volume && isDiskVolume(volume)) {
+  if (volume && needsAttachments(volume, state.machines.get(unit.machine))) {
     const attachment = volume.state === 'ready' ? volume.attachment : undefined;
     if (attachment?.state !== 'attached' || !isAttachedFor(attachment, unit, id)) return undefined;
     if ('directory' in attachment)
@@ -73,6 +74,6 @@ export async function recordFirstUse(change: Change, model: Model, hook: Hook): 
 /** Otherwise the storage is a device, a plain directory, or mounted by Kubernetes. */
 function isMounted(state: ModelState, unit: Unit, id: string): boolean {
   if (state.storage.get(id)?.kind === 'block') return false;
-  const volume = resourceOfStorage(state, id);
-  return state.machines.get(unit.machine)?.mounts === true || (volume !== undefined && isDiskVolume(volume));
+  const [machine, volume] = [state.machines.get(unit.machine), resourceOfStorage(state, id)];
+  return machine?.mounts === true || (volume !== undefined && needsAttachments(volume, machine));
 }

@@ -1,5 +1,4 @@
 import { posix } from 'node:path';
-import { can } from '../../clouds/registry.ts';
 import type { CharmStorage } from '../../contract/api/schemas/charm.ts';
 import { quote } from '../../contract/text/words.ts';
 import { isSystemPath, overlap, STORAGE_ROOT } from '../../contract/values/mount-point.ts';
@@ -7,6 +6,7 @@ import type { Change } from '../../kernel/change.ts';
 import { type Machine, machines } from '../../records/entities/machine.ts';
 import type { Model } from '../../records/entities/model.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
+import { needsAttachments } from './mounting.ts';
 
 const USABLE_PATH = /^\/\P{Cc}{0,500}$/u;
 /** An agent without `Machine.mounts` escapes nothing in /etc/fstab. */
@@ -28,7 +28,7 @@ export async function claimMountPoint(
   id: string,
 ): Promise<Placing> {
   const { mounts } = machine;
-  if (type === 'block' || !(mounts || (can(model, 'disks') && !machine.enrolled))) return {};
+  if (type === 'block' || !(mounts || (needsAttachments(model, machine) && !machine.enrolled))) return {};
   const mountPoint = mounts ? `${STORAGE_ROOT}/${id}` : undefined;
   if (location === undefined) return { mountPoint };
   const instance = mounts ? id : id.replace('/', '-');

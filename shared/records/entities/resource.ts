@@ -101,6 +101,8 @@ export interface ResourceBase extends ResourceRef, CloudPlace, MachineWishes {
   attributes?: PoolAttributes | undefined;
   /** For a volume on an enrolled host: the id of that host's resource. */
   host?: string | undefined;
+  /** For a machine on the controller's host: it is a sandbox, whatever the setting says later. */
+  isolated?: boolean | undefined;
   seat?: Seat | undefined;
   agentTokenHash?: string | undefined;
   /** For a machine that installs its own agent: when it enrolled or, until then, the last time that it may. */

@@ -21,6 +21,7 @@ test.each([
   [{ 'request-rate': '0' }, 'request-rate must be a whole number from 1'],
   [{ 'request-burst': '10s' }, 'request-burst must be a whole number from 1'],
   [{ 'alarm-email': 'ops@example.com\n' }, 'alarm-email must be one email address'],
+  [{ isolation: 'off' }, 'isolation must be namespaces or none'],
   [{ throttle: null }, 'unknown setting "throttle"'],
 ])('%j is refused', (values, message) => {
   expect(() => read(values)).toThrow(message);
