@@ -1,6 +1,6 @@
 // A machine is an instance: a container, or a virtual machine.
 
-import { ifAbsent, ifUnfinished, type Lxd, LxdRefusal, path } from '../../contract/lxd/api.ts';
+import { ifAbsent, type Lxd, LxdRefusal, path } from '../../contract/lxd/api.ts';
 import { type Instance, instance, instanceState, profile } from '../../contract/lxd/schemas.ts';
 import { formatDuration, MINUTE } from '../../contract/text/duration.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
@@ -30,12 +30,8 @@ export function createInstance(scope: Scope, spec: MachineSpec, name: string): P
     const found = await lxd.find(path`/instances/${name}`, instance);
     if (!found) {
       const ofCharms = await createCharmProfiles(scope, spec, name, charmProfiles);
-      return void (await launch(
-        scope,
-        spec,
-        name,
-        ['default', spec.within?.instanceId ?? [], ofCharms].flat(),
-      ));
+      const profiles = ['default', spec.within?.instanceId ?? [], ofCharms].flat();
+      return void (await launch(scope, spec, name, profiles));
     }
     tags.requireOwn('instance', found, spec);
     if (found.status !== 'Stopped') return detailsOnceAddressed(lxd, found);
@@ -69,14 +65,7 @@ export async function observeInstance(
 export async function deleteInstance(scope: Scope, machine: ResourceRef): Promise<void> {
   const { lxd } = scope;
   for (const found of await instancesOf(scope, machine)) {
-    if (obstacleOf(lxd, found)) continue;
-    const target = path`/instances/${found.name}`;
-    const stopping =
-      found.status !== 'Stopped' && lxd.write('PUT', `${target}/state`, { action: 'stop', force: true });
-    await Promise.resolve(stopping)
-      .then(() => lxd.write('DELETE', target))
-      .catch(ifUnfinished)
-      .catch(ifAbsent);
+    if (!obstacleOf(lxd, found)) await stopAndDelete(lxd, found).catch(ifAbsent);
   }
   await deleteUnusedProfiles(scope, machine);
 }
@@ -127,6 +116,12 @@ function obstacleOf({ project }: Lxd, found: Instance): string | undefined {
   if (status === 'Frozen' || status === 'Freezing')
     return `instance ${name} is frozen; run "${lxcCommand(project, 'start', name)}"`;
   return undefined;
+}
+
+async function stopAndDelete(lxd: Lxd, { name, status }: Instance): Promise<void> {
+  if (status !== 'Stopped')
+    await lxd.write('PUT', path`/instances/${name}/state`, { action: 'stop', force: true });
+  await lxd.write('DELETE', path`/instances/${name}`);
 }
 
 async function start(lxd: Lxd, name: string): Promise<void> {

@@ -39,6 +39,7 @@ import { offerEnrolment } from './enrolment.ts';
 import { markFirewallsDue } from './firewalls-due.ts';
 import { makeLeftover } from './leftover.ts';
 import { takesProfiles } from './profiles.ts';
+import { hastenVolumes } from './retry.ts';
 import { specOf } from './spec.ts';
 
 /** A worker cannot outlive its timeout, so it cannot send a create request later than this after recording the intent. */
@@ -187,6 +188,8 @@ function recordCreation(
     if (request || resource.unsettledUntil === soleUntil) resource.unsettledUntil = undefined;
     saveResource(change, resource);
     if (kind === 'machine') markFirewallsDue(change, { uuid: model, cloudType });
+    if (kind === 'machine' && stored.state === 'creating' && can(stored, 'disks'))
+      await hastenVolumes(change, stored);
     // A new disk is still to be attached, and a new machine's units may have changed meanwhile.
     if (isDisposed(resource) || isDiskVolume(resource) || takesProfiles(resource))
       change.markDue({ kind: 'resource', model, id });

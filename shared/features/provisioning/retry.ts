@@ -1,8 +1,15 @@
 import { WispError } from '../../contract/errors.ts';
+import { LIMITS } from '../../contract/limits.ts';
 import type { Change } from '../../kernel/change.ts';
 import { type Machine, machines } from '../../records/entities/machine.ts';
 import { beingRemoved, type Model, notFound } from '../../records/entities/model.ts';
-import { FRESH_TRIES, isWanted, resources, saveResource } from '../../records/entities/resource.ts';
+import {
+  FRESH_TRIES,
+  isWanted,
+  type Resource,
+  resources,
+  saveResource,
+} from '../../records/entities/resource.ts';
 import { storages } from '../../records/entities/storage.ts';
 import { units } from '../../records/entities/unit.ts';
 import { refuseWithPods } from '../pods/refusals.ts';
@@ -26,6 +33,21 @@ export async function retryProvisioning(change: Change, model: Model, id: string
     );
 
     change.markDue({ kind: 'resource', model: model.uuid, id: resource.id });
+  }
+}
+
+/**
+ * A new machine's volumes have waited for it with a growing backoff, and go on at once. Only a unit's worth fits in
+ * the change, and any others keep to their own tries.
+ */
+export async function hastenVolumes(change: Change, { modelUuid: model, owner }: Resource): Promise<void> {
+  const machine = await change.get(machines.key(model, owner.id));
+  const ids = machine ? await volumesOf(change, model, machine) : [];
+  for (const id of ids.slice(0, LIMITS.storagePerUnit)) {
+    const volume = await change.get(resources.key(model, id));
+    if (!isWanted(volume) || volume.state === 'stalled') continue;
+    saveResource(change, { ...volume, ...FRESH_TRIES });
+    change.markDue({ kind: 'resource', model, id });
   }
 }
 
