@@ -22,7 +22,7 @@ export function addBootstrapCommand(program: Command): void {
     action: 'bootstrap',
     summary: 'start a new controller',
     details:
-      'A local controller runs in the background on this host, and each machine of its local cloud is a sandbox there. With localhost or lxd, its default cloud is this host\'s LXD, and it listens with TLS on LXD\'s bridge. With manual/, it also gets a model "default" whose machine 0 is that host, and listens with TLS at the address that the host sees this one at, unless --listen names another. With aws, it deploys the stack Wisp-NAME with your usual AWS credentials.',
+      'A local controller runs in the background on this host, and each machine of its local cloud is a sandbox there. With localhost or lxd, its default cloud is this host\'s LXD, and it listens with TLS on LXD\'s bridge. With manual/, it also gets a model "default" whose machine 0 is that host and whose settings --config takes too, and listens with TLS at the address that the host sees this one at, unless --listen names another. With aws, it deploys the stack Wisp-NAME with your usual AWS credentials.',
     examples: [
       'bootstrap local dev',
       'bootstrap local dev --port 17070 --config agent-lost-after=30s',
@@ -61,8 +61,8 @@ async function bootstrap(site: Site, name: string, options: BootstrapOptions): P
   if (site.on === 'aws' && (port || listen))
     throw new UsageError('--port and --listen are not for a controller on AWS');
   const assignments = (await readAssignments(options.config)).filter(({ value }) => value !== null);
-  // `node-download-url` is a model setting, but the first host is enrolled before anyone could set it on the model.
-  const ofModel = assignments.filter(({ key }) => site.on === 'manual' && key === 'node-download-url');
+  // The first host is enrolled before anyone could change its model. The controller refuses a key that is unknown.
+  const ofModel = assignments.filter(({ key }) => site.on === 'manual' && !Object.hasOwn(ALL_SETTINGS, key));
   const parameters = parametersOf(assignments.filter((each) => !ofModel.includes(each)));
   checkSettingsFor(site.on === 'aws' ? 'aws' : 'local', parameters);
   const request = { name, port, listen, parameters, makeCurrent: options.switch };

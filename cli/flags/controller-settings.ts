@@ -36,7 +36,10 @@ function checkSetting({ key, value }: Assignment): void {
     if (value !== null) asUsage(() => parseControllerSetting(key, value));
   } else {
     const known = Object.keys(ALL_SETTINGS).join(', ');
-    throw new UsageError(`unknown setting ${JSON.stringify(key)}`, `Use one of: ${known}.`);
+    throw new UsageError(
+      `unknown setting ${JSON.stringify(key)}`,
+      `Use one of: ${known}. A model's settings go to add-model or model-config.`,
+    );
   }
 }
 

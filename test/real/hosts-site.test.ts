@@ -174,11 +174,11 @@ test('an agent with no direct way to its controller goes through the proxy, for 
   await host.write('/etc/hosts', '127.0.0.9 localhost\n');
   const owner = await newCli();
   onTestFinished(() => owner.stop());
-  await owner.ok('bootstrap local far --listen localhost');
-  await owner.ok(
-    `add-model default manual --config https-proxy=${proxy.url} --config no-proxy= --config node-download-url=${NO_MIRROR}`,
-  );
-  await owner.ok('add-machine ssh:root@box', host.client);
+  const bootstrap = `bootstrap manual/root@box far --listen localhost --config node-download-url=${NO_MIRROR}`;
+  const mistyped = await owner.run(`${bootstrap} --config htps-proxy=${proxy.url}`, host.client);
+  expect(mistyped.stderr).toMatch(/unknown option "htps-proxy".* https-proxy,/s);
+  expect(await owner.records()).toEqual([]);
+  await owner.ok(`${bootstrap} --config https-proxy=${proxy.url} --config no-proxy=`, host.client);
   const [{ local }] = await owner.records();
 
   await owner.ok(['deploy', charms.write('app', { hooks: { start: 'note proxy printenv https_proxy' } })]);

@@ -1,0 +1,4 @@
+press:
+  description: Has the daemon dispatch an event.
+tune:
+  description: Reads the application's secret.

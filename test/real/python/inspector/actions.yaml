@@ -1,0 +1,2 @@
+report:
+  description: Gives the findings as JSON.
