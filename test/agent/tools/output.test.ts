@@ -38,6 +38,7 @@ function begin(content = CONTENT) {
     },
   };
   const machine = {
+    config: {},
     controller: {
       async call(route, input) {
         asked.push(input);
