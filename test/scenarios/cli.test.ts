@@ -22,7 +22,7 @@ const out = async (command, options) => (await wisp.ok(command, options)).stdout
 
 it("gives its own version, and Juju's to scripts", async () => {
   expect(await out('version')).toBe(`${WISP_VERSION}\n`);
-  expect((await wisp.json('version --all')).version).toMatch(/^3\.6\.0-\w+-\w+$/);
+  expect((await wisp.json('version --all')).version).toMatch(/^3\.6\.8-\w+-\w+$/);
 });
 
 describe('through the life of a model', () => {

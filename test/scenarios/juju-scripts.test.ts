@@ -38,7 +38,7 @@ afterAll(async () => {
 });
 
 test("as juju, it has Juju's version and reads JUJU_MODEL", async () => {
-  expect(await juju('version')).toMatch(/^3\.6\.0-linux-\w+\n$/);
+  expect(await juju('version')).toMatch(/^3\.6\.8-linux-\w+\n$/);
   expect(JSON.parse(await juju('status --format=json', { JUJU_MODEL: 'other' })).model.name).toBe('other');
 });
 
