@@ -72,17 +72,21 @@ export async function removeIfEmpty(folder: string): Promise<void> {
   });
 }
 
-/** Also removes directories that their owner made read-only, as Go's module cache is. */
-export async function removeTree(path: string): Promise<void> {
-  try {
-    await rm(path, { recursive: true, force: true });
-  } catch {
-    if ((await lstat(path).catch(ifMissing))?.isDirectory())
-      await runForFault('chmod', '-R', 'u+rwX', '--', path);
-    // Node reports a file that may not be deleted as "not a directory", where rm names the real cause.
-    const fault = await runForFault('rm', '-rf', '--', path);
-    if (fault !== undefined) throw new Error(fault.replace(/^rm: /, ''));
-  }
+export function removeTree(path: string): Promise<void> {
+  // Node reports a file that may not be deleted as "not a directory", where rm names the real cause.
+  return rm(path, { recursive: true, force: true }).catch(() => removeWithRm(path));
+}
+
+/**
+ * Also removes directories that their owner made read-only, as Go's module cache is. Unlike Node, rm cannot be led out
+ * of the tree by a process that swaps a directory for a link meanwhile.
+ */
+export async function removeWithRm(path: string): Promise<void> {
+  if ((await runForFault('rm', '-rf', '--', path)) === undefined) return;
+  if (process.getuid?.() !== 0 && (await lstat(path).catch(ifMissing))?.isDirectory())
+    await runForFault('chmod', '-R', 'u+rwX', '--', path);
+  const fault = await runForFault('rm', '-rf', '--', path);
+  if (fault !== undefined) throw new Error(fault.replace(/^rm: /, ''));
 }
 
 /** Runs a command, and gives the first line of its complaint if it fails. */

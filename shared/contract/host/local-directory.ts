@@ -5,14 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { parseJson } from '../text/json.ts';
-import {
-  ensureFile,
-  exists,
-  ifMissing,
-  makePrivateDirectory,
-  removeForGood,
-  syncDirectory,
-} from './files.ts';
+import { ensureFile, exists, ifMissing, makePrivateDirectory, removeWithRm, syncDirectory } from './files.ts';
 import { tryLock } from './lock.ts';
 import { endProcesses, taggedWithin } from './processes.ts';
 import { findAgent, stopAgent } from './running-agent.ts';
@@ -90,7 +83,9 @@ export class LocalDirectory {
     const isOurs = await stop();
     return this.alone(resource, async ({ location, tag }) => {
       if (!((await stop()) ?? isOurs)) return;
-      await removeForGood(location);
+      // A hook may have kept a mount of a volume, through which it can still change the tree.
+      await removeWithRm(location);
+      await syncDirectory(dirname(location)).catch(ifMissing);
       await removeTag(tag);
     });
   }

@@ -58,7 +58,7 @@ export function runTool(program: string, ...args: string[]): Promise<string> {
 }
 
 /** The format is that of proc_pid_mountinfo(5). Later mounts come later. */
-async function readMounts(): Promise<Mount[]> {
+export async function readMounts(): Promise<Mount[]> {
   const table = await readFile('/proc/self/mountinfo', 'latin1');
   return table
     .trimEnd()

@@ -70,6 +70,11 @@ export function describeUnits(world: World): void {
       },
     );
 
+    const layout = 'pwd; /var/lib/juju/tools/machine-*/jujud version; test -x /usr/bin/juju-exec';
+    expect((await wisp.ok(['exec', '-m', 'scaled', '--unit', 'store/1', layout])).stdout).toMatch(
+      /^\/var\/lib\/juju\/agents\/unit-store-1\/charm\n3\.6\./,
+    );
+
     const state = kubelet.podVolume('scaled/store-1', 'wisp-state');
     const { token } = JSON.parse(readFileSync(join(state, readdirSync(state)[0], 'agent.json'), 'utf8'));
     const agent = new WispClient({ url: wisp.url, token });

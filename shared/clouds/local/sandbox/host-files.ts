@@ -1,20 +1,18 @@
 // Which of the host's files a sandbox sees. All else is out of its sight.
 
 import { execFile } from 'node:child_process';
-import { lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { SYSTEM_PATH } from '../../../contract/host/machine-directory.ts';
+import { readMounts } from '../../../contract/host/mounts.ts';
+import { isWithin } from '../../../contract/values/mount-point.ts';
 
 /** The package database is here since it describes /usr. /etc is copied. */
 const SYSTEM = ['/usr', '/opt', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/var/lib/dpkg'];
 
 /** Appears in the sandbox at the same path: a directory under a writable layer, a file read-only. */
 export type Shown = { path: string } & ({ as: 'layer' | 'file' } | { as: 'link'; target: string });
-
-export function isWithin(path: string, directory: string): boolean {
-  return `${path}/`.startsWith(`${directory}/`);
-}
 
 /** Whether any user of the host could read it. A controller that is root shows no more than another would. */
 export function isPublic(stats: Stats): boolean {
@@ -25,7 +23,7 @@ export function isPublic(stats: Stats): boolean {
 /** `hidden` are directories to leave out even if they lie among the system's, as a home in /opt does. */
 export async function shownFiles(hidden: string[]): Promise<Shown[]> {
   // The kernel lets no ordinary user put a layer over a directory that has mounts within it.
-  const obstacles = [...hidden, ...mountPoints()];
+  const obstacles = [...hidden, ...(await readMounts()).map(({ target }) => target)];
   const show = (path: string): Shown[] => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats || !isPublic(stats) || hidden.includes(path)) return [];
@@ -49,12 +47,4 @@ async function filesOfNode(): Promise<string[]> {
   }));
   const libraries = [...stdout.matchAll(/(?:=> |^\s*)(\/.*) \(0x/gm)].map(([, path = '']) => resolve(path));
   return [process.execPath, ...libraries];
-}
-
-function mountPoints(): string[] {
-  const decode = (path: string): string =>
-    path.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
-  return readFileSync('/proc/self/mountinfo', 'utf8')
-    .split('\n')
-    .map((line) => decode(line.split(' ')[4] ?? ''));
 }
