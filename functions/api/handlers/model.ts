@@ -9,7 +9,7 @@ import { changeModelConfig, reportModelConfig } from '../../../shared/features/m
 import { addModel } from '../../../shared/features/models/create.ts';
 import { grant, revoke } from '../../../shared/features/models/grants.ts';
 import { logsSize } from '../../../shared/features/models/log-options.ts';
-import { refuseOtherProject } from '../../../shared/features/models/lxd-options.ts';
+import { checkLxdChanges } from '../../../shared/features/models/lxd-options.ts';
 import { followNetworkOptions } from '../../../shared/features/models/network-options.ts';
 import { changeSshKeys } from '../../../shared/features/models/ssh-keys.ts';
 import { markFirewallsDue } from '../../../shared/features/provisioning/firewalls-due.ts';
@@ -54,7 +54,7 @@ export const modelHandlers: Handlers<keyof typeof modelRoutes> = {
   setModelConfig: ({ context, changeModel, user, input }) =>
     changeModel('changes', async (change, model) => {
       const config = changeModelConfig(model.config, input.set, input.reset);
-      refuseOtherProject(model, config);
+      checkLxdChanges(model, config, user);
       await followNetworkOptions(change, model, config);
       if (logsSize({ config }) < logsSize(model)) change.markDue({ kind: 'log', model: model.uuid });
       model.config = config;

@@ -82,8 +82,10 @@ export async function releaseInstance(scope: Scope, machine: ResourceRef): Promi
   for (const { name } of await instancesOf(scope, machine)) {
     await editInstance(lxd, name, (current) => {
       if (!tags.refOf(current)) return undefined;
+      // A virtual machine may get `security.nesting` from a profile, but not have it itself.
+      const applies = (key: string): boolean => current.type === 'container' || key !== 'security.nesting';
       const inherited = Object.entries(current.expanded_config).filter(
-        ([key]) => ofModel?.config[key] !== undefined,
+        ([key]) => ofModel?.config[key] !== undefined && applies(key),
       );
       return {
         config: withoutTags({ ...Object.fromEntries(inherited), ...current.config }),

@@ -5,6 +5,7 @@ import { type Constraints, parseConstraints } from '../../contract/api/schemas/c
 import { type Lxd, LxdRefusal, path } from '../../contract/lxd/api.ts';
 import { type Config, type Devices, type Environment, profile } from '../../contract/lxd/schemas.ts';
 import { listed } from '../../contract/text/words.ts';
+import { hideCredentials } from '../../contract/values/proxy.ts';
 import { type MachineSpec, ProvisioningError, TryInstead } from '../cloud.ts';
 import { draftUserData, userDataOf } from '../first-boot.ts';
 import { architectureName, imageSources } from './images.ts';
@@ -40,6 +41,7 @@ export async function launch(
   const { failures } = launchRequest.parse(spec.request ?? {});
   const sources = await imageSources(lxd, spec, environment);
   const source = sources[failures.length] ?? sources[0];
+  const userData = userDataOf(draftUserData(spec), spec.agent.token);
   const instance = {
     name,
     type: constraints['virt-type'] ?? 'container',
@@ -48,7 +50,9 @@ export async function launch(
     profiles,
     config: {
       ...limitsOf(constraints),
-      'cloud-init.user-data': userDataOf(draftUserData(spec), spec.agent.token),
+      'cloud-init.user-data': userData,
+      // Images of Ubuntu 20.04 and earlier read only this key.
+      'user.user-data': userData,
       ...tags.for(spec, name),
     },
     devices: await rootDiskOf(lxd, constraints),
@@ -60,8 +64,10 @@ export async function launch(
   } catch (error) {
     if (!(error instanceof LxdRefusal && error.status === undefined && source?.server !== undefined))
       throw error;
-    const all = [...failures, `${source.server}: ${error.message}`];
-    if (all.length < sources.length) throw new TryInstead(error.message, { failures: all });
+    // Status shows this to every reader of the model.
+    const failure = `${source.server}: ${error.message}`.replace(/https:\/\/\S+/g, hideCredentials);
+    const all = [...failures, failure];
+    if (all.length < sources.length) throw new TryInstead(failure, { failures: all });
     throw new ProvisioningError(
       `LXD cannot make an instance from image ${source.alias} of ${all.join('; nor of ')}`,
     );

@@ -18,7 +18,7 @@ const LONGEST_WAIT_SECONDS = 5;
 const SUCCESS = 200;
 const FAILURE = 400;
 /** LXD gives these no code of their own. */
-const CLASH = /is busy running|non-reusable operation|entry already exists|is already (running|stopped)/i;
+const CLASH = /is busy running|non-reusable operation|already exists|is already (running|stopped)/i;
 
 const reply = z.discriminatedUnion('type', [
   z.object({ type: z.literal('sync'), metadata: z.unknown() }),
@@ -127,7 +127,7 @@ export class Lxd {
     return Object.values(byStatus ?? {})
       .flat()
       .filter((each) => each.class === 'task' && each.status_code < SUCCESS)
-      .filter(({ resources }) => resources.instances?.some((url) => nameIn(url) === instance));
+      .filter((each) => instancesOf(each).includes(instance));
   }
 
   async finish(started: Operation): Promise<void> {
@@ -186,6 +186,11 @@ export class Lxd {
       throw new Error(`LXD at ${this.where} is unreachable (${fault})`, { cause });
     }
   }
+}
+
+function instancesOf({ resources, metadata }: Operation): string[] {
+  const urls = [...Object.values(resources).flat(), metadata?.entity_url ?? ''];
+  return urls.filter((url) => /^\/1\.0\/instances\/[^/]+$/.test(url)).map(nameIn);
 }
 
 function refusal(message: string, status?: number): Error {

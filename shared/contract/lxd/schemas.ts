@@ -37,6 +37,8 @@ export const operation = z.object({
   status_code: z.number(),
   err: z.string(),
   resources: orEmpty(texts),
+  /** From LXD 6.7 on, this names what the operation is about, and `resources` may not. */
+  metadata: z.object({ entity_url: z.string().optional() }).nullish(),
 });
 export type Operation = z.output<typeof operation>;
 

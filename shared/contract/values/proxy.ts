@@ -11,12 +11,12 @@ export const PROXY_SCHEMES = ['http', 'https', 'ftp'] as const;
 
 /** Reads a proxy's address as curl does, where `HOST:PORT` alone means HTTP. */
 export function parseProxy(text: string): URL | undefined {
-  const url = withScheme('http', text);
+  const url = withScheme(text);
   return URL.canParse(url) && new URL(url).hostname !== '' ? new URL(url) : undefined;
 }
 
-export function withScheme(scheme: string, address: string): string {
-  return address === '' || address.includes('://') ? address : `${scheme}://${address}`;
+export function withScheme(address: string): string {
+  return address === '' || address.includes('://') ? address : `http://${address}`;
 }
 
 export function hasProxy(proxies: Proxies): boolean {

@@ -36,9 +36,9 @@ export function readSite(config: ConfigValues): Site {
     charmProxies,
     proxies,
     aptProxies: {
-      http: withScheme('http', apt.http || proxies.http),
-      https: withScheme('https', apt.https || proxies.https),
-      ftp: withScheme('ftp', apt.ftp || proxies.ftp),
+      http: withScheme(apt.http || proxies.http),
+      https: withScheme(apt.https || proxies.https),
+      ftp: withScheme(apt.ftp || proxies.ftp),
       except: text('apt-no-proxy') || proxies.except,
     },
     aptMirror: text('apt-mirror'),

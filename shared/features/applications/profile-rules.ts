@@ -12,8 +12,11 @@ const UNFORCED_DEVICES = ['unix-char', 'unix-block', 'gpu', 'usb'];
 /** Keys that act only inside the instance, or only on its share of the host. Any other may reach the host itself. */
 const CONFINED_KEYS =
   /^((boot|cloud-init|migration|user)\.[\w.-]+|limits\.(?!kernel)[\w.]+|security\.nesting)$/;
-/** LXD copies these into a file that it runs the container from, where a line break would start a setting. */
-const VARIABLE = /^environment\.\w+=\P{Cc}*$/u;
+/**
+ * LXC's hooks on the host get a container's variables too, so only those that load no code are harmless. LXD copies
+ * them into a file, where a line break would start a setting.
+ */
+const VARIABLE = /^environment\.((https?|ftp|no)_proxy|LANG|LC_[A-Z]+|TZ)=\P{Cc}*$/iu;
 
 /** Juju's own rule. */
 function refuseUnforcedProfile(model: Model, { lxdProfile }: CharmDescription): void {

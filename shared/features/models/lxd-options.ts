@@ -2,6 +2,7 @@ import type { ConfigValues } from '../../contract/api/schemas/charm.ts';
 import { WispError } from '../../contract/errors.ts';
 import { quote } from '../../contract/text/words.ts';
 import type { Model } from '../../records/entities/model.ts';
+import type { User } from '../../records/entities/user.ts';
 import { type ModelOptions, matching } from './option.ts';
 
 export const LXD_OPTIONS = {
@@ -14,8 +15,10 @@ export const LXD_OPTIONS = {
   'image-metadata-url': {
     type: 'string',
     default: '',
-    description: 'On LXD, a simplestreams server that is asked for images before the public one.',
+    description:
+      'On LXD, a simplestreams server that is asked for images before the public one. Only controller admins set it.',
     check: checkImageServer,
+    mayHoldCredentials: true,
   },
 } as const satisfies ModelOptions;
 
@@ -25,7 +28,12 @@ function checkImageServer(text: string): void {
 }
 
 /** Call it before `model.config` is replaced. */
-export function refuseOtherProject(model: Model, config: ConfigValues): void {
+export function checkLxdChanges(model: Model, config: ConfigValues, user: User): void {
+  if (!user.superuser && config['image-metadata-url'] !== model.config['image-metadata-url']) {
+    const cause =
+      "only controller admins may change image-metadata-url, since LXD unpacks images as its host's root";
+    throw new WispError('forbidden', cause, 'Ask a controller admin to do it.');
+  }
   const [before, after] = [model.config, config].map(({ project = LXD_OPTIONS.project.default }) => project);
   if (before === after) return;
   throw new WispError(

@@ -66,6 +66,12 @@ test.each([
     'Unfinished',
     'forgotten creating volume',
   ],
+  [
+    'another has made first',
+    [started, sync(operation(400, 'Instance "web" already exists'))],
+    'Clash',
+    'exists',
+  ],
   ['has a stale ETag', [error(412, "ETag doesn't match")], 'Clash', 'ETag'],
 ])('does not take for done a write that %s', async (_, replies, name, message) => {
   const { lxd } = await lxdThatAnswers(...replies);
@@ -84,4 +90,15 @@ test('takes something for absent only when LXD itself says so', async () => {
   expect(await lxd.find('/x', z.unknown())).toBeUndefined();
   await expect(lxd.find('/x', z.unknown())).rejects.toThrow('not as LXD does');
   await expect(lxd.list('/x', z.unknown())).rejects.toThrow('refuses this client (not authorized)');
+});
+
+test("finds an instance's operations as each release names it", async () => {
+  const running = [
+    { ...operation(103), id: '5.0', resources: { instances: ['/1.0/instances/web'] } },
+    { ...operation(103), id: '6.7', resources: { instance: ['/1.0/instances/web?project=team'] } },
+    { ...operation(103), id: '6.9', metadata: { entity_url: '/1.0/instances/web?project=team' } },
+    { ...operation(103), id: 'other', metadata: { entity_url: '/1.0/profiles/web' } },
+  ];
+  const { lxd } = await lxdThatAnswers(sync({ running }));
+  expect((await lxd.operationsOn('web')).map(({ id }) => id)).toEqual(['5.0', '6.7', '6.9']);
 });

@@ -58,6 +58,24 @@ test.each([
   expect(error.message).not.toContain('hunter2');
 });
 
+test('a proxy with no scheme is plain HTTP, for every protocol of apt', () => {
+  const { https, ftp } = readSite({ 'https-proxy': 'a:1', 'apt-ftp-proxy': 'b:1' }).aptProxies;
+  expect([https, ftp]).toEqual(['http://a:1', 'http://b:1']);
+});
+
+test("only a controller admin chooses LXD's image server, whose password readers do not see", async () => {
+  const model = await plane.addModel({ 'image-metadata-url': 'https://site:hunter2@images' });
+  const user = plane.clientFor(await plane.addUser('author'));
+  const call = (route, input) => user.call(route, { model: model.uuid, ...input });
+  await model.call('grant', { user: 'author', access: 'read' });
+  expect((await call('getModelConfig'))['image-metadata-url'].value).toBe('https://[secret]@images');
+  await model.call('grant', { user: 'author', access: 'admin' });
+  await call('setModelConfig', { set: { 'hook-timeout': '1m' } });
+  await expect(call('setModelConfig', { set: { 'image-metadata-url': 'https://other' } })).rejects.toThrow(
+    'only controller admins',
+  );
+});
+
 test('only those who may write see the credentials in a URL', async () => {
   const model = await plane.addModel({
     'juju-http-proxy': PROXY,
