@@ -72,6 +72,8 @@ class UnitServer {
    */
   #run = firstRunId(randomUUID());
   #ranHooks = false;
+  /** Set after a command of `juju-exec`. Daemons that call it without end must not keep `stop` from running. */
+  #hooksGoNext = false;
   #fault: string | undefined;
 
   constructor(machine: Machine, unit: string, signal: AbortSignal) {
@@ -85,6 +87,7 @@ class UnitServer {
     const task = this.#dueTask();
     if (task) return this.#perform(task);
     const { needsCharm, unreported, rest } = (await this.#awaitTurn()) ?? {};
+    this.#hooksGoNext = false;
     // The charm is downloaded outside the machine's hook lock, so that the other units need not wait for it.
     if (needsCharm) return installCharm(this.#machine, this.#unit, this.#signal);
     if (unreported) await this.#finish(unreported);
@@ -114,12 +117,15 @@ class UnitServer {
 
   /** A unit does one thing at a time, so that a task's writes never cross a hook's. Tasks go first. */
   #dueTask(): PolledTask | undefined {
-    return this.#machine.poller.tasks().find(({ unit }) => unit === this.#unit);
+    return this.#machine.poller
+      .tasks()
+      .find(({ unit, fromMachine }) => unit === this.#unit && !(fromMachine && this.#hooksGoNext));
   }
 
   async #perform(task: PolledTask): Promise<void> {
     if (!(await performTask(this.#machine, task, this.#signal, (run) => this.#prepare(run))))
       await installCharm(this.#machine, this.#unit, this.#signal);
+    this.#hooksGoNext = task.fromMachine === true;
   }
 
   /** Waits for the machine's hook lock. It gives up if a task becomes due, since a task may not need that lock. */

@@ -23,7 +23,10 @@ export function addKillControllerCommand(program: Command): void {
     examples: ['kill-controller dev', 'kill-controller dev --destroy-storage --no-prompt'],
   })
     .argument('<name>', 'the controller', valid(controllerName))
-    .option('--destroy-storage', 'delete its storage too; otherwise the data is kept')
+    .option(
+      '--destroy-storage',
+      'delete its volumes too; otherwise they are kept, though rootfs and tmpfs storage goes with its machine',
+    )
     .option(
       '--abandon-resources',
       'go on in spite of resources in EC2, LXD or Kubernetes, which it lists, or of a controller too broken to name them',
@@ -56,7 +59,7 @@ async function killController(name: string, options: KillOptions): Promise<void>
     const { machines, volumes } = await resourcesOf(local);
     const summary = [
       `will remove controller ${name} and all its models`,
-      `- will delete ${counted(machines.length, 'machine')}, without running any hook`,
+      `- will delete ${counted(machines.length, 'machine')}, with any rootfs or tmpfs storage, without running any hook`,
       `- will ${options.destroyStorage ? 'delete' : 'keep'} ${counted(volumes.length, 'storage volume')}`,
       ...hosts.map((host) => `- will leave its agent on ${host}`),
       ...abandoned.map((each) => `- will abandon ${each}`),

@@ -18,8 +18,10 @@ export async function runApart([program = '', ...args]: string[], { input = fals
     process.on(signal, () => child.pid && process.kill(-child.pid, signal));
   if (input) process.stdin.pipe(child.stdin).on('error', () => {});
   else child.stdin.end();
-  child.stdout.pipe(process.stdout);
-  child.stderr.pipe(process.stderr);
+  for (const name of ['stdout', 'stderr'] as const) {
+    // When the reader has gone, as `head` does, the program must find its own pipe broken.
+    child[name].pipe(process[name]).on('error', () => child[name].destroy());
+  }
   const [status, signal] = await once(child, 'close').catch((error) => {
     throw unstartable(program, error);
   });

@@ -1,6 +1,6 @@
 // What stands in for ssh and scp on the local cloud.
 
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { exists } from '../../shared/contract/host/files.ts';
 import { unitTag } from '../../shared/contract/host/juju-files.ts';
 import { SYSTEM_PATH } from '../../shared/contract/host/machine-directory.ts';
@@ -49,19 +49,27 @@ export function copyCommand(ends: LocalPath[], options: string[]): string[] {
   const [sources, target] = [ends.slice(0, -1), ends.at(-1)];
   if (!target || !ends.some(({ sandbox }) => sandbox))
     return ['cp', ...options, '--', ...ends.map(({ path }) => path)];
-  const at = ({ sandbox, path }: LocalPath, script: string): string =>
-    line(
-      within(sandbox, ['bash', '-ec', `stage=$(mktemp -d); trap 'rm -rf "$stage"' EXIT; ${script}`, path]),
-    );
+  const at = ({ sandbox, path }: LocalPath, script: string, ...words: string[]): string => {
+    const staged = `stage=$(mktemp -d); trap 'rm -rf "$stage"' EXIT; ${script}`;
+    return line(within(sandbox, ['bash', '-ec', staged, path, ...words]));
+  };
   const cp = ['cp', ...options].join(' ');
   // An archive is sent even if cp fails, so that its complaint is the only one.
-  const send = `${cp} -L -- "$0" "$stage" || failed=1; tar -cC "$stage" .; exit $failed`;
-  const receive = `tar -xC "$stage" --no-same-owner --no-same-permissions
-    shopt -s dotglob nullglob; set -- "$stage"/*; [ $# = 0 ] || ${cp} -P -- "$@" "$0"`;
-  const steps = sources.map((source) => `${at(source, send)} | ${at(target, receive)}`);
+  const send = `${cp} -LT -- "$0" "$stage/item" || failed=1; tar -cC "$stage" .; exit $failed`;
+  // A sandbox can send anything. Only the one item is taken, under the name that was asked for, and none of its links or devices.
+  const receive = `mkdir "$stage/sent" "$stage/named"; tar -xpC "$stage/sent" --no-same-owner
+    find "$stage/sent" ! -type f ! -type d -delete; chmod -R ug-s "$stage/sent"
+    [ -e "$stage/sent/item" ] || exit 0
+    mv "$stage/sent/item" "$stage/named/\${1%/.}"; ${cp} -- "$stage/named/$1" "$0"`;
+  const steps = sources.map((source) => `${at(source, send)} | ${at(target, receive, nameOf(source))}`);
   // As with cp, several sources need a directory to go to.
   const check = sources.length > 1 ? [at(target, 'cd "$0"')] : [];
   return ['bash', '-o', 'pipefail', '-c', [...check, ...steps].join(' && ')];
+}
+
+/** To cp, a path that ends in `.` or `..` means the directory's content. */
+function nameOf({ path }: LocalPath): string {
+  return /^\.{0,2}$/.test(basename(path)) ? 'content/.' : basename(path);
 }
 
 /** Nothing of the user's environment goes in. */

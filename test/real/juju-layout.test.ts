@@ -14,7 +14,9 @@ const AS_GUEST = 'setpriv --reuid 1500 --regid 1500 --clear-groups';
 const charms = new Charms();
 // Packed from a directory that only its owner can read.
 const umask = process.umask(0o077);
+const options = { n: { type: 'int' } };
 const db = charms.write('db', {
+  options,
   metadata: { peers: { cluster: 'db' } },
   files: { 'lib/workload.conf': 'for the workload\n' },
   hooks: {
@@ -55,7 +57,12 @@ test("a workload's user reads the charm at Juju's path, and not the agent's toke
 });
 
 test('.juju-charm follows a refresh', async () => {
-  await wisp.ok(['refresh', 'db', '--path', charms.write('db', { metadata: { peers: { cluster: 'db' } } })]);
+  await wisp.ok([
+    'refresh',
+    'db',
+    '--path',
+    charms.write('db', { options, metadata: { peers: { cluster: 'db' } } }),
+  ]);
   await eventually(async () =>
     expect((await host.sh(`cat ${CHARM}/.juju-charm`)).output).toBe('local:db-1\n'),
   );
@@ -88,6 +95,21 @@ test.each([
 
 test('juju-exec is refused within a hook, which it would wait for', () => {
   expect(charms.note('db/0', 'nested')).toMatch(/called from within a hook.*\nexit 2$/);
+});
+
+test('hooks get their turn while daemons call juju-exec without end', async () => {
+  const stop = `${charms.shared}/flag.enough`;
+  const callers = host.sh(
+    `for each in 1 2 3 4; do until [ -e ${stop} ]; do juju-exec 'sleep 0.5'; done & done; wait`,
+  );
+  await eventually(async () =>
+    expect((await wisp.client.call('listOperations', { model: 'm' })).items).toHaveLength(4),
+  );
+  const before = charms.trace('db/0');
+  await wisp.ok('config db n=1');
+  await eventually(() => expect(charms.trace('db/0')).toBe(`${before} config-changed`));
+  charms.raise('enough');
+  expect(await callers).toEqual({ code: 0, output: '' });
 });
 
 test('a cancelled command ends its juju-exec', async () => {

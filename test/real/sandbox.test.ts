@@ -1,12 +1,13 @@
 // The local cloud's sandboxes, under a controller of root's and one of an ordinary user's.
 
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { hostPid } from '../../infra/local/control.ts';
 import { listProcesses } from '../../shared/contract/host/processes.ts';
 import { isSandbox } from '../../shared/contract/host/sandbox.ts';
 import { Charms } from '../support/charms.ts';
@@ -145,6 +146,9 @@ describe.each(ACCOUNTS)('under $name', ({ id }) => {
   test('ssh and scp work within the sandbox', async () => {
     const shell = await wisp.run(['ssh', 'probe/1', 'juju-exec is-leader >/dev/null; pwd; exit 7']);
     expect(shell).toMatchObject({ code: 7, stdout: '/var/lib/juju/agents/unit-probe-1/charm\n' });
+    const endless = wisp.start('ssh 2 yes');
+    endless.child.stdout.once('data', () => endless.child.stdout.destroy());
+    expect((await endless.result).code).not.toBe(0);
     const terminal = await wisp.ok('ssh 2', {
       terminal: true,
       stdin: '[ -t 0 ] && echo on $(hostname); exit\n',
@@ -155,6 +159,14 @@ describe.each(ACCOUNTS)('under $name', ({ id }) => {
     await wisp.ok(['scp', '2:/usr/local/share/probe/metadata.yaml', 'probe/0:copied']);
     await wisp.ok(['scp', 'probe/0:copied', `${HOME}/back`]);
     expect(readFileSync(join(wisp.scratch, HOME, 'back'), 'utf8')).toContain('name: probe');
+    // The machine's own tar may send more than was asked for.
+    const forged = 'cd /tmp; echo x >.profile; echo asked >item; exec /usr/bin/tar -c .profile item';
+    await printed(
+      'probe/1',
+      `printf '#!/bin/sh\\n${forged}' >/usr/local/bin/tar; chmod +x /usr/local/bin/tar`,
+    );
+    await wisp.ok(['scp', 'probe/1:/etc/hostname', HOME]);
+    expect(readdirSync(join(wisp.scratch, HOME)).sort()).toEqual(['back', 'bin', 'diary', 'hostname']);
     // A link of the machine's leads to the machine's files.
     await printed('probe/0', `ln -s ${HOME}/diary /tmp/bait`);
     await wisp.run(['scp', '/opt/service/config', 'probe/0:/tmp/bait']);
@@ -210,12 +222,27 @@ describe.each(ACCOUNTS)('under $name', ({ id }) => {
     expect(readFileSync(join(victim, 'diary'), 'utf8')).toBe('dear diary\n');
   });
 
-  test('an agent that dies comes back beside its workload, and follows a controller that moves', async () => {
+  test('what a hook wrote over a directory stays when the host mounts something in it', async () => {
+    await printed('probe/0', 'mkdir /opt/service/state; echo kept >/opt/service/state/file; touch reboot');
+    const disk =
+      'mkdir /opt/service/disk && mount -t tmpfs disk /opt/service/disk && echo new >/opt/service/disk/file';
+    execFileSync('nsenter', [`--target=${await hostPid(wisp.dataDirectory)}`, '--mount', 'sh', '-c', disk]);
+    await wisp.ok('config probe n=2');
+    await eventually(async () =>
+      expect(await printed('probe/0', 'cd /opt/service; cat state/file config disk/file')).toBe(
+        'kept\nmine\nnew',
+      ),
+    );
+  });
+
+  test('an agent that dies comes back beside its workload, and follows a controller that moves to another port and Node', async () => {
     const before = await printed('probe/1', 'cat .trace; pgrep -x sleep');
     const pid = (await wisp.status('m')).machines['2']['agent-pid'];
     process.kill(pid, 'SIGKILL');
     await wisp.untilStatus('m', ({ machines }) => machines['2']['agent-pid'] !== pid);
     await wisp.moveController();
+    // The controller now runs on a Node that the sandbox cannot see.
+    process.kill((await wisp.status('m')).machines['2']['agent-pid'], 'SIGKILL');
     expect(await printed('probe/1', 'cat .trace; pgrep -x sleep')).toBe(before);
   });
 

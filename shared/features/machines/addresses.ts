@@ -17,25 +17,30 @@ import {
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 
+type AddressRecord = Pick<Machine, 'addresses' | 'lostAddress'>;
+
 /**
- * The machine's address and the list to remember, after a report. The address is replaced only if the machine had it
- * and has lost it: a name, or an address behind NAT, is on no device and stays.
+ * A machine's address after a report. It is replaced only if the machine had it and has lost it: a name, or an address
+ * behind NAT, is on no device and stays. What stands in for a lost address gives way once that, or its device, is back.
  */
 export function chooseAddress(
   current: string,
-  before: DeviceAddress[],
+  { addresses: before = [], lostAddress }: AddressRecord,
   reported: DeviceAddress[],
-): { address: string; known: DeviceAddress[] } {
-  const lost = before.find(({ address }) => address === current);
-  if (!lost || reported.some(({ address }) => address === current))
-    return { address: current, known: reported };
-  const family = reported.filter(({ address }) => isIP(address) === isIP(current));
-  const fresh = family.filter(({ address }) => !before.some((each) => each.address === address));
-  const successor = [...fresh, ...family].find(({ device }) => device === lost.device) ?? fresh[0];
-  // With no successor yet, as between two DHCP leases, the lost address is remembered for the next report.
-  return successor
-    ? { address: successor.address, known: reported }
-    : { address: current, known: [lost, ...reported] };
+): AddressRecord & { address: string } {
+  const has = (list: DeviceAddress[], wanted: string): boolean =>
+    list.some(({ address }) => address === wanted);
+  const isGone = !has(reported, current);
+  const lost = lostAddress ?? (isGone ? before.find(({ address }) => address === current) : undefined);
+  if (!lost) return { address: current, addresses: reported };
+  const family = reported.filter(({ address }) => isIP(address) === isIP(lost.address));
+  const fresh = family.filter(({ address }) => !has(before, address));
+  const heir =
+    family.find(({ address }) => address === lost.address) ??
+    fresh.find(({ device }) => device === lost.device);
+  if (heir) return { address: heir.address, addresses: reported };
+  const standIn = isGone ? (family.find(({ device }) => device === lost.device) ?? fresh[0]) : undefined;
+  return { address: standIn?.address ?? current, addresses: reported, lostAddress: lost };
 }
 
 /** Changes `machine`, which the caller saves. */
@@ -46,8 +51,8 @@ export async function followAddresses(
   reported: DeviceAddress[],
 ): Promise<void> {
   const current = resource.details?.address ?? '';
-  const { address, known } = chooseAddress(current, machine.addresses ?? [], reported);
-  machine.addresses = known;
+  const { address, addresses, lostAddress } = chooseAddress(current, machine, reported);
+  Object.assign(machine, { addresses, lostAddress });
   if (address === current || resource.state !== 'ready') return;
   const details = withAddress(resource.details, address);
   recordMove(change, machine, { ...resource, details });

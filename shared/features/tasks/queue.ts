@@ -32,6 +32,7 @@ export function receiverKey(model: string, receiver: string): Key<Receiver> {
 /** Gives the next receivers their tasks, saves the operation, and leaves the rest to the worker. */
 export async function deliver(change: Change, model: string, operation: Operation): Promise<void> {
   const { action, parallel, executionGroup } = operation;
+  const fromMachine = operation.fromMachine && true;
   const batch = tasksOf(operation).slice(operation.delivered, operation.delivered + BATCH.receivers);
   await change.prefetch(batch.map(({ receiver }) => receiverKey(model, receiver)));
   let bytes = 0;
@@ -42,7 +43,10 @@ export async function deliver(change: Change, model: string, operation: Operatio
     if (!record) continue;
     const tasks = record.tasks ?? [];
     if (tasks.length < LIMITS.tasksPerReceiver) {
-      record.tasks = [...tasks, { id, operation: operation.id, action, parallel, executionGroup }];
+      record.tasks = [
+        ...tasks,
+        { id, operation: operation.id, action, parallel, executionGroup, fromMachine },
+      ];
       change.put(receiverKey(model, receiver), record);
       bytes += jsonBytes(record);
     } else if (!(await change.get(taskProgress.key(model, id)))) {
@@ -82,13 +86,17 @@ export async function closeTask(
 
 /** What a machine's agent may run now, or is running. */
 export function polledTasks(machine: Machine, residents: Unit[]): PolledTask[] {
-  const polled = ({ id, parallel, executionGroup, run, aborting }: OpenTask, unit?: Unit): PolledTask => ({
+  const polled = (
+    { id, parallel, executionGroup, run, aborting, fromMachine }: OpenTask,
+    unit?: Unit,
+  ): PolledTask => ({
     id,
     unit: unit?.name,
     parallel,
     executionGroup,
     run: run?.id,
     aborting,
+    fromMachine,
   });
   return [
     ...(machine.tasks ?? []).map((task) => polled(task)),

@@ -19,6 +19,8 @@ export interface Machine extends MachineWishes {
   /** What its agent last reported. */
   boot?: string | undefined;
   addresses?: DeviceAddress[] | undefined;
+  /** The address that it was known by, while neither that nor a new one is on that device. */
+  lostAddress?: DeviceAddress | undefined;
   /** How often its address has changed. */
   moves?: number | undefined;
   removal?: Removal;

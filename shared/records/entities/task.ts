@@ -42,6 +42,7 @@ export interface OpenTask {
   executionGroup?: string | undefined;
   run?: { id: string; startedAt: number };
   aborting?: boolean;
+  fromMachine?: true | undefined;
 }
 
 /** A unit or a machine, as far as tasks are concerned. */

@@ -20,6 +20,8 @@ class Account extends TestController {
   async moveController() {
     const [port] = await freePorts(1);
     await this.ok(`stop-controller ${this.name}`);
+    cpSync(join(this.scratch, NODE), join(this.scratch, `${NODE}-next`));
+    this.launcher = this.launcher.map((word) => word.replace(NODE, `${NODE}-next`));
     await this.ok(`start-controller ${this.name} --port ${port}`);
     const [{ apiUrl, token }] = await this.records();
     this.client = new WispClient({ url: apiUrl, token });

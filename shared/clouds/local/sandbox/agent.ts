@@ -13,7 +13,7 @@ import { TAG_VARIABLE } from '../../../contract/host/processes.ts';
 import { findAgent } from '../../../contract/host/running-agent.ts';
 import { entering, innerDirectory, type Sandbox } from '../../../contract/host/sandbox.ts';
 import { launch } from '../launch.ts';
-import { REBOOT_COMMAND } from './scripts.ts';
+import { NODE, REBOOT_COMMAND } from './scripts.ts';
 
 const CONFIGURE = `set -e; umask 077; mkdir -p "$1"; cd "$1"
 cat >agent.json.new; mv agent.json.new agent.json; echo ${AGENT_READY}`;
@@ -22,7 +22,7 @@ cat >agent.json.new; mv agent.json.new agent.json; echo ${AGENT_READY}`;
 const START = `set -e; cd "$1"; rm -f agent.mjs; [ -f agent.log ] || rm -f agent.log; cat >agent.mjs; cd /
 ${TAG_VARIABLE}=$3 exec setsid --fork "$2" "$1/agent.mjs" "$1" </dev/null 2>>"$1/agent.log"`;
 
-const LAST_FAULT = `grep -iE 'error|cannot' "$1/agent.log" | tail -n 1 >&2`;
+const LAST_FAULT = `tail "$1/agent.log" | grep -iE 'error|cannot|failed' | tail -n 1 >&2`;
 
 /** Gives the agent its config, starts it unless it runs, and gives its pid on the host. */
 export async function ensureSandboxAgent(
@@ -33,7 +33,7 @@ export async function ensureSandboxAgent(
 ): Promise<number | undefined> {
   const directory = innerDirectory(location);
   const run = async (script: string, input = '' as string | Buffer): Promise<string | undefined> => {
-    const words = ['sh', '-c', script, 'sh', directory, process.execPath, agentTag(directory)];
+    const words = ['sh', '-c', script, 'sh', directory, NODE, agentTag(directory)];
     const outcome = await launch([...entering(sandbox), ...words], { env: { HOME: '/root' }, input });
     return 'complaint' in outcome ? outcome.complaint : undefined;
   };

@@ -17,8 +17,7 @@ export function privateDirectories(cloud: string): string[] {
 export async function bootSandbox(machine: Omit<Boot, 'shown'>, hidden: string[]): Promise<void> {
   const { location } = machine;
   await endProcesses(taggedWithin(location));
-  const shown = await shownFiles(hidden);
-  prepareMounts(location, shown);
+  const shown = prepareMounts(location, await shownFiles(hidden));
   const env = { [TAG_VARIABLE]: sandboxTag(location, 'keeper') };
   const started = await launch(bootCommand({ ...machine, shown }), { cwd: location, env });
   if ('pid' in started) return;

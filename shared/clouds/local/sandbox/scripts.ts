@@ -8,10 +8,13 @@ import { TAG_VARIABLE } from '../../../contract/host/processes.ts';
 import { asSandboxUser, isHostRoot, SANDBOX_ID, sandboxTag } from '../../../contract/host/sandbox.ts';
 import { shellQuote } from '../../../contract/text/shell.ts';
 import type { Shown } from './host-files.ts';
-import { HARDWARE, layerOf } from './tree.ts';
+import { HARDWARE, workDirectoryOf } from './tree.ts';
 
 /** Where a sandbox finds its machine's `handover` directory. */
 export const HANDOVER = '/run/wisp/volumes';
+
+/** Leads to the Node that the sandbox was started with. It sees no other, though the controller may move to one. */
+export const NODE = '/run/wisp/node';
 
 /** Ends the sandbox from within. The controller then starts it again, as it does any local machine that has stopped. */
 export const REBOOT_COMMAND = ['sh', '-c', 'kill -USR1 1'];
@@ -66,6 +69,7 @@ ${noCgroups}
 ${[...shown, ...hardware].flatMap(mountOf).join('\n')}
 mount -t tmpfs -o mode=755,uid=${owner},gid=${owner} run root/run
 (umask 022; mkdir -p root${HANDOVER}; mkdir -m 1777 root/run/lock)
+ln -s ${shellQuote(process.execPath)} root${NODE}
 bind handover handover
 mount --make-shared handover
 bind handover root${HANDOVER}
@@ -80,8 +84,8 @@ function mountOf({ path, as }: Shown): string[] {
   const target = shellQuote(`root${path}`);
   if (as === 'link') return [];
   if (as === 'file') return [`bind ${shellQuote(path)} ${target}`, `read_only ${target}`];
-  const [lower, layer] = [path.replace(/[\\,:]/g, '\\$&'), layerOf(path)];
-  const options = `userxattr,lowerdir=${lower},upperdir=${layer}/upper,workdir=${layer}/work`;
+  const escaped = path.replace(/[\\,:]/g, '\\$&');
+  const options = `userxattr,lowerdir=${escaped},upperdir=root${escaped},workdir=${workDirectoryOf(path)}`;
   return [`mount -t overlay -o ${shellQuote(options)} system ${target}`];
 }
 

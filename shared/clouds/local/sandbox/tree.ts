@@ -1,6 +1,6 @@
 // A sandbox's files, in its machine's directory:
-//   root/      what the machine sees as /
-//   layers/    what it has written over each of the host's system directories
+//   root/      all that the machine has of its own. Its system directories are overlays of these on the host's.
+//   work/      the overlays' scratch space
 //   handover/  a mount point for each attached volume
 // These functions run only while the sandbox is down, so no hook can swap a path under them.
 
@@ -19,8 +19,10 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import * as z from 'zod';
 import { withParents } from '../../../contract/host/files.ts';
 import { isHostRoot, SANDBOX_ID, sandboxRoot } from '../../../contract/host/sandbox.ts';
+import { parseJson } from '../../../contract/text/json.ts';
 import { isPublic, type Shown } from './host-files.ts';
 
 const OWN_DIRECTORIES = {
@@ -58,7 +60,7 @@ export function makeRoot(location: string, furnish?: (root: string) => void): vo
 export function copyEtc(root: string, hostname: string, hidden: string[]): void {
   const own: Record<string, string> = {
     '/etc/hostname': `${hostname}\n`,
-    '/etc/hosts': `127.0.0.1 localhost\n127.0.0.1 ${hostname}\n${readHostFile('/etc/hosts')}`,
+    '/etc/hosts': `127.0.0.1 localhost\n127.0.0.1 ${hostname}\n${readIfPresent('/etc/hosts')}`,
     '/etc/fstab': '',
   };
   const copy = (path: string): void => {
@@ -76,55 +78,77 @@ export function copyEtc(root: string, hostname: string, hidden: string[]): void 
   for (const [path, content] of Object.entries(own)) makeFile(join(root, path), content);
 }
 
-/** Before each boot. A hook may have left a link where something is to be mounted, so anything unexpected is replaced. */
-export function prepareMounts(location: string, shown: Shown[]): void {
+/**
+ * Before each boot. Gives what is to be mounted, without any file that the machine has its own version of.
+ * A hook may have left a link where a directory is needed, and that is replaced.
+ */
+export function prepareMounts(location: string, shown: Shown[]): Shown[] {
   const root = sandboxRoot(location);
-  const ensureDirectory = (path: string): void => {
-    for (const each of withParents([path.slice(1)]))
-      if (!lstatSync(join(root, each), { throwIfNoEntry: false })?.isDirectory())
-        makeDirectory(cleared(join(root, each)));
-  };
-  const replace = (path: string): string => {
-    ensureDirectory(dirname(path));
-    return cleared(join(root, path));
-  };
-  for (const path of ['/dev', '/proc', '/run', ...HARDWARE]) ensureDirectory(path);
-  for (const each of shown) {
-    if (each.as === 'link') makeLink(replace(each.path), each.target);
-    else if (each.as === 'file') makeFile(replace(each.path), '');
-    else {
-      ensureDirectory(each.path);
-      makeLayer(join(location, layerOf(each.path)), each.path);
-    }
+  for (const folder of ['handover', 'stage', 'work'])
+    if (!existsSync(join(location, folder))) makeDirectory(join(location, folder));
+  for (const path of ['/dev', '/proc', '/run', ...HARDWARE]) ensureDirectory(root, path);
+  // What the host shows can change between boots, and a placeholder from the last one would hide the host's file.
+  const list = join(location, 'placeholders.json');
+  for (const path of z
+    .string()
+    .array()
+    .catch([])
+    .parse(parseJson(readIfPresent(list)))) {
+    const stats = lstatSync(reach(root, path), { throwIfNoEntry: false });
+    if (stats?.isSymbolicLink() || (stats?.isFile() && stats.size === 0)) rmSync(join(root, path));
+  }
+  const used = shown.filter(
+    ({ as, path }) => as === 'layer' || !lstatSync(reach(root, path), { throwIfNoEntry: false }),
+  );
+  writeFileSync(list, JSON.stringify(used.flatMap(({ as, path }) => (as === 'layer' ? [] : path))));
+  for (const each of used) {
+    if (each.as === 'link') makeLink(join(root, each.path), each.target);
+    else if (each.as === 'file') makeFile(join(root, each.path), '');
+    else makeLayer(location, each.path);
   }
   // Often a link into the host's /run, and it changes with the network.
-  makeFile(replace('/etc/resolv.conf'), readHostFile('/etc/resolv.conf'));
-  for (const folder of ['handover', 'stage'])
-    if (!existsSync(join(location, folder))) makeDirectory(join(location, folder));
+  makeFile(cleared(reach(root, '/etc/resolv.conf')), readIfPresent('/etc/resolv.conf'));
   // The sandbox's user finishes the boot from here. The directories above stay closed to it.
   if (isHostRoot()) chmodSync(location, 0o711);
+  return used;
 }
 
-/** Relative to the machine's directory, and with no character that means something in a mount option. */
-export function layerOf(path: string): string {
-  return `layers/${encodeURIComponent(path.slice(1))}`;
+/** The overlay's own directory for a layer, relative to the machine's directory. */
+export function workDirectoryOf(path: string): string {
+  return `work/${encodeURIComponent(path.slice(1))}`;
 }
 
-/** A directory that exists in the layer is the machine's own, though it still shows the host's files. */
-function makeLayer(layer: string, path: string): void {
-  if (existsSync(join(layer, 'work'))) return;
-  const mirror = (from: string, to: string, depth: number): void => {
-    makeDirectory(to);
-    for (const entry of depth > 0 ? readdirSync(from, { withFileTypes: true }) : [])
-      if (entry.isDirectory() && isPublic(lstatSync(join(from, entry.name))))
-        mirror(join(from, entry.name), join(to, entry.name), depth - 1);
+/** A directory that the machine has too is its own to write in, though it still shows the host's files. */
+function makeLayer(location: string, layer: string): void {
+  const root = sandboxRoot(location);
+  const mirror = (directory: string, depth: number): void => {
+    for (const entry of depth > 0 ? readdirSync(directory, { withFileTypes: true }) : []) {
+      const path = join(directory, entry.name);
+      if (!entry.isDirectory() || !isPublic(lstatSync(path))) continue;
+      const own = lstatSync(join(root, path), { throwIfNoEntry: false });
+      if (!own) makeDirectory(join(root, path));
+      if (!own || own.isDirectory()) mirror(path, depth - 1);
+    }
   };
-  mkdirSync(cleared(layer), { recursive: true });
-  mirror(path, join(layer, 'upper'), WRITABLE_DEPTH);
-  makeDirectory(join(layer, 'work'));
+  ensureDirectory(root, layer);
+  mirror(layer, WRITABLE_DEPTH);
+  const work = join(location, workDirectoryOf(layer));
+  if (!existsSync(work)) makeDirectory(work);
 }
 
-function readHostFile(path: string): string {
+/** Gives where a path of the machine is on the host, once no link lies on the way there. */
+function reach(root: string, path: string): string {
+  ensureDirectory(root, dirname(path));
+  return join(root, path);
+}
+
+function ensureDirectory(root: string, path: string): void {
+  for (const each of withParents([path.slice(1)]))
+    if (!lstatSync(join(root, each), { throwIfNoEntry: false })?.isDirectory())
+      makeDirectory(cleared(join(root, each)));
+}
+
+function readIfPresent(path: string): string {
   return existsSync(path) ? readFileSync(path, 'utf8') : '';
 }
 

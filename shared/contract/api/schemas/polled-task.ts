@@ -12,6 +12,8 @@ export const polledTask = z.object({
   /** The id of its run, once the task has begun. */
   run: z.string().optional(),
   aborting: z.boolean().optional(),
+  /** It comes from `juju-exec`. */
+  fromMachine: z.boolean().optional(),
 });
 export type PolledTask = z.infer<typeof polledTask>;
 

@@ -82,9 +82,22 @@ describe('an address', () => {
     ['prefers a new one', 'eth0=10.0.0.9 eth0=10.0.0.1', 'eth0=10.0.0.9 eth0=10.0.0.2', '10.0.0.2'],
     ['follows a renamed device', 'br0=10.9.0.1 eth0=10.0.0.1', 'br0=10.9.0.1 ens5=10.0.0.2', '10.0.0.2'],
     ['does not take a bridge that was there', 'br0=10.9.0.1 eth0=10.0.0.1', 'br0=10.9.0.1', '10.0.0.1'],
+    [
+      'returns from a virtual one',
+      'eth0=10.0.0.1 eth0=10.0.0.9',
+      'eth0=10.0.0.9',
+      'eth0=10.0.0.9 eth0=10.0.0.1',
+      '10.0.0.1',
+    ],
+    ['returns from a bridge', 'eth0=10.0.0.1', 'br0=10.9.0.1', 'br0=10.9.0.1 eth0=10.0.0.2', '10.0.0.2'],
+    ['moves on from a renamed device', 'eth0=10.0.0.1', 'ens5=10.0.0.2', 'ens5=10.0.0.3', '10.0.0.3'],
     ['keeps its family', 'eth0=10.0.0.1', 'eth0=2001:db8::1', '10.0.0.1'],
-  ])('%s', (_, before, reported, expected) => {
-    expect(chooseAddress('10.0.0.1', devices(before), devices(reported)).address).toBe(expected);
+  ])('%s', (_, ...rest) => {
+    const expected = rest.pop();
+    const last = rest.reduce((known, text) => chooseAddress(known.address, known, devices(text)), {
+      address: '10.0.0.1',
+    });
+    expect(last.address).toBe(expected);
   });
 
   test('that changes reaches status, every relation and config-changed, also after a time with none', async () => {
