@@ -11,6 +11,7 @@ import { lostSince, machineEntity } from '../../records/state/lookups.ts';
 import type { Observation } from '../../records/state/state.ts';
 import { retryTime } from '../hooks/outcome.ts';
 import { awaitedOfAgent, whereIs } from '../provisioning/whereabouts.ts';
+import { isAttachmentMoot } from '../storage/failed-attachment.ts';
 import { taskAhead } from '../tasks/queue.ts';
 import {
   cloudRemedy,
@@ -30,7 +31,8 @@ export type Cause = Omit<Blocker, 'entity' | 'reason'> & { reason: BlockerReason
 /** A failed hook stays in view, with its output, whatever its retry is waiting for. */
 export function unitCause(seen: Observation, unit: Unit, owed: string[], since: number): Cause {
   const hooks = `${counted(owed.length, 'hook')} (${listed(owed, 3)})`;
-  const failed = unit.failure && failureCause(seen, unit, unit.failure);
+  const failure = isAttachmentMoot(seen.state, unit) ? undefined : unit.failure;
+  const failed = failure && failureCause(seen, unit, failure);
   // A lost or failed agent comes first, because nothing else about the unit can change until it is back.
   const ofAgent = agentCause(seen, unit, hooks);
   if (ofAgent) {

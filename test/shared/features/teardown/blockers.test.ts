@@ -58,6 +58,16 @@ describe('the reason of a dying unit', () => {
     ['whose hook runs', db0(running(stop)), 'unit db/0: hook-running'],
     ['whose hook has failed', db0(failed(stop)), 'unit db/0: hook-failed'],
     ['whose failed hook runs again', db0({ ...failed(stop), ...running(stop) }), 'unit db/0: hook-failed'],
+    [
+      'whose storage could not be mounted, which it need not retry',
+      db0({
+        failure: {
+          ...failed({ kind: 'storage-attached', storage: 'data/0' }).failure,
+          cause: 'cannot mount storage data/0 at /srv: it is busy',
+        },
+      }),
+      'unit db/0: hooks-pending',
+    ],
     ['whose action runs', db0(task({ parallel: true })), 'unit db/0: task-running'],
     ['whose action has not begun', db0(task({ run: undefined })), 'unit db/0: hooks-pending'],
     ["behind a neighbour's long hook", beside(running(stop)), 'unit db/0: hook-running'],
