@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { TOOLS } from '../../agent/tools/index.ts';
 import { Charms } from '../support/charms.ts';
 import { eventually, newCli, startController, type TestController } from '../support/cli.ts';
 import { snapshot, startHost, type TestHost } from '../support/sshd.ts';
@@ -260,9 +261,18 @@ describe('a host in a model of another cloud', () => {
   test('is not freed by an earlier agent, and tells its controller when it is released', async () => {
     const host = await newHost();
     await addModel('twice');
-    await wisp.ok('add-machine -m twice ssh:box', host.client);
+    // An agent writes its tools after its first poll, which add-machine does not wait for.
+    const enrol = async (id) => {
+      await wisp.ok('add-machine -m twice ssh:box', host.client);
+      await eventually(() =>
+        expect(readdirSync(host.path(`/var/lib/juju/tools/machine-${id}`))).toEqual(
+          expect.arrayContaining(Object.keys(TOOLS)),
+        ),
+      );
+    };
+    await enrol(0);
     await host.sh('rm -r /var/lib/wisp');
-    await wisp.ok('add-machine -m twice ssh:box', host.client);
+    await enrol(1);
     const before = await host.files();
     await wisp.ok('remove-machine -m twice 0 -y --until-gone');
     expect(await host.files()).toEqual(before);
