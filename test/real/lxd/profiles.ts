@@ -68,7 +68,9 @@ export function describeProfiles(world: World): void {
     expect((await wisp.run(['deploy', path, '--trust'])).stderr).toMatch(
       /sets "boot.stop.priority".*Add --force/s,
     );
-    expect((await wisp.run(['deploy', path, '--force'])).stderr).toMatch(/sets device "zero".*needs trust/s);
+    expect((await wisp.run(['deploy', path, '--force'])).stderr).toMatch(
+      /sets "environment.GREETING" and device "zero".*needs trust/s,
+    );
     await wisp.ok(['deploy', path, '--force', '--trust']);
     await model.untilRunning(0);
     expect(

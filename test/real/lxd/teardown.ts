@@ -113,7 +113,9 @@ export function describeTeardown(world: World): void {
       profiles: ['default'],
       config: { 'security.nesting': 'true' },
     });
-    expect(Object.keys(kept.expanded_config).filter((key) => key.startsWith('user.'))).toEqual([]);
+    expect(Object.keys(kept.expanded_config).filter((key) => key.startsWith('user.'))).toEqual([
+      'user.user-data',
+    ]);
   });
 
   test('is what destroy-controller does, and what kill-controller will not skip unasked', async ({
