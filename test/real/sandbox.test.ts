@@ -295,7 +295,11 @@ describe('where the host forbids namespaces', () => {
 
   test('a deploy is refused with the ways on, and one of them works', async () => {
     const wisp = Object.assign(await newCli(), { launcher: FORBIDDING });
-    onTestFinished(() => wisp.stop());
+    onTestFinished(async () => {
+      // Each command has a namespace of its own, from which the processes of an earlier one cannot be told.
+      await Object.assign(wisp, { launcher: [] }).stop();
+      expect((await listProcesses()).filter(({ tag }) => tag?.startsWith(wisp.home))).toEqual([]);
+    });
     await wisp.ok('bootstrap local dev');
     await wisp.ok('add-model m');
     for (const command of [['deploy', probe], ['add-machine']]) {
