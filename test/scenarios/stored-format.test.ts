@@ -73,6 +73,11 @@ describe.each(fixtureVersions())('a controller that %s stored', (version) => {
     expect(JSON.stringify(await call('getModelConfig', { model: 'shop' }))).toContain('"7m"');
   });
 
+  it('has its storage pools, which came with 0.5.0', async () => {
+    const hadPools = version.localeCompare('0.5.0', 'en', { numeric: true }) >= 0;
+    expect((await wisp.json('storage-pools')).scratch?.provider).toBe(hadPools ? 'tmpfs' : undefined);
+  });
+
   it('knows its users by their tokens, and what they were granted', async () => {
     const [{ token }] = await new Cli(join(wisp.scratch, 'ci')).records();
     const user = new WispClient({ url: wisp.url, token });
