@@ -22,7 +22,10 @@ test('a new disk is attached once it is made', () =>
   inModel('lagging', async ({ model, deploy, sleep }) => {
     await deploy('db', WITH_DISK);
     await sleep(2 * MINUTE);
-    expect(model.of('unit').get('db/0').storage['data/0']).toMatchObject({ attached: true });
+    expect(model.of('unit').get('db/0').storage['data/0']).toEqual({
+      attached: true,
+      mountPoint: '/var/lib/juju/storage/data/0',
+    });
   }));
 
 test('a disk that loses its unit before it is made costs no work until it has another', () =>
@@ -34,7 +37,10 @@ test('a disk that loses its unit before it is made costs no work until it has an
 
     await call('addUnits', { application: 'db', attachStorage: ['data/0'] });
     await sleep(2 * MINUTE);
-    expect(model.of('unit').get('db/1').storage['data/0']).toMatchObject({ attached: true });
+    expect(model.of('unit').get('db/1').storage['data/0']).toEqual({
+      attached: true,
+      mountPoint: '/var/lib/juju/storage/data/0',
+    });
   }));
 
 test('a machine that is removed before the cloud lists it is not taken for gone', () =>
