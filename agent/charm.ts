@@ -10,9 +10,9 @@ import {
   makePrivateDirectory,
   removeForGood,
   removeTree,
-  runForFault,
   withParents,
 } from '../shared/contract/host/files.ts';
+import { runTool } from '../shared/contract/host/run-tool.ts';
 import { counted } from '../shared/contract/text/words.ts';
 import { moveInto, removeDropped, setAside } from './charm-files.ts';
 import {
@@ -83,7 +83,8 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
       return withParents(archive.layout.entries.map(({ path }) => path));
     });
     await removeTree(file);
-    if (machine.config.ownsMachine) await makeReadable(directory);
+    // Workloads run a charm's files as other users, whatever umask it was packed under.
+    if (machine.config.ownsMachine) await runTool('chmod', '-R', 'go+rX,go-w', '--', directory);
     const files = [...(await readFiles(directory, paths)).values()];
     // Under the machine's hook lock, so that no hook starts from a directory that holds parts of two charms.
     await machine.hookTurns.take(signal, () =>
@@ -96,12 +97,6 @@ export async function installCharm(machine: Machine, unit: string, signal: Abort
     // A failure here is reported by the next install, which begins by removing the same directory.
     await removeTree(staging).catch(() => {});
   }
-}
-
-/** Workloads run a charm's files as other users, whatever umask it was packed under. */
-async function makeReadable(directory: string): Promise<void> {
-  const fault = await runForFault('chmod', '-R', 'go+rX,go-w', '--', directory);
-  if (fault !== undefined) throw new Error(fault);
 }
 
 async function putInPlace(machine: Machine, unit: string, staged: Staged): Promise<void> {

@@ -2,21 +2,19 @@
 
 import { join } from 'node:path';
 import { messageOf } from '../../shared/contract/errors.ts';
+import { HOST_ARCHITECTURE } from '../../shared/contract/host/architecture.ts';
 import { ensureFile, makeDirectories } from '../../shared/contract/host/files.ts';
 import { linkTool, unitTag } from '../../shared/contract/host/juju-files.ts';
 import { JUJU } from '../../shared/contract/host-paths.ts';
-import { shellQuote } from '../../shared/contract/text/shell.ts';
+import { shellLine, shellQuote } from '../../shared/contract/text/shell.ts';
 import { JUJU_VERSION } from '../../shared/contract/version.ts';
 import { type Machine, toolsDirectory } from '../machine.ts';
 import { report } from '../report.ts';
 import { EXEC_VERB } from './exec-client.ts';
 
-/** Node's names for the architectures that Juju names otherwise. */
-const ARCHITECTURES: Record<string, string> = { x64: 'amd64', ppc64: 'ppc64el' };
-
 const JUJUD = `#!/bin/sh
 if [ "$1" = version ] || [ "$1" = --version ]; then
-  echo ${JUJU_VERSION}-ubuntu-${ARCHITECTURES[process.arch] ?? process.arch}
+  echo ${JUJU_VERSION}-ubuntu-${HOST_ARCHITECTURE}
 else
   echo "ERROR cannot run jujud: Wisp manages this machine, and its jujud answers only \\"version\\"" >&2
   exit 2
@@ -38,7 +36,7 @@ export async function installJujuPrograms(machine: Machine, unit?: string): Prom
 }
 
 function execScript({ directory }: Machine): string {
-  const words = [process.execPath, process.argv[1] ?? '', directory, EXEC_VERB].map(shellQuote).join(' ');
+  const words = shellLine([process.execPath, process.argv[1] ?? '', directory, EXEC_VERB]);
   return `#!/bin/sh
 [ -x ${shellQuote(directory)} ] || { echo "ERROR cannot run \${0##*/}: only root may" >&2; exit 1; }
 exec ${words} "$@"

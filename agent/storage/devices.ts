@@ -4,7 +4,8 @@ import { open, realpath, rename, rm, symlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { messageOf } from '../../shared/contract/errors.ts';
 import { exists, ifMissing, makePrivateDirectory, syncDirectory } from '../../shared/contract/host/files.ts';
-import { loopDevicesOf, runTool } from '../../shared/contract/host/mounts.ts';
+import { loopDevicesOf } from '../../shared/contract/host/mounts.ts';
+import { runTool } from '../../shared/contract/host/run-tool.ts';
 
 /** What blkid exits with when it knows nothing on the disk, and also when it cannot read it. */
 const NOTHING_FOUND = 2;

@@ -1,6 +1,7 @@
 import { readdir, realpath } from 'node:fs/promises';
 import { editFstab, withEntry } from '../../shared/contract/host/fstab.ts';
-import { mountAt, runTool } from '../../shared/contract/host/mounts.ts';
+import { mountAt } from '../../shared/contract/host/mounts.ts';
+import { runTool } from '../../shared/contract/host/run-tool.ts';
 import {
   identityOf,
   type LedgerEntry,

@@ -1,8 +1,8 @@
 import { mergeConstraints, parseConstraints } from '../../shared/contract/api/schemas/constraints.ts';
+import { HOST_ARCHITECTURE } from '../../shared/contract/host/architecture.ts';
 import { LOCALHOST } from '../../shared/contract/lxd/localhost.ts';
 import { DEFAULT_ARCHITECTURE } from '../charmhub/release.ts';
 import type { ModelConnection } from '../connection.ts';
-import { HOST_ARCHITECTURE } from './host-architecture.ts';
 
 /** The architecture of the machines that an application with these constraints would get. */
 export async function architectureOf(

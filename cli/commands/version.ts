@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { HOST_ARCHITECTURE } from '../../shared/contract/host/architecture.ts';
 import { JUJU_VERSION, WISP_VERSION } from '../../shared/contract/version.ts';
-import { HOST_ARCHITECTURE } from '../charm/host-architecture.ts';
 import { defineCommand } from '../command.ts';
 import { isLinkedAsJuju } from '../juju/link.ts';
 import { type DataFormat, formatOption, printData } from '../output/format.ts';

@@ -75,12 +75,8 @@ export function namePattern(text: string): RegExp {
 export function storageRequest(text: string): StorageRequest {
   const [name = '', ...directive] = text.split('=');
   const request: StorageRequest = { name: valid(storageName)(name) };
-  for (const field of directive.length > 0
-    ? directive
-        .join('=')
-        .split(',')
-        .map((each) => each.trim())
-    : []) {
+  const fields = directive.length > 0 ? directive.join('=').split(',') : [];
+  for (const field of fields.map((each) => each.trim())) {
     // A number with no unit is a count.
     const sizeMib = /\d$/.test(field) ? undefined : parseSize(field);
     if (sizeMib && request.sizeMib === undefined) {

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import type { ListenAddress } from '../../infra/local/control.ts';
 import { hasCode, messageOf } from '../../shared/contract/errors.ts';
 import { Lxd, path } from '../../shared/contract/lxd/api.ts';
-import { type Devices, networkState, profile } from '../../shared/contract/lxd/schemas.ts';
+import { type Devices, networkState, profile, reachableAddress } from '../../shared/contract/lxd/schemas.ts';
 import { listed } from '../../shared/contract/text/words.ts';
 import { CommandError } from '../errors.ts';
 
@@ -64,9 +64,8 @@ async function bridgeAddress(lxd: Lxd, devices: Devices): Promise<string> {
   for (const { type, network, nictype, parent } of Object.values(devices)) {
     const bridge = type === 'nic' && (network ?? (nictype === 'bridged' && parent));
     const state = bridge ? await lxd.find(path`/networks/${bridge}/state`, networkState) : undefined;
-    const addresses = state?.addresses.filter(({ scope }) => scope === 'global') ?? [];
-    const found = addresses.find(({ family }) => family === 'inet') ?? addresses[0];
-    if (found) return found.address;
+    const address = reachableAddress(state?.addresses ?? []);
+    if (address) return address;
   }
   throw new CommandError(
     "this host has no address on a bridge of LXD's default profile",

@@ -6,7 +6,7 @@ import { unitTag } from '../../shared/contract/host/juju-files.ts';
 import { SYSTEM_PATH } from '../../shared/contract/host/machine-directory.ts';
 import { entering, findSandbox, isSandbox, type Sandbox } from '../../shared/contract/host/sandbox.ts';
 import { JUJU } from '../../shared/contract/host-paths.ts';
-import { shellQuote } from '../../shared/contract/text/shell.ts';
+import { shellLine } from '../../shared/contract/text/shell.ts';
 import { CommandError } from '../errors.ts';
 import type { LocalDestination } from './destination.ts';
 
@@ -38,7 +38,7 @@ export function shellCommand({ path, sandbox }: LocalPath, command: string[]): s
 
 /** Gives the command a terminal of its own. A sandbox's program could type into the user's. */
 export function onOwnTerminal(words: string[]): string[] {
-  return ['script', '--quiet', '--return', '--command', `exec ${line(words)}`, '/dev/null'];
+  return ['script', '--quiet', '--return', '--command', `exec ${shellLine(words)}`, '/dev/null'];
 }
 
 /**
@@ -51,7 +51,7 @@ export function copyCommand(ends: LocalPath[], options: string[]): string[] {
     return ['cp', ...options, '--', ...ends.map(({ path }) => path)];
   const at = ({ sandbox, path }: LocalPath, script: string, ...words: string[]): string => {
     const staged = `stage=$(mktemp -d); trap 'rm -rf "$stage"' EXIT; ${script}`;
-    return line(within(sandbox, ['bash', '-ec', staged, path, ...words]));
+    return shellLine(within(sandbox, ['bash', '-ec', staged, path, ...words]));
   };
   const cp = ['cp', ...options].join(' ');
   // An archive is sent even if cp fails, so that its complaint is the only one.
@@ -82,8 +82,4 @@ function within(sandbox: Sandbox | undefined, words: string[]): string[] {
     `TERM=${process.env.TERM ?? 'dumb'}`,
   ];
   return ['env', '-i', ...variables, ...entering(sandbox), ...words];
-}
-
-function line(words: string[]): string {
-  return words.map(shellQuote).join(' ');
 }

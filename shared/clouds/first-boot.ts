@@ -8,7 +8,7 @@ import { writeYaml } from '../contract/text/write-yaml.ts';
 import { tunnelFor } from '../contract/values/proxy.ts';
 import { readSite, type Site } from '../contract/values/site.ts';
 import { AUTHORIZED_KEYS, sshKeyLines } from '../contract/values/ssh-keys.ts';
-import type { MachineSpec } from './cloud.ts';
+import { type MachineSpec, ProvisioningError } from './cloud.ts';
 import { CUSTOM_USER_DATA, readCustomUserData } from './custom-user-data.ts';
 import { ENROL } from './enrol-program.ts';
 
@@ -44,6 +44,14 @@ export function draftUserData(spec: MachineSpec): string {
     ],
   };
   return `#cloud-config\n${writeYaml(cloudConfig)}`;
+}
+
+/** A controller serves plain HTTP only on loopback. */
+export function refuseLoopbackController({ agent }: MachineSpec): void {
+  if (!agent.apiUrl.startsWith('http:')) return;
+  throw new ProvisioningError(
+    'an instance could not reach this controller, which listens only on loopback; start it with --listen ADDRESS',
+  );
 }
 
 /** The text that the machine gets. The draft may be a shell script that an earlier release stored. */

@@ -9,7 +9,7 @@ import { hostPid } from '../../infra/local/control.ts';
 import { WispClient } from '../../shared/contract/api/client.ts';
 import { readStatus } from '../../shared/contract/api/paging.ts';
 import type { ModelStatus, UnitStatus } from '../../shared/contract/api/schemas/status.ts';
-import { shellQuote } from '../../shared/contract/text/shell.ts';
+import { shellLine } from '../../shared/contract/text/shell.ts';
 import { assertCallsGranted, CALL_LOG_VARIABLE } from './iam.ts';
 import { waitFor } from './wait-for.ts';
 
@@ -175,7 +175,7 @@ export class Cli {
 }
 
 function onTerminal(words: string[]): string[] {
-  const quoted = words.map(shellQuote).join(' ');
+  const quoted = shellLine(words);
   return ['script', '--quiet', '--return', '--command', `stty cols 160 rows 50; exec ${quoted}`, '/dev/null'];
 }
 

@@ -1,17 +1,13 @@
 import { gzipSync } from 'node:zlib';
 import { formatBytes, KIB } from '../../contract/limits.ts';
 import { type MachineSpec, ProvisioningError } from '../cloud.ts';
-import { draftUserData, userDataOf } from '../first-boot.ts';
+import { draftUserData, refuseLoopbackController, userDataOf } from '../first-boot.ts';
 
 const USER_DATA_BYTES = 16 * KIB;
 
 export function draftForInstance(spec: MachineSpec, endpoint: string | undefined): string {
-  // A controller serves plain HTTP only on loopback, which only a cloud on the controller's own host can reach.
-  if (spec.agent.apiUrl.startsWith('http:') && !endpoint?.startsWith('http:')) {
-    throw new ProvisioningError(
-      'an instance could not reach this controller, which listens only on loopback; start it with --listen ADDRESS',
-    );
-  }
+  // Only a cloud on the controller's own host can reach its loopback.
+  if (!endpoint?.startsWith('http:')) refuseLoopbackController(spec);
   const draft = draftUserData(spec);
   const { length } = pack(userDataOf(draft, spec.agent.token));
   if (length <= USER_DATA_BYTES) return draft;

@@ -1,7 +1,13 @@
 // A machine is an instance: a container, or a virtual machine.
 
 import { ifAbsent, type Lxd, LxdRefusal, path } from '../../contract/lxd/api.ts';
-import { type Instance, instance, instanceState, profile } from '../../contract/lxd/schemas.ts';
+import {
+  type Instance,
+  instance,
+  instanceState,
+  profile,
+  reachableAddress,
+} from '../../contract/lxd/schemas.ts';
 import { formatDuration, MINUTE } from '../../contract/text/duration.ts';
 import type { ResourceDetails, ResourceRef } from '../../records/entities/resource.ts';
 import { type MachineSpec, ProvisioningError } from '../cloud.ts';
@@ -172,8 +178,5 @@ async function addressOf(lxd: Lxd, { name, status, config }: Instance): Promise<
   const given = Object.values(config);
   const interfaces = Object.values(network);
   const own = interfaces.filter(({ hwaddr }) => hwaddr !== '' && given.includes(hwaddr));
-  const addresses = (own.length > 0 ? own : interfaces)
-    .flatMap((each) => each.addresses)
-    .filter(({ scope }) => scope === 'global');
-  return (addresses.find(({ family }) => family === 'inet') ?? addresses[0])?.address;
+  return reachableAddress((own.length > 0 ? own : interfaces).flatMap(({ addresses }) => addresses));
 }

@@ -7,7 +7,7 @@ import { type Config, type Devices, type Environment, profile } from '../../cont
 import { listed } from '../../contract/text/words.ts';
 import { hideCredentials } from '../../contract/values/proxy.ts';
 import { type MachineSpec, ProvisioningError, TryInstead } from '../cloud.ts';
-import { draftUserData, userDataOf } from '../first-boot.ts';
+import { draftUserData, refuseLoopbackController, userDataOf } from '../first-boot.ts';
 import { architectureName, imageSources } from './images.ts';
 import type { Scope } from './scope.ts';
 
@@ -16,13 +16,9 @@ const launchRequest = z.object({ failures: z.array(z.string()).default([]) });
 
 const VIRT_TYPES = ['container', 'virtual-machine'];
 
-export function checkLaunch({ agent, constraints }: MachineSpec): void {
-  if (agent.apiUrl.startsWith('http:')) {
-    throw new ProvisioningError(
-      'an instance could not reach this controller, which listens only on loopback; start it with --listen ADDRESS',
-    );
-  }
-  const type = parseConstraints(constraints)['virt-type'];
+export function checkLaunch(spec: MachineSpec): void {
+  refuseLoopbackController(spec);
+  const type = parseConstraints(spec.constraints)['virt-type'];
   if (type !== undefined && !VIRT_TYPES.includes(type))
     throw new ProvisioningError(`virt-type is ${type}, and LXD has only ${VIRT_TYPES.join(' and ')}`);
 }

@@ -1,11 +1,10 @@
 // The kernel's table of mounts, and the tools that change it.
 
-import { execFile } from 'node:child_process';
 import { readFile, realpath } from 'node:fs/promises';
 import { isWithin } from '../values/mount-point.ts';
 import { ifMissing, removeForGood } from './files.ts';
 import { unescapeField } from './fstab.ts';
-import { SYSTEM_PATH } from './machine-directory.ts';
+import { runTool } from './run-tool.ts';
 
 export interface Mount {
   target: string;
@@ -43,18 +42,6 @@ export async function unmountWithin(path: string): Promise<void> {
 export async function loopDevicesOf(file: string): Promise<string[]> {
   const names = await runTool('losetup', '--noheadings', '--output', 'NAME', '--associated', file);
   return names.split('\n').filter((name) => name !== '');
-}
-
-/** Gives what the program printed. Its error has the program's first line of complaint, and its exit code as `code`. */
-export function runTool(program: string, ...args: string[]): Promise<string> {
-  const env = { PATH: SYSTEM_PATH.join(':'), LC_ALL: 'C' };
-  return new Promise((resolve, reject) => {
-    execFile(program, args, { env }, (error, output, complaint) => {
-      if (!error) return resolve(output.trim());
-      const cause = error.code === 'ENOENT' ? `${program} is not installed` : complaint.trim().split('\n')[0];
-      reject(Object.assign(new Error(cause || error.message), { code: error.code }));
-    });
-  });
 }
 
 /** The format is that of proc_pid_mountinfo(5). Later mounts come later. */

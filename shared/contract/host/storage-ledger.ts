@@ -9,7 +9,8 @@ import { parseJson } from '../text/json.ts';
 import { isWithin } from '../values/mount-point.ts';
 import { ensureFile, exists, ifMissing, removeForGood } from './files.ts';
 import { editFstab, withoutEntry } from './fstab.ts';
-import { loopDevicesOf, type Mount, mountAt, removeUnmounted, runTool, unmount } from './mounts.ts';
+import { loopDevicesOf, type Mount, mountAt, removeUnmounted, unmount } from './mounts.ts';
+import { runTool } from './run-tool.ts';
 
 const ledgerEntry = z.object({
   storage: attachedStorage,

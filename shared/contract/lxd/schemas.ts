@@ -16,7 +16,6 @@ export type Config = z.output<typeof config>;
 export type Devices = z.output<typeof devices>;
 
 export const server = z.object({
-  api_extensions: texts,
   /** Only a trusted client is told. */
   environment: z
     .object({
@@ -65,6 +64,12 @@ export type Instance = z.output<typeof instance>;
 const addresses = listOf(z.object({ family: z.string(), address: z.string(), scope: z.string() }));
 export const networkState = z.object({ hwaddr: z.string(), addresses });
 export const instanceState = z.object({ network: orEmpty(networkState) });
+
+/** The address that other machines can reach. IPv4 comes first. */
+export function reachableAddress(all: z.output<typeof addresses>): string | undefined {
+  const global = all.filter(({ scope }) => scope === 'global');
+  return (global.find(({ family }) => family === 'inet') ?? global[0])?.address;
+}
 
 export const profile = z.looseObject({ ...named, devices, used_by: texts });
 export type Profile = z.output<typeof profile>;

@@ -4,26 +4,19 @@ import { can, providerOf } from '../../clouds/registry.ts';
 import { earliest } from '../../contract/lists.ts';
 import { applicationOf } from '../../contract/names.ts';
 import { SECOND } from '../../contract/text/duration.ts';
-import { transact } from '../../kernel/change.ts';
 import { digestOf } from '../../kernel/digest.ts';
 import type { WorkKey } from '../../kernel/marks.ts';
 import { retryDelay } from '../../kernel/retries.ts';
 import { readOne } from '../../kernel/store/reading.ts';
 import type { Machine } from '../../records/entities/machine.ts';
 import { isRemoved, models } from '../../records/entities/model.ts';
-import {
-  type Firewall,
-  type ReadyResource,
-  type Resource,
-  resources,
-  saveResource,
-} from '../../records/entities/resource.ts';
+import type { Firewall, ReadyResource } from '../../records/entities/resource.ts';
 import { machineRemoval } from '../../records/state/lineage.ts';
 import { loadModelState, type ModelState } from '../../records/state/state.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
 import { sshCidrs } from '../models/network-options.ts';
-import { reportFailure } from '../provisioning/attempt.ts';
+import { amendIfReady, reportFailure } from '../provisioning/attempt.ts';
 import { cidrsFor } from './expose.ts';
 
 interface Job {
@@ -85,7 +78,7 @@ async function apply(context: WorkerContext, { resource, rules, wanted }: Job): 
   const { digest, failures = 0 } = wanted;
   const isNew = wanted.dueAt === 0 || failures > 0;
   // The intent is stored first. Otherwise, rules that were set just before a crash could stay open unnoticed.
-  if (resource.firewall?.digest !== digest) await save(context, resource, wanted);
+  if (resource.firewall?.digest !== digest) await amendIfReady(context, resource, { firewall: wanted });
   let outcome: Firewall;
   try {
     await (await openCloud(context, resource, 'firewall')).setIngress(resource, rules);
@@ -100,13 +93,6 @@ async function apply(context: WorkerContext, { resource, rules, wanted }: Job): 
       error: reportFailure(context, resource, 'update the firewall of', error),
     };
   }
-  await save(context, resource, outcome);
+  await amendIfReady(context, resource, { firewall: outcome });
   return outcome.dueAt;
-}
-
-function save(context: WorkerContext, { modelUuid, id }: Resource, firewall: Firewall): Promise<void> {
-  return transact(context, async (change) => {
-    const resource = await change.get(resources.key(modelUuid, id));
-    if (resource?.state === 'ready') saveResource(change, { ...resource, firewall });
-  });
 }

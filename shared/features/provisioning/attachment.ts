@@ -17,7 +17,7 @@ import { type Storage, storages } from '../../records/entities/storage.ts';
 import { mountPointOf, type Unit, units } from '../../records/entities/unit.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
-import { reportFailure } from './attempt.ts';
+import { amendIfReady, reportFailure } from './attempt.ts';
 
 // Where volumes are disks, this keeps each one attached to the machine of the unit that has its storage.
 
@@ -126,17 +126,8 @@ export function isAttachedFor({ machine, mountPoint }: DiskAttachment, unit: Uni
 }
 
 /** Returns now as the next due time, since an attachment may have to follow a detachment. */
-function record(
-  context: WorkerContext,
-  { modelUuid, id }: Resource,
-  outcome: Partial<ReadyResource>,
-): Promise<number> {
-  return transact(context, async (change) => {
-    const volume = await change.get(resources.key(modelUuid, id));
-    if (volume?.state === 'ready')
-      saveResource(change, { ...volume, attempts: 0, lastError: undefined, ...outcome });
-    return change.now;
-  });
+function record(context: WorkerContext, volume: Resource, outcome: Partial<ReadyResource>): Promise<number> {
+  return amendIfReady(context, volume, { attempts: 0, lastError: undefined, ...outcome });
 }
 
 async function machineResource(change: Change, model: string, id: string): Promise<Resource | undefined> {

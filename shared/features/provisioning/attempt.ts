@@ -3,9 +3,17 @@ import { LIMITS } from '../../contract/limits.ts';
 import { cut } from '../../contract/text/cut.ts';
 import { MINUTE, SECOND } from '../../contract/text/duration.ts';
 import { backoff } from '../../contract/timing.ts';
+import { transact } from '../../kernel/change.ts';
 import type { Context } from '../../kernel/context.ts';
 import { retryDelay, UNTIL_NEXT_SWEEP } from '../../kernel/retries.ts';
-import { isLeftover, kindOf, type Resource } from '../../records/entities/resource.ts';
+import {
+  isLeftover,
+  kindOf,
+  type ReadyResource,
+  type Resource,
+  resources,
+  saveResource,
+} from '../../records/entities/resource.ts';
 
 /** Every sixth sweep. A cloud that recovers may need one try to delete and, as its lists lag, another to confirm. */
 const LONGEST_LEFTOVER_WAIT = 5 * MINUTE + UNTIL_NEXT_SWEEP;
@@ -34,4 +42,17 @@ export function reportFailure({ log }: Context, resource: Resource, action: stri
     cause,
   });
   return cause;
+}
+
+/** Stores fields of a resource, unless it is no longer ready. Gives the time of that change. */
+export function amendIfReady(
+  context: Context,
+  { modelUuid, id }: Resource,
+  fields: Partial<ReadyResource>,
+): Promise<number> {
+  return transact(context, async (change) => {
+    const resource = await change.get(resources.key(modelUuid, id));
+    if (resource?.state === 'ready') saveResource(change, { ...resource, ...fields });
+    return change.now;
+  });
 }

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type CharmProfile, NotReady } from '../../clouds/cloud.ts';
 import { can } from '../../clouds/registry.ts';
 import { applicationOf } from '../../contract/names.ts';
-import { Change, transact } from '../../kernel/change.ts';
+import { Change } from '../../kernel/change.ts';
 import { retryDelay } from '../../kernel/retries.ts';
 import { applications, descriptions, retiredDescriptions } from '../../records/entities/application.ts';
 import { type Machine, machines } from '../../records/entities/machine.ts';
@@ -14,8 +14,6 @@ import {
   type Profiles,
   type ReadyResource,
   type Resource,
-  resources,
-  saveResource,
 } from '../../records/entities/resource.ts';
 import { type Unit, units } from '../../records/entities/unit.ts';
 import { unitRemoval } from '../../records/state/lineage.ts';
@@ -24,7 +22,7 @@ import type { ModelState } from '../../records/state/state.ts';
 import { charmOf } from '../../records/state/unit-charm.ts';
 import { openCloud } from '../cloud-access/open.ts';
 import type { WorkerContext } from '../context.ts';
-import { reportFailure } from './attempt.ts';
+import { amendIfReady, reportFailure } from './attempt.ts';
 
 type UnitProfile = CharmProfile & { unit: string; charm: string };
 
@@ -63,20 +61,20 @@ export async function reconcileProfiles(
   if (isDeepStrictEqual(machine.profiles, { applied })) return undefined;
   // The intent is stored first. Otherwise, a profile that was applied just before a crash could stay unnoticed.
   const changing: Profiles = { applied: machine.profiles?.applied ?? {}, isChanging: true };
-  if (!machine.profiles?.isChanging) await save(context, machine, { profiles: changing });
+  if (!machine.profiles?.isChanging) await amendIfReady(context, machine, { profiles: changing });
   try {
     await (await openCloud(context, machine, 'profiles')).setProfiles(machine, wanted);
   } catch (error) {
     const attempts = machine.attempts + 1;
     const cause =
       error instanceof NotReady ? undefined : reportFailure(context, machine, 'set the profiles of', error);
-    await save(context, machine, {
+    await amendIfReady(context, machine, {
       attempts,
       lastError: cause && `cannot apply its charms' LXD profiles: ${cause}`,
     });
     return context.now() + retryDelay(attempts);
   }
-  await save(context, machine, { ...FRESH_TRIES, profiles: { applied } });
+  await amendIfReady(context, machine, { ...FRESH_TRIES, profiles: { applied } });
   return undefined;
 }
 
@@ -95,15 +93,4 @@ async function profileOf(change: Change, model: string, name: string): Promise<U
       : retiredDescriptions.key(model, charm.id);
   const content = (await change.get(key))?.lxdProfile;
   return content ? [{ unit: name, charm: charm.id, application: application.name, content }] : [];
-}
-
-function save(
-  context: WorkerContext,
-  { modelUuid, id }: Resource,
-  outcome: Partial<ReadyResource>,
-): Promise<void> {
-  return transact(context, async (change) => {
-    const machine = await change.get(resources.key(modelUuid, id));
-    if (machine?.state === 'ready') saveResource(change, { ...machine, ...outcome });
-  });
 }

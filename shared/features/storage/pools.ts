@@ -80,7 +80,7 @@ export async function updatePool(
 /** Storage that exists needs its pool no more, but an application's next unit would. */
 export async function removePool(change: Change, model: Model, name: string): Promise<void> {
   await requireOwnPool(change, model, name);
-  const kind = storageKind.options.find((each) => defaultPoolName(model, each) === name);
+  const kind = kindDefaultingTo(model, name);
   if (kind) {
     const hint = `Run "wisp model-config -m ${model.name} --reset ${sourceOption(kind)}" first.`;
     throw new WispError('refused', `pool "${name}" is the model's default for ${kind} storage`, hint);
@@ -139,8 +139,12 @@ async function requireOwnPool(change: Change, model: Model, name: string): Promi
   return pool;
 }
 
+function kindDefaultingTo(model: Model, pool: string): StorageKind | undefined {
+  return storageKind.options.find((kind) => defaultPoolName(model, kind) === pool);
+}
+
 function poolNotFound(model: Model, name: string): WispError {
-  const kind = storageKind.options.find((each) => defaultPoolName(model, each) === name);
+  const kind = kindDefaultingTo(model, name);
   const origin = kind ? `, which the setting ${sourceOption(kind)} names,` : '';
   return new WispError(
     'not-found',

@@ -6,7 +6,7 @@ import { existsSync } from 'node:fs';
 import { AGENT_READY, SYSTEM_PATH } from '../../../contract/host/machine-directory.ts';
 import { TAG_VARIABLE } from '../../../contract/host/processes.ts';
 import { asSandboxUser, isHostRoot, SANDBOX_ID, sandboxTag } from '../../../contract/host/sandbox.ts';
-import { shellQuote } from '../../../contract/text/shell.ts';
+import { shellLine, shellQuote } from '../../../contract/text/shell.ts';
 import type { Shown } from './host-files.ts';
 import { HARDWARE, workDirectoryOf } from './tree.ts';
 
@@ -75,7 +75,7 @@ mount --make-shared handover
 bind handover root${HANDOVER}
 read_only root${HANDOVER}
 ${[...volumes].map(([id, directory]) => `bind ${shellQuote(directory)} ${shellQuote(`handover/${id}`)}`).join('\n')}
-${TAG_VARIABLE}=${shellQuote(sandboxTag(location, 'launcher'))} ${launch.map(shellQuote).join(' ')}
+${TAG_VARIABLE}=${shellQuote(sandboxTag(location, 'launcher'))} ${shellLine(launch)}
 # Without a last command, the shell would give its process to the launcher, and this namespace would end.
 exit`;
 }

@@ -44,6 +44,8 @@ export const HARDWARE = ['block', 'bus', 'class', 'dev', 'devices'].map((name) =
 /** Hooks can add files this many levels down a system directory, as in /usr/local/bin. Deeper ones are root's. */
 const WRITABLE_DEPTH = 2;
 
+const placeholders = z.array(z.string()).catch([]);
+
 /** Makes the machine's root, all at once. `furnish` adds to it while it is still a draft. */
 export function makeRoot(location: string, furnish?: (root: string) => void): void {
   const draft = `${sandboxRoot(location)}.draft`;
@@ -89,11 +91,7 @@ export function prepareMounts(location: string, shown: Shown[]): Shown[] {
   for (const path of ['/dev', '/proc', '/run', ...HARDWARE]) ensureDirectory(root, path);
   // What the host shows can change between boots, and a placeholder from the last one would hide the host's file.
   const list = join(location, 'placeholders.json');
-  for (const path of z
-    .string()
-    .array()
-    .catch([])
-    .parse(parseJson(readIfPresent(list)))) {
+  for (const path of placeholders.parse(parseJson(readIfPresent(list)))) {
     const stats = lstatSync(reach(root, path), { throwIfNoEntry: false });
     if (stats?.isSymbolicLink() || (stats?.isFile() && stats.size === 0)) rmSync(join(root, path));
   }

@@ -3,7 +3,8 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
-import { ifMissing, runForFault } from '../../../contract/host/files.ts';
+import { ifMissing } from '../../../contract/host/files.ts';
+import { runTool } from '../../../contract/host/run-tool.ts';
 import { findSandbox, handoverPath, isHostRoot, SANDBOX_ID } from '../../../contract/host/sandbox.ts';
 import { HANDOVER } from './scripts.ts';
 
@@ -18,18 +19,13 @@ export async function handOverVolume(location: string, id: string, volume: strin
   const point = handoverPath(location, id);
   // Root's own files, from a machine that was not isolated, would be read-only to a sandbox.
   if (isHostRoot() && (await stat(volume)).uid !== SANDBOX_ID)
-    await run('chown', '-R', `${SANDBOX_ID}:${SANDBOX_ID}`, '--', volume);
+    await runTool('chown', '-R', `${SANDBOX_ID}:${SANDBOX_ID}`, '--', volume);
   await mkdir(point, { recursive: true });
   const { keeper } = (await findSandbox(location)) ?? {};
   if (keeper !== undefined) {
     const user = isHostRoot() ? [] : ['--user', '--preserve-credentials'];
     const mount = ['sh', '-c', 'mountpoint -q "$2" || mount --bind "$1" "$2"', 'sh', volume, point];
-    await run('nsenter', `--target=${keeper}`, '--mount', ...user, ...mount);
+    await runTool('nsenter', `--target=${keeper}`, '--mount', ...user, ...mount);
   }
   return `${HANDOVER}/${id}`;
-}
-
-async function run(program: string, ...args: string[]): Promise<void> {
-  const fault = await runForFault(program, ...args);
-  if (fault !== undefined) throw new Error(fault);
 }
